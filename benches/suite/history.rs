@@ -1,0 +1,3 @@
+//! A benchmark.
+
+pub fn run() {}

@@ -1,0 +1,32 @@
+//! The benchmarks. `cargo bench` runs them all, and `cargo bench -- counts mcp` some.
+
+mod batch;
+mod counts;
+mod history;
+mod inputs;
+mod mcp;
+mod neighbours;
+mod spread;
+#[path = "../../tests/suite/support/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
+mod support;
+
+const BENCHMARKS: [(&str, fn()); 7] = [
+    ("counts", counts::run),
+    ("inputs", inputs::run),
+    ("neighbours", neighbours::run),
+    ("batch", batch::run),
+    ("spread", spread::run),
+    ("history", history::run),
+    ("mcp", mcp::run),
+];
+
+fn main() {
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|a| !a.starts_with('-')).collect();
+    for (name, run) in BENCHMARKS {
+        if chosen.is_empty() || chosen.iter().any(|choice| choice == name) {
+            println!("\n## {name}\n");
+            run();
+        }
+    }
+}

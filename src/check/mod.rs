@@ -1,0 +1,1 @@
+//! Holding reports against expectations.

@@ -1,0 +1,3 @@
+//! The only code that talks to a measured database.
+
+mod postgres;

@@ -1,0 +1,1 @@
+//! Judged samples and their spread.

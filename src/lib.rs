@@ -1,0 +1,32 @@
+//! How many rows survive these filters, and how do we know?
+
+mod audit;
+mod check;
+mod demo;
+mod engine;
+mod error;
+mod findings;
+mod history;
+mod input;
+mod judge;
+mod ledger;
+mod measure;
+mod model;
+mod render;
+mod score;
+mod set;
+mod sql;
+mod survey;
+mod words;
+
+pub use audit::*;
+pub use check::*;
+pub use demo::*;
+pub use error::{Error, ErrorCode, Place, Result};
+pub use history::*;
+pub use input::*;
+pub use judge::*;
+pub use model::*;
+pub use render::*;
+pub use score::*;
+pub use survey::Database;

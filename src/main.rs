@@ -1,0 +1,8 @@
+//! The `headcount` command.
+
+mod cli;
+mod mcp;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

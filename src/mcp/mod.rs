@@ -1,0 +1,1 @@
+//! Serving agents over standard input and output.

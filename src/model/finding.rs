@@ -1,0 +1,151 @@
+//! Something that the reader of a report must know.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How much a finding matters. Ordered from the least.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Level {
+    /// Worth knowing.
+    Note,
+    /// The answer may not be the one that was meant.
+    Warning,
+    /// The answer is wrong, or a part of it is missing.
+    Error,
+}
+
+impl Level {
+    /// The name that JSON uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+macro_rules! finding_codes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// What a finding is about. Programs may rely on these names.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+        #[non_exhaustive]
+        pub enum FindingCode {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl FindingCode {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The name that JSON uses.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+finding_codes! {
+    /// A constraint matches exactly nothing.
+    ZeroMatch = "zero-match",
+    /// A sample found nothing, which proves only rarity.
+    NoHits = "no-hits",
+    /// The joint is exactly zero.
+    Unsatisfiable = "unsatisfiable",
+    /// A constraint removes nothing.
+    AlwaysTrue = "always-true",
+    /// A constraint removes nothing that the others leave.
+    Redundant = "redundant",
+    /// A pair's lift is large beyond its noise.
+    Overlap = "overlap",
+    /// The same, where one of the two is a time filter.
+    Drift = "drift",
+    /// Two constraints are the two ends of one range.
+    SplitRange = "split-range",
+    /// A test silently drops the rows where it is NULL.
+    NullLoss = "null-loss",
+    /// A predicate raised an error on some row.
+    PredicateFailed = "predicate-failed",
+    /// There are no rows at all.
+    EmptyPool = "empty-pool",
+    /// A verified constraint has no `where`.
+    Unchecked = "unchecked",
+    /// A figure rests on old statistics.
+    StaleStatistics = "stale-statistics",
+    /// A figure rests on an assumed time zone.
+    TimeZone = "time-zone",
+    /// A policy hides rows from this role.
+    RowSecurity = "row-security",
+    /// The bytes or the time ran out before the precision was reached.
+    BudgetSpent = "budget-spent",
+    /// A date is written in another form than the text that it is compared with.
+    DateFormat = "date-format",
+    /// A range of dates over timestamps loses most of its last day.
+    LastDay = "last-day",
+    /// Asked for, and missing from the query.
+    DroppedFilter = "dropped-filter",
+    /// In the query, and nobody asked for it.
+    InjectedFilter = "injected-filter",
+    /// The query has what was asked for, with another literal or bound.
+    NearMiss = "near-miss",
+    /// A part of the query could not be taken apart.
+    Opaque = "opaque",
+    /// A join repeats rows, and that changes a count or a sum.
+    FanOut = "fan-out",
+    /// A join drops unmatched rows.
+    JoinLoss = "join-loss",
+    /// A limit cuts the result.
+    Truncated = "truncated",
+    /// The data contradicts a claim.
+    ClaimContradicted = "claim-contradicted",
+    /// Some judged rows have no usable label.
+    Unlabeled = "unlabeled",
+}
+
+/// One thing that the reader must know, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What it is about.
+    pub code: FindingCode,
+    /// How much it matters.
+    pub level: Level,
+    /// The fact.
+    pub message: String,
+    /// What to do.
+    pub help: String,
+    /// The constraints concerned, as positions from 0.
+    pub constraints: Vec<usize>,
+    /// The rows concerned, where the finding counts some.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows: Option<super::Figure>,
+}
+
+impl Finding {
+    pub(crate) fn new(
+        code: FindingCode,
+        level: Level,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        let (message, help) = (message.into(), help.into());
+        Self { code, level, message, help, constraints: Vec::new(), rows: None }
+    }
+
+    pub(crate) fn about(mut self, constraints: impl IntoIterator<Item = usize>) -> Self {
+        self.constraints = constraints.into_iter().collect();
+        self
+    }
+
+    pub(crate) fn counting(mut self, rows: super::Figure) -> Self {
+        self.rows = Some(rows);
+        self
+    }
+}

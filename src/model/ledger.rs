@@ -1,0 +1,159 @@
+//! Claims, and how far to trust them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How well a claim is supported. Ordered from the weakest.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Tag {
+    /// Nothing supports it.
+    Guess,
+    /// A sample or a chain of reasoning supports it.
+    Inference,
+    /// An exact count or a source supports it.
+    Fact,
+}
+
+/// A caller's statement about the answer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The statement.
+    pub text: String,
+    /// How well the caller says it is supported.
+    pub tag: Option<Tag>,
+    /// A claimed number of rows: of the joint, unless there is a `where`.
+    pub count: Option<f64>,
+    /// A claimed share of the survivors that meet `where`.
+    pub share: Option<f64>,
+    /// A claimed mean of `of` over the survivors.
+    pub mean: Option<f64>,
+    /// The SQL expression that `mean` is about.
+    pub of: Option<String>,
+    /// The SQL condition that `count` or `share` is about.
+    #[serde(rename = "where")]
+    pub predicate: Option<String>,
+    /// A kind of claim whose tag has a ceiling.
+    pub zone: Option<String>,
+    /// What the claim rests on.
+    pub basis: Option<String>,
+}
+
+/// Marks of the scorecard, from 1 to 5, that the caller sets.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CallerMarks {
+    /// The mark for evidence.
+    pub evidence: Option<u8>,
+    /// The mark for fragility.
+    pub fragility: Option<u8>,
+    /// The mark for fit.
+    pub fit: Option<u8>,
+}
+
+/// How far to trust a report.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Trust {
+    /// Every claim, with its tag.
+    pub ledger: Vec<LedgerEntry>,
+    /// The claims that were tagged too high.
+    pub inflation: Vec<Inflation>,
+    /// The three marks and the confidence.
+    pub scorecard: Scorecard,
+    /// What to do.
+    pub action: Action,
+}
+
+/// One tagged claim.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LedgerEntry {
+    /// The claim.
+    pub text: String,
+    /// How well it is supported.
+    pub tag: Tag,
+    /// What it rests on.
+    pub basis: String,
+    /// What would make it wrong. Null for a fact.
+    pub risk: Option<String>,
+}
+
+/// A claim that was tagged too high.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Inflation {
+    /// The claim.
+    pub text: String,
+    /// The caller's tag.
+    pub from: Tag,
+    /// The tag that it earned.
+    pub to: Tag,
+    /// Why.
+    pub reason: String,
+}
+
+/// A rubric, not a probability.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Scorecard {
+    /// How much of the report is fact.
+    pub evidence: Mark,
+    /// How many kinds of assumption it rests on.
+    pub fragility: Mark,
+    /// How directly the joint count comes from the data.
+    pub fit: Mark,
+    /// `(evidence + fit - fragility) / 10`, and not below 0.
+    pub confidence: f64,
+}
+
+/// One mark of a [`Scorecard`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Mark {
+    /// From 1 to 5.
+    pub mark: u8,
+    /// Why, in one line.
+    pub reason: String,
+}
+
+/// What to do with the answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Action {
+    /// The verdict.
+    pub level: ActionLevel,
+    /// The missing evidence, the safeguards, or the signals to watch.
+    pub specifics: Vec<String>,
+}
+
+/// A verdict. Ordered from the most cautious.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ActionLevel {
+    /// Get the missing evidence first.
+    DoNotExecute,
+    /// Go on, with the safeguards listed.
+    ProceedWithSafeguards,
+    /// Go on, and watch the signals listed.
+    ExecuteWithMonitoring,
+}
+
+/// How an audited query was taken apart.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Audited {
+    /// The query, or this branch of it.
+    pub sql: String,
+    /// Which pool was chosen, and why.
+    pub pool_reason: String,
+}

@@ -1,0 +1,25 @@
+//! Plain data: what goes in and what comes out. Everything else depends on this module.
+
+mod expect;
+mod figure;
+mod finding;
+mod judged;
+mod ledger;
+mod options;
+mod plan;
+mod report;
+mod request;
+mod schema;
+mod score;
+
+pub use expect::*;
+pub use figure::*;
+pub use finding::*;
+pub use judged::*;
+pub use ledger::*;
+pub use options::*;
+pub use plan::*;
+pub use report::*;
+pub use request::*;
+pub use schema::*;
+pub use score::*;

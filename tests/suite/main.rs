@@ -1,0 +1,28 @@
+//! The tests that run the binary and the library on real engines. They are one program, so that
+//! they share one Postgres server and link once.
+
+mod audit;
+mod browser;
+mod check;
+mod cli;
+mod connections;
+mod corpus;
+mod demo;
+mod docs;
+mod findings;
+mod formats;
+mod guard;
+mod harm;
+mod history;
+mod inputs;
+mod install;
+mod judge;
+mod ladder;
+mod ledger;
+mod mcp;
+mod measure;
+mod property;
+mod relations;
+mod schemas;
+mod score;
+mod support;
