@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Figure;
+
 /// The rows that a sample is drawn from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -21,7 +23,7 @@ pub enum Among {
 pub struct Judged {
     /// Where the rows were drawn.
     pub among: Among,
-    /// The share of the judged rows that meet the constraint.
+    /// The share of the judged rows that meet the constraint. Never 0: a sample can't prove that.
     pub rate: f64,
     /// The lower end of its 95% interval.
     pub rate_low: f64,
@@ -31,6 +33,8 @@ pub struct Judged {
     pub rows_judged: u64,
     /// The rows that were drawn.
     pub rows_drawn: u64,
+    /// The rows that they were drawn from.
+    pub out_of: Option<Figure>,
     /// The answers that held no label.
     pub unlabeled: u64,
     /// The most answers that one row has.
