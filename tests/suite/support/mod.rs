@@ -1,1 +1,30 @@
+//! What the tests and benchmarks share: throwaway databases, and a way to run the binary on them.
 
+#![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part")]
+
+mod binary;
+mod daemon;
+mod db;
+mod server;
+mod session;
+
+use std::time::{Duration, Instant};
+
+pub use binary::{Outcome, binary, finding_codes, headcount, peak_memory, process};
+pub use daemon::{Daemon, Folder, free_port};
+pub use db::{Db, Engine, series};
+pub use server::{Server, postgres_tool};
+pub use session::Session;
+
+/// Far longer than anything should take, so that a busy machine fails no test.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits for something that another process will bring about.
+#[track_caller]
+pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !happened() {
+        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
