@@ -27,6 +27,6 @@ pub use history::*;
 pub use input::*;
 pub use judge::*;
 pub use model::*;
-pub use render::*;
+pub use render::{Format, Style};
 pub use score::*;
 pub use survey::Database;

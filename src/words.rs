@@ -1,1 +1,231 @@
-//! Numbers and names as a reader sees them.
+//! Numbers and a user's text, as they are written in a sentence.
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::model::Figure;
+
+/// No sample or statistic earns a third significant digit.
+const ROUGH_DIGITS: i32 = 2;
+/// An interval wider than a factor of four leaves even the second digit meaningless.
+const ONE_DIGIT_WIDTH_BITS: f64 = 2.0;
+/// Stands for a number that is undefined or infinite.
+pub(crate) const UNKNOWN: &str = "n/a";
+
+/// "1,234" when the figure is exact, and otherwise "about 2.1 million".
+pub(crate) fn count(figure: Figure) -> String {
+    if figure.is_measured() { digits(figure) } else { format!("about {}", digits(figure)) }
+}
+
+/// The figure's number alone, with no more digits than it has.
+pub(crate) fn digits(figure: Figure) -> String {
+    if figure.is_measured() {
+        return whole(figure.count());
+    }
+    let count = figure.count() as f64;
+    let coarse = significant(count, 1, f64::round);
+    let inside = coarse >= figure.low() as f64 && figure.high().is_none_or(|h| coarse <= h as f64);
+    rough(if inside && figure.width_bits() > ONE_DIGIT_WIDTH_BITS { coarse } else { count })
+}
+
+/// "1 row", "about 300 rows".
+pub(crate) fn rows(figure: Figure) -> String {
+    format!("{} {}", count(figure), if figure.count() == 1 { "row" } else { "rows" })
+}
+
+/// "1 statement", "12 statements", for a noun whose plural takes an s.
+pub(crate) fn plural(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", whole(number), if number == 1 { "" } else { "s" })
+}
+
+/// "900 to 1,500" or "at least 30", rounded outwards. An exact figure gives "exactly 1,234".
+pub(crate) fn interval(figure: Figure) -> String {
+    if figure.is_measured() {
+        return format!("exactly {}", whole(figure.count()));
+    }
+    let end = |count: u64, round| rough(significant(count as f64, ROUGH_DIGITS, round));
+    let low = end(figure.low(), f64::floor);
+    match figure.high() {
+        Some(high) => format!("{low} to {}", end(high, f64::ceil)),
+        None if figure.low() == 0 => "no known bound".to_owned(),
+        None => format!("at least {low}"),
+    }
+}
+
+/// "1,234,567".
+pub(crate) fn whole(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", whole(thousands), number % 1000),
+    }
+}
+
+/// Two significant digits: "0.033", "4.5", "58,000", "2.1 million".
+pub(crate) fn rough(number: f64) -> String {
+    const SCALES: [(f64, &str); 3] = [(1e12, "trillion"), (1e9, "billion"), (1e6, "million")];
+    /// Outside this range the zeros are too many to count by eye.
+    const WRITTEN_OUT: std::ops::Range<f64> = 1e-7..1e15;
+    if !number.is_finite() {
+        return UNKNOWN.to_owned();
+    }
+    let size = significant(number.abs(), ROUGH_DIGITS, f64::round);
+    let sign = if number < 0.0 { "-" } else { "" };
+    if number != 0.0 && !WRITTEN_OUT.contains(&size) {
+        return format!("{number:.1e}");
+    }
+    match SCALES.iter().find(|(scale, _)| size >= *scale) {
+        Some((scale, name)) => format!("{sign}{} {name}", size / scale),
+        None if size >= 10.0 => format!("{sign}{}", whole(size as u64)),
+        None => format!("{sign}{size}"),
+    }
+}
+
+/// A share as "17%", "0.033%" or "99.7%". Only 0 gives "0%", and only 1 gives "100%".
+pub(crate) fn percent(share: f64) -> String {
+    match share * 100.0 {
+        percent if !percent.is_finite() => UNKNOWN.to_owned(),
+        percent if share < 1.0 && percent > 99.9 => ">99.9%".to_owned(),
+        percent if share < 1.0 && percent >= 99.5 => format!("{percent:.1}%"),
+        percent => format!("{}%", rough(percent)),
+    }
+}
+
+/// A share with no decimals: "17%", "under 1%", "over 99%".
+pub(crate) fn whole_percent(share: f64) -> String {
+    match (share * 100.0).round() {
+        percent if !percent.is_finite() => UNKNOWN.to_owned(),
+        0.0 if share > 0.0 => "under 1%".to_owned(),
+        100.0 if share < 1.0 => "over 99%".to_owned(),
+        percent => format!("{}%", percent + 0.0),
+    }
+}
+
+/// "512 B", "1.5 MiB", "32 MiB".
+pub(crate) fn bytes(bytes: u64) -> String {
+    let (mut size, mut unit) = (bytes as f64, "B");
+    for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
+        if size.round() < 1024.0 {
+            break;
+        }
+        (size, unit) = (size / 1024.0, larger);
+    }
+    let size = if size < 10.0 { (size * 10.0).round() / 10.0 } else { size.round() };
+    format!("{size} {unit}")
+}
+
+/// "a", "a and b", "a, b and c".
+pub(crate) fn list(items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.clone(),
+        [most @ .., last] => format!("{} and {last}", most.join(", ")),
+    }
+}
+
+/// The text, or its start and "…", in at most `columns` columns of a terminal.
+pub(crate) fn shorten(text: &str, columns: usize) -> String {
+    let (mut used, mut kept) = (0, 0);
+    for (at, character) in text.char_indices() {
+        // A character of no width still counts, so that the result's length is bounded too.
+        used += character.width().unwrap_or(1).max(1);
+        if used > columns {
+            return format!("{}…", text[..kept].trim_end());
+        }
+        if used < columns {
+            kept = at + character.len_utf8();
+        }
+    }
+    text.to_owned()
+}
+
+/// The text on one line, with nothing in it that a terminal would obey. A line break and the
+/// indent after it become a space, and other control characters are spelt out, as in `\u{1b}`.
+pub(crate) fn plain(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    let mut in_break = false;
+    for character in text.trim_end_matches(['\n', '\r']).chars() {
+        match character {
+            '\n' | '\r' | '\t' | ' ' if in_break => continue,
+            '\n' | '\r' | '\t' => line.push(' '),
+            _ if is_unprintable(character) => line.extend(character.escape_unicode()),
+            _ => line.push(character),
+        }
+        in_break = matches!(character, '\n' | '\r');
+    }
+    line
+}
+
+/// Whether a character moves the cursor or reorders its neighbours, and shows nothing itself.
+pub(crate) fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text as one argument of a POSIX shell. No argument can hold a NUL, so those are dropped.
+pub(crate) fn shell(text: &str) -> String {
+    shlex::try_quote(&text.replace('\0', "")).map(String::from).unwrap_or_default()
+}
+
+/// A number that is not negative, cut to `digits` significant digits by `round`.
+fn significant(number: f64, digits: i32, round: fn(f64) -> f64) -> f64 {
+    if !number.is_normal() {
+        return 0.0;
+    }
+    // Only whole powers of ten are exact, so a small number is multiplied and a large one divided.
+    let shift = digits - 1 - number.log10().floor() as i32;
+    let power = 10f64.powi(shift.abs());
+    if shift > 0 { round(number * power) / power } else { round(number / power) * power }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Method, RateSource};
+
+    fn sampled(count: u64, low: u64, high: Option<u64>) -> Figure {
+        Figure::inexact(count, low, high, RateSource::Approximated, Method::Sample)
+    }
+
+    #[test]
+    fn a_count_has_only_the_digits_that_it_earned() {
+        assert_eq!(count(Figure::invented(1_002_034)), "1,002,034");
+        assert_eq!(count(sampled(2_134_567, 2_000_000, Some(2_300_000))), "about 2.1 million");
+        assert_eq!(count(sampled(999_700, 900_000, Some(1_100_000))), "about 1 million");
+        assert_eq!(count(sampled(342, 20, Some(2_000))), "about 300");
+        assert_eq!(count(sampled(149, 140, Some(2_000))), "about 150");
+        assert_eq!(rows(Figure::invented(1)), "1 row");
+    }
+
+    #[test]
+    fn an_interval_is_rounded_outwards() {
+        assert_eq!(interval(sampled(1_200, 999, Some(1_401))), "990 to 1,500");
+        assert_eq!(interval(sampled(3, 0, Some(7))), "0 to 7");
+        assert_eq!(interval(sampled(500, 129, None)), "at least 120");
+        assert_eq!(interval(sampled(500, 0, None)), "no known bound");
+    }
+
+    #[test]
+    fn a_share_is_never_rounded_to_all_or_nothing() {
+        let shares = [0.0, 0.000_331, 0.045, 0.174, 0.997, 0.999_99, 1.0, f64::NAN];
+        let fine = ["0%", "0.033%", "4.5%", "17%", "99.7%", ">99.9%", "100%", "n/a"];
+        let coarse = ["0%", "under 1%", "5%", "17%", "over 99%", "over 99%", "100%", "n/a"];
+        assert_eq!(shares.map(percent), fine);
+        assert_eq!(shares.map(whole_percent), coarse);
+    }
+
+    #[test]
+    fn odd_numbers_stay_readable() {
+        let numbers = [-0.0, -1_234.0, 1e-320, f64::MAX, f64::INFINITY];
+        assert_eq!(numbers.map(rough), ["0", "-1,200", "1.0e-320", "1.8e308", "n/a"]);
+        let sizes = [0, 1_536, (1 << 20) - 1, 32 << 20, u64::MAX];
+        assert_eq!(sizes.map(bytes), ["0 B", "1.5 KiB", "1 MiB", "32 MiB", "16 EiB"]);
+    }
+
+    #[test]
+    fn text_is_tamed() {
+        assert_eq!(shorten("abcde", 5), "abcde");
+        assert_eq!(shorten("abcdef", 5), "abcd…");
+        assert_eq!(shorten("東京都港区", 6), "東京…");
+        assert_eq!(plain("a\r\n   b  \u{1b}[2J\u{202e}\n"), r"a b  \u{1b}[2J\u{202e}");
+        let awkward = "a = '$(b)' and \"c\" != `d`";
+        assert_eq!(shlex::split(&shell(awkward)), Some(vec![awkward.to_owned()]));
+    }
+}
