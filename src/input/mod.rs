@@ -1,1 +1,24 @@
-//! Reading files and text as people save them.
+//! Reading files as people save them.
+//!
+//! Bytes become text (`text`), and text becomes a tree of values (`json`, `yaml`). A `Field` reads
+//! typed values out of the tree, and what it finds wrong is a `Fault`, which knows a path of keys.
+//! Only then does the `Document` look for that path in the text.
+
+mod document;
+mod fault;
+mod field;
+mod json;
+mod lenient;
+mod locate;
+mod number;
+mod request;
+mod text;
+mod validate;
+mod yaml;
+
+pub(crate) use document::Document;
+pub(crate) use fault::Fault;
+pub(crate) use field::{Field, same_name};
+pub(crate) use locate::line_of;
+pub use text::read_input;
+pub(crate) use text::{decode, read_up_to};

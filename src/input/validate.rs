@@ -1,0 +1,150 @@
+//! The rules of a request that its types don't express.
+
+use std::ops::RangeInclusive;
+
+use super::fault::Fault;
+use super::number::within;
+use crate::model::{
+    Bounds, CallerMarks, Claim, Constraint, ConstraintType, Expect, LiftExpect, Rate, Request,
+};
+
+/// A survey holds 128 predicates, and the rest are kept for claims and findings.
+const MOST_CONSTRAINTS: usize = 100;
+const SHARE: RangeInclusive<f64> = 0.0..=1.0;
+const NOT_NEGATIVE: RangeInclusive<f64> = 0.0..=f64::INFINITY;
+const FINITE: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
+const MARKS: RangeInclusive<f64> = 1.0..=5.0;
+
+type Checked = Result<(), Fault>;
+
+pub(super) fn validate(request: &Request) -> Checked {
+    let count = request.constraints.len();
+    if count > MOST_CONSTRAINTS {
+        let message = format!("{count} constraints are more than the limit of {MOST_CONSTRAINTS}");
+        let help = "Join related ones with AND, or split the request.";
+        return Err(Fault::limit(message, help).under("constraints"));
+    }
+    key("from", request.from.as_deref(), not_blank)?;
+    each("constraints", &request.constraints, constraint)?;
+    each("claims", &request.claims, claim)?;
+    key("scorecard", request.scorecard, marks)?;
+    key("expect", request.expect.as_ref(), |stated| expect(stated, &request.constraints))
+}
+
+fn constraint(constraint: &Constraint) -> Checked {
+    let Constraint { predicate, limit, order_by, proxy_for, proxy_fit, .. } = constraint;
+    let kind = constraint.effective_type();
+    let described = constraint.description.as_ref().is_some_and(|text| !text.trim().is_empty());
+    if !described && predicate.is_none() && limit.is_none() && order_by.is_none() {
+        let help = "Give `where` with SQL, or a `description` of what takes judgment.";
+        return Err(Fault::new("the constraint has neither `where` nor `description`", help));
+    }
+    key("where", predicate.as_deref(), not_blank)?;
+    key("order_by", order_by.as_deref(), not_blank)?;
+    key("proxy_for", proxy_for.as_deref(), not_blank)?;
+    key("estimated_survival_rate", constraint.estimated_survival_rate, rate)?;
+    key("proxy_fit", *proxy_fit, rate)?;
+
+    let injected = kind == ConstraintType::Injected;
+    needs("limit", limit, injected, "`type: injected`")?;
+    needs("order_by", order_by, injected, "`limit` or `type: injected`")?;
+    needs("proxy_fit", proxy_fit, proxy_for.is_some(), "`proxy_for`")?;
+    let queried = predicate.is_some() && kind == ConstraintType::Verified;
+    needs("proxy_for", proxy_for, queried, "`where`, on a verified constraint")?;
+    key("expect", constraint.expect.as_ref(), |expect| {
+        key("count", expect.count, |count| bounds(count, NOT_NEGATIVE))?;
+        key("rate", expect.rate, |rate| bounds(rate, SHARE))
+    })
+}
+
+fn claim(claim: &Claim) -> Checked {
+    if claim.text.trim().is_empty() {
+        return Err(Fault::new("the claim has no `text`", "Say in words what is claimed."));
+    }
+    key("count", claim.count, |count| number(count, NOT_NEGATIVE))?;
+    key("share", claim.share, |share| number(share, SHARE))?;
+    key("mean", claim.mean, |mean| number(mean, FINITE))?;
+    key("where", claim.predicate.as_deref(), not_blank)?;
+    key("of", claim.of.as_deref(), not_blank)?;
+    if [claim.count, claim.share, claim.mean].iter().flatten().count() > 1 {
+        let message = "the claim has more than one of `count`, `share` and `mean`";
+        return Err(Fault::new(message, "Make a claim for each number."));
+    }
+    needs("share", &claim.share, claim.predicate.is_some(), "`where`")?;
+    needs("mean", &claim.mean, claim.of.is_some(), "`of`")?;
+    needs("of", &claim.of, claim.mean.is_some(), "`mean`")
+}
+
+fn marks(marks: CallerMarks) -> Checked {
+    [("evidence", marks.evidence), ("fragility", marks.fragility), ("fit", marks.fit)]
+        .into_iter()
+        .try_for_each(|(name, mark)| key(name, mark, |mark| number(mark.into(), MARKS)))
+}
+
+fn expect(expect: &Expect, constraints: &[Constraint]) -> Checked {
+    key("pool", expect.pool, |pool| bounds(pool, NOT_NEGATIVE))?;
+    key("joint", expect.joint, |joint| bounds(joint, NOT_NEGATIVE))?;
+    key("fidelity", expect.fidelity, |fidelity| bounds(fidelity, SHARE))?;
+    each("lift", &expect.lift, |pair| lift(pair, constraints))
+}
+
+fn lift(lift: &LiftExpect, constraints: &[Constraint]) -> Checked {
+    let help = "`a` and `b` are the positions, from 0, of two verified constraints with a `where`.";
+    for (name, position) in [("a", lift.a), ("b", lift.b)] {
+        let problem = match constraints.get(position) {
+            None => "is past the last constraint",
+            Some(c) if c.predicate.is_none() || c.effective_type() != ConstraintType::Verified => {
+                "is a constraint that has no lift"
+            }
+            Some(_) if name == "b" && lift.a == lift.b => "is given twice",
+            Some(_) => continue,
+        };
+        return Err(Fault::new(format!("position {position} {problem}"), help).under(name));
+    }
+    bounds(Bounds { min: lift.min, max: lift.max }, NOT_NEGATIVE)
+}
+
+fn bounds(bounds: Bounds, range: RangeInclusive<f64>) -> Checked {
+    key("min", bounds.min, |min| number(min, range.clone()))?;
+    key("max", bounds.max, |max| number(max, range))?;
+    match (bounds.min, bounds.max) {
+        (None, None) => Err(Fault::new("there is no `min` or `max`", "Give one, or both.")),
+        (Some(min), Some(max)) if min > max => {
+            Err(Fault::new(format!("`min` {min} is above `max` {max}"), "Swap them."))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn rate(rate: Rate) -> Checked {
+    number(rate.share(None), SHARE)
+}
+
+fn number(value: f64, range: RangeInclusive<f64>) -> Checked {
+    within(value, range).map(drop)
+}
+
+fn not_blank(text: &str) -> Checked {
+    if text.trim().is_empty() {
+        return Err(Fault::new("it is empty", "Give it a value, or leave it out."));
+    }
+    Ok(())
+}
+
+/// Refuses a key that would be ignored for want of another.
+fn needs<T>(name: &str, value: &Option<T>, present: bool, what: &str) -> Checked {
+    if value.is_none() || present {
+        return Ok(());
+    }
+    let help = format!("Add that, or remove `{name}`.");
+    Err(Fault::new(format!("`{name}` needs {what}"), help).of_key(name))
+}
+
+fn key<T>(name: &str, value: Option<T>, check: impl FnOnce(T) -> Checked) -> Checked {
+    value.map_or(Ok(()), check).map_err(|fault| fault.under(name))
+}
+
+fn each<T>(name: &str, items: &[T], check: impl Fn(&T) -> Checked) -> Checked {
+    let placed = |(at, item)| check(item).map_err(|fault: Fault| fault.under(at).under(name));
+    items.iter().enumerate().try_for_each(placed)
+}
