@@ -1,1 +1,134 @@
-//! A request in, a report out.
+//! A request becomes a question for the survey, and the answers become a report.
+
+mod layout;
+mod pairs;
+mod report;
+mod rescore;
+
+pub(crate) use layout::Layout;
+pub(crate) use rescore::rescore;
+
+use crate::set::Set;
+use crate::sql::{Predicate, Relation};
+use crate::survey::{Answers, Question, Run, Subject};
+use crate::{Database, Error, ErrorCode, Options, Plan, Report, Request, Result};
+
+/// Says after each look which sets still need evidence, given the report so far. None means stop.
+pub(crate) type StoppingRule<'a> = &'a (dyn Fn(&Report, &Answers) -> Vec<Set> + Sync);
+
+/// What a caller adds to a request's survey. `Layout::of(request)` gives the positions for sets.
+#[derive(Default)]
+pub(crate) struct Extras<'a> {
+    /// Counted in the same pass, and absent from the report.
+    pub(crate) predicates: Vec<Predicate>,
+    /// Further sets whose precision decides how much is read.
+    pub(crate) wanted: Vec<Set>,
+    /// A numeric expression to sum.
+    pub(crate) value: Option<Predicate>,
+    /// The share of the bytes that are left which may be spent; all of them by default.
+    pub(crate) share: Option<f64>,
+    /// Replaces the rule that stops at the precision.
+    pub(crate) until: Option<StoppingRule<'a>>,
+}
+
+/// A report, and what it was made from.
+pub(crate) struct Measurement {
+    pub(crate) report: Report,
+    pub(crate) subject: Subject,
+    pub(crate) answers: Answers,
+    pub(crate) layout: Layout,
+    /// The request's predicates and then the extras, by position.
+    pub(crate) predicates: Vec<Predicate>,
+    /// The expression that was summed.
+    pub(crate) value: Option<Predicate>,
+}
+
+impl Database {
+    /// Counts the rows that survive a request's constraints, and scores it.
+    pub async fn measure(&mut self, request: &Request, options: &Options) -> Result<Report> {
+        let mut run = self.begin(options).await?;
+        let outcome = full_report(&mut run, request).await;
+        run.finish(outcome).await
+    }
+
+    /// What [`Database::measure`] would do. It reads no rows.
+    pub async fn plan(&mut self, request: &Request, options: &Options) -> Result<Plan> {
+        let mut run = self.begin(options).await?;
+        let outcome = plan_in(&mut run, request).await;
+        run.finish(outcome).await
+    }
+}
+
+async fn full_report(run: &mut Run<'_>, request: &Request) -> Result<Report> {
+    let mut measurement = measure_in(run, request, Extras::default()).await?;
+    measurement.report.cost = run.cost();
+    Ok(measurement.report)
+}
+
+/// What `measure_in` would do.
+pub(crate) async fn plan_in(run: &mut Run<'_>, request: &Request) -> Result<Plan> {
+    let (subject, _, question) = ask(run, request, &Extras::default()).await?;
+    run.plan(&subject, &question).await
+}
+
+/// Measures a request within a run that the caller began, and will finish.
+pub(crate) async fn measure_in(
+    run: &mut Run<'_>,
+    request: &Request,
+    extras: Extras<'_>,
+) -> Result<Measurement> {
+    let (subject, layout, question) = ask(run, request, &extras).await?;
+    let seed = run.options().seed;
+    let report_of =
+        |answers: &Answers| report::build(request, &layout, answers, subject.source(), seed);
+    let answers = match extras.until {
+        Some(until) => {
+            let open = |answers: &Answers| until(&report_of(answers), answers);
+            run.survey_until(&subject, &question, &open).await?
+        }
+        None => run.survey(&subject, &question).await?,
+    };
+    let mut report = report_of(&answers);
+    report.cost = run.cost();
+    let Question { predicates, value, .. } = question;
+    Ok(Measurement { report, subject, answers, layout, predicates, value })
+}
+
+/// Vets a request's SQL, looks its pool up, and words the question. It reads no rows.
+pub(crate) async fn ask(
+    run: &mut Run<'_>,
+    request: &Request,
+    extras: &Extras<'_>,
+) -> Result<(Subject, Layout, Question)> {
+    request.validate()?;
+    let from = request.from.as_deref().ok_or_else(|| {
+        Error::new(
+            ErrorCode::BadRequest,
+            "The request names no table.",
+            "Give it a `from`: a table, a view, or a SELECT in parentheses.",
+        )
+    })?;
+    let dialect = run.dialect();
+    let relation = Relation::parse(from, dialect)?;
+    let texts = request.constraints.iter().filter_map(|constraint| constraint.predicate.as_deref());
+    let mut predicates: Vec<_> =
+        texts.map(|text| Predicate::parse(text, dialect)).collect::<Result<_>>()?;
+    predicates.extend(extras.predicates.iter().cloned());
+    if predicates.len() > Set::CAPACITY {
+        return Err(Error::new(
+            ErrorCode::LimitExceeded,
+            format!("One run can count {} conditions, not {}.", Set::CAPACITY, predicates.len()),
+            "Split the request, or give it fewer claims.",
+        ));
+    }
+
+    let layout = Layout::of(request);
+    let mut wanted: Vec<Set> = layout.wanted().chain(extras.wanted.iter().copied()).collect();
+    wanted.sort_unstable();
+    wanted.dedup();
+    let mut question = Question::new(predicates, wanted);
+    question.value.clone_from(&extras.value);
+    question.fetch = Some(layout.delivered);
+    question.share = extras.share.unwrap_or(question.share);
+    Ok((run.open(&relation).await?, layout, question))
+}
