@@ -1,1 +1,45 @@
-//! The `measure` command.
+//! `headcount measure`.
+
+use std::process::ExitCode;
+
+use headcount::Result;
+
+use super::{DatabaseArgs, OutputArgs, RequestArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  headcount measure --db postgres://localhost/shop --from orders \\
+    --where \"status = 'paid'\" --where 'total > 100' --inferred 'looks like a gift=0.2'
+  headcount measure request.yaml --db shop.db --json";
+
+/// Count the rows that survive each constraint, and score the request
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// Add the ledger of claims, the scorecard and the action
+    #[arg(long, help_heading = "Output")]
+    ledger: bool,
+
+    #[command(flatten)]
+    request: RequestArgs,
+
+    #[command(flatten)]
+    database: DatabaseArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(super) async fn run(args: Args) -> Result<ExitCode> {
+    let request = args.request.request()?;
+    let (mut database, mut options) = args.database.connect().await?;
+    options.ledger = args.ledger;
+    if args.database.dry_run {
+        let plan = database.plan(&request, &options).await?;
+        args.output.show(|format, style| plan.render(format, style))?;
+    } else {
+        let report = database.measure(&request, &options).await?;
+        args.output.show(|format, style| report.render(format, style))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,94 @@
+//! One line on a terminal's standard error, for work that takes longer than a second.
+
+use std::io::{IsTerminal, stderr};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use headcount::{Observer, Progress};
+use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::output::tell;
+
+/// Quicker work would only make the line flicker.
+const DELAY: Duration = Duration::from_secs(1);
+const REDRAW: Duration = Duration::from_millis(100);
+
+static BAR: OnceLock<ProgressBar> = OnceLock::new();
+
+/// Whether the line counts items, such as a batch's queries, and so ignores each one's bytes.
+static COUNTS_ITEMS: AtomicBool = AtomicBool::new(false);
+
+/// Starts the clock, and returns the listener that feeds the line.
+pub(super) fn start() -> Observer {
+    if stderr().is_terminal() {
+        BAR.get_or_init(|| {
+            let bar = ProgressBar::hidden().with_style(style(false)).with_message("Working");
+            let waiting = bar.clone();
+            let _ = std::thread::Builder::new().spawn(move || {
+                std::thread::sleep(DELAY);
+                if !waiting.is_finished() {
+                    waiting.set_draw_target(ProgressDrawTarget::stderr());
+                    waiting.enable_steady_tick(REDRAW);
+                }
+            });
+            bar
+        });
+    }
+    Observer::new(hear)
+}
+
+fn hear(progress: Progress) {
+    match progress {
+        Progress::ExactPass { bytes: Some(bytes), .. } => {
+            tell(&format!("An exact pass will read about {}. Ctrl-C stops it.", HumanBytes(bytes)));
+        }
+        Progress::ExactPass { .. } => {
+            tell(
+                "An exact pass will read every row; how much that is isn't known. Ctrl-C stops it.",
+            );
+        }
+        Progress::Read { bytes, of, .. } if !COUNTS_ITEMS.load(Ordering::Relaxed) => {
+            show(format!("Read {}", HumanBytes(bytes)), bytes, of);
+        }
+        Progress::Judged { calls, of, .. } => count("Judged", calls, Some(of)),
+        _ => {}
+    }
+}
+
+/// Shows how many items are done, as in "Judged 12 of 40".
+pub(super) fn count(verb: &str, done: u64, of: Option<u64>) {
+    COUNTS_ITEMS.store(true, Ordering::Relaxed);
+    let total = of.map(|of| format!(" of {of}")).unwrap_or_default();
+    show(format!("{verb} {done}{total}"), done, of);
+}
+
+fn show(message: String, done: u64, of: Option<u64>) {
+    let Some(bar) = BAR.get() else { return };
+    bar.set_style(style(of.is_some()));
+    bar.set_length(of.unwrap_or(done));
+    bar.set_position(done);
+    bar.set_message(message);
+}
+
+fn style(has_end: bool) -> ProgressStyle {
+    let template =
+        if has_end { "{spinner} {msg} [{bar:24}] {elapsed}" } else { "{spinner} {msg} {elapsed}" };
+    let style = ProgressStyle::with_template(template);
+    style.unwrap_or_else(|_| ProgressStyle::default_spinner()).progress_chars("=> ")
+}
+
+/// Takes the line off the screen while `write` runs.
+pub(super) fn suspend<T>(write: impl FnOnce() -> T) -> T {
+    match BAR.get() {
+        Some(bar) => bar.suspend(write),
+        None => write(),
+    }
+}
+
+/// Removes the line for good.
+pub(super) fn clear() {
+    if let Some(bar) = BAR.get() {
+        bar.finish_and_clear();
+    }
+}

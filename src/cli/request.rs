@@ -1,0 +1,86 @@
+//! A request from a file, from flags, or from both.
+
+use std::path::PathBuf;
+
+use headcount::{Constraint, Error, ErrorCode, Rate, Request, Result, read_input};
+
+#[derive(clap::Args)]
+pub(super) struct RequestArgs {
+    /// A JSON or YAML request, or - for standard input. Flags add to it, and win over it
+    #[arg(value_name = "REQUEST")]
+    file: Option<PathBuf>,
+
+    #[command(flatten)]
+    flags: RequestFlags,
+}
+
+/// The flags alone, for a command that finds its request files in its own way.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Request", about = None, long_about = None)]
+pub(super) struct RequestFlags {
+    /// The pool: a table, schema.table, a view, or a SELECT in parentheses
+    #[arg(long, value_name = "RELATION")]
+    from: Option<String>,
+
+    /// A verified constraint: one SQL condition. Repeat it for each
+    #[arg(long = "where", value_name = "SQL", allow_hyphen_values = true)]
+    predicates: Vec<String>,
+
+    /// A constraint that takes judgment, with the share of rows that you guess meet it: a number,
+    /// or near-unique, very-selective, moderate or broad. Repeatable
+    #[arg(long, value_name = "TEXT=RATE")]
+    inferred: Vec<String>,
+
+    /// A filter that nobody asked for. It is shown, and never scored. Repeatable
+    #[arg(long, value_name = "TEXT")]
+    injected: Vec<String>,
+}
+
+impl RequestArgs {
+    /// Reads the file, if there is one, and adds the flags.
+    pub(super) fn request(&self) -> Result<Request> {
+        let request = match &self.file {
+            Some(path) if path.as_os_str() == "-" => Request::parse(&read_input(path)?, None)?,
+            Some(path) => Request::parse(&read_input(path)?, Some(&path.to_string_lossy()))?,
+            None => Request::default(),
+        };
+        let request = self.flags.add_to(request)?;
+        if request.from.is_none() {
+            return Err(Error::new(
+                ErrorCode::BadRequest,
+                "The request names no table.",
+                "Add --from TABLE, or a `from` key to the request file.",
+            ));
+        }
+        Ok(request)
+    }
+}
+
+impl RequestFlags {
+    /// Replaces the pool, and appends the verified, the inferred and the injected constraints.
+    pub(super) fn add_to(&self, mut request: Request) -> Result<Request> {
+        request.from = self.from.clone().or(request.from);
+        request.constraints.extend(self.predicates.iter().map(Constraint::verified));
+        for text in &self.inferred {
+            request.constraints.push(inferred(text)?);
+        }
+        request.constraints.extend(self.injected.iter().map(Constraint::injected));
+        Ok(request)
+    }
+}
+
+/// Splits at the last `=`, since the text may hold one and a rate can't.
+fn inferred(flag: &str) -> Result<Constraint> {
+    let wrong = |fault: &str, help: &str| {
+        Error::new(ErrorCode::BadOption, format!("--inferred '{flag}': {fault}"), help)
+    };
+    let Some((text, rate)) = flag.rsplit_once('=').filter(|(text, _)| !text.trim().is_empty())
+    else {
+        return Err(wrong(
+            "it takes a description and a rate.",
+            "Write TEXT=RATE, such as 'sounds urgent=0.2' or 'sounds urgent=moderate'.",
+        ));
+    };
+    let rate = rate.parse::<Rate>().map_err(|error| wrong(&error.message, &error.help))?;
+    Ok(Constraint::inferred(text.trim(), rate))
+}
