@@ -42,13 +42,25 @@ pub(crate) fn interval(figure: Figure) -> String {
     if figure.is_measured() {
         return format!("exactly {}", whole(figure.count()));
     }
-    let end = |count: u64, round| rough(significant(count as f64, ROUGH_DIGITS, round));
-    let low = end(figure.low(), f64::floor);
+    let low = figure.low() as f64;
     match figure.high() {
-        Some(high) => format!("{low} to {}", end(high, f64::ceil)),
+        Some(high) => range(low, high as f64),
         None if figure.low() == 0 => "no known bound".to_owned(),
-        None => format!("at least {low}"),
+        None => format!("at least {}", rough(significant(low, ROUGH_DIGITS, f64::floor))),
     }
+}
+
+/// "0.8 to 1.3" or "1.9 to 2.3 million", rounded outwards, of numbers that are not negative.
+pub(crate) fn range(low: f64, high: f64) -> String {
+    let low = rough(significant(low, ROUGH_DIGITS, f64::floor));
+    if !high.is_finite() {
+        return format!("at least {low}");
+    }
+    let high = rough(significant(high, ROUGH_DIGITS, f64::ceil));
+    let scale = high.trim_start_matches(|letter| letter != ' ');
+    // "1 to 2 million" could start at one row, so a lone digit keeps its scale.
+    let short = low.strip_suffix(scale).filter(|number| number.contains('.'));
+    format!("{} to {high}", short.unwrap_or(&low))
 }
 
 /// "1,234,567".
@@ -152,6 +164,12 @@ pub(crate) fn plain(text: &str) -> String {
         in_break = matches!(character, '\n' | '\r');
     }
     line
+}
+
+/// The same for text that keeps its lines and tabs.
+pub(crate) fn plain_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(plain).collect::<Vec<_>>().join("\t");
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether a character moves the cursor or reorders its neighbours, and shows nothing itself.

@@ -3,16 +3,25 @@
 //! A result is first put into words as a [`Page`]. The terminal, Markdown and HTML writers then lay
 //! that page out, so the three always say the same, and each escapes text in one place.
 
+mod bits;
+mod charts;
+mod command;
+mod counts;
 mod error;
+mod html;
+mod markdown;
 mod page;
+mod plan;
+mod report;
+mod score;
+mod summary;
 mod terminal;
+mod trust;
 
 use serde::Serialize;
 
 pub(crate) use page::{Cell, Column, Notice, Page, Table, Tone};
 pub(crate) use terminal::wrap;
-
-use crate::model::{Plan, Report};
 
 /// A way to write a result.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -54,25 +63,21 @@ impl Default for Style {
     }
 }
 
-impl Report {
-    /// The report as text that ends in a newline.
-    pub fn render(&self, _format: Format, _style: Style) -> String {
-        json(self)
-    }
-}
-
-impl Plan {
-    /// The plan as text that ends in a newline.
-    pub fn render(&self, _format: Format, _style: Style) -> String {
-        json(self)
-    }
-}
-
 impl Page {
     /// The page as Markdown or HTML, and for any other format as text for a terminal.
-    pub(crate) fn render(&self, _format: Format, style: Style) -> String {
-        terminal::write(self, style)
+    pub(crate) fn render(&self, format: Format, style: Style) -> String {
+        match format {
+            Format::Markdown => markdown::write(self),
+            Format::Html => html::write(self),
+            Format::Table | Format::Brief | Format::Json => terminal::write(self, style),
+        }
     }
+}
+
+/// The name that JSON gives to a variant of an enum.
+fn name(variant: impl Serialize) -> String {
+    let value = serde_json::to_value(variant).unwrap_or_default();
+    value.as_str().unwrap_or_default().to_owned()
 }
 
 /// Indented JSON that ends in a newline.

@@ -2,8 +2,12 @@
 
 use serde::Serialize;
 
+use super::charts::Chart;
 use crate::model::{Figure, Level, Outcome, RateSource};
 use crate::words;
+
+/// The most of one cell's text that a terminal or a comment shows. HTML and JSON have the rest.
+pub(super) const LONGEST_CELL: usize = 240;
 
 /// What a piece of text means to the reader. It never carries the meaning alone.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -17,6 +21,7 @@ pub(crate) enum Tone {
     Note,
     Warning,
     Bad,
+    Verified,
     Measured,
     Approximated,
     Estimated,
@@ -63,12 +68,30 @@ pub(crate) struct Page {
 #[derive(Debug, Serialize)]
 #[serde(tag = "kind", content = "body", rename_all = "kebab-case")]
 pub(super) enum Block {
+    /// A heading over the headings that follow.
+    Part(String),
     Heading(String),
     Text(Cell),
     Notices(Vec<Notice>),
-    Bullets(Vec<String>),
+    Bullets(Vec<Bullet>),
     Table(Table),
     Sql(String),
+    /// Only HTML can draw it.
+    Chart(Chart),
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Bullet {
+    pub(super) text: String,
+    /// Set apart, so that it can be copied.
+    pub(super) command: Option<String>,
+}
+
+impl From<String> for Bullet {
+    fn from(mut text: String) -> Self {
+        let command = text.find(": headcount ").map(|colon| text.split_off(colon + 2));
+        Self { text, command }
+    }
 }
 
 impl Page {
@@ -92,9 +115,9 @@ impl Page {
         self.blocks.extend((!notices.is_empty()).then_some(Block::Notices(notices)));
     }
 
-    /// A plain list. An empty one adds nothing.
+    /// A plain list, whose items may end in `: headcount ...`. An empty one adds nothing.
     pub(crate) fn bullets(&mut self, items: impl IntoIterator<Item = String>) {
-        let items: Vec<_> = items.into_iter().collect();
+        let items: Vec<_> = items.into_iter().map(Bullet::from).collect();
         self.blocks.extend((!items.is_empty()).then_some(Block::Bullets(items)));
     }
 
@@ -218,6 +241,10 @@ impl Cell {
 
     pub(crate) fn note(self, note: impl Into<String>) -> Self {
         Self { note: note.into(), ..self }
+    }
+
+    pub(super) fn sql_note(self, sql: &str) -> Self {
+        Self { note_is_sql: true, ..self.note(sql) }
     }
 
     /// The text behind its bar, if it has one, in block characters.

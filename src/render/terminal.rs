@@ -6,15 +6,13 @@ use comfy_table::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::Style;
-use super::page::{Block, Cell, Holds, Notice, Page, Table, Tone};
+use super::page::{Block, Bullet, Cell, Holds, LONGEST_CELL, Notice, Page, Table, Tone};
+use super::{Style, command};
 use crate::words::{plain, shorten};
 
 /// Tables fall apart in fewer columns, and prose is hard to follow in more.
 const NARROWEST: usize = 40;
 const WIDEST: usize = 120;
-/// The most of one cell's text that is shown. The JSON has the rest.
-const LONGEST_CELL: usize = 240;
 /// The least room that a wrapping column needs before the others must wrap too.
 const NARROWEST_TEXT: usize = 16;
 const INDENT: &str = "  ";
@@ -36,6 +34,7 @@ impl Style {
             Tone::Note => AnsiColor::Cyan.on_default().bold(),
             Tone::Warning => AnsiColor::Yellow.on_default().bold(),
             Tone::Bad => AnsiColor::Red.on_default().bold(),
+            Tone::Verified => AnsiColor::Blue.on_default(),
             Tone::Measured => AnsiColor::Green.on_default(),
             Tone::Approximated => AnsiColor::Yellow.on_default(),
             Tone::Estimated => AnsiColor::Magenta.on_default(),
@@ -70,10 +69,15 @@ pub(super) fn write(page: &Page, style: Style) -> String {
         }
         under_heading = matches!(block, Block::Heading(_));
         out += &match block {
+            Block::Part(text) => {
+                let rule = "═".repeat(style.columns());
+                paragraph(Tone::Faint, &rule, style) + &paragraph(Tone::Strong, text, style)
+            }
             Block::Heading(text) => paragraph(Tone::Strong, text, style),
             Block::Text(cell) => paragraph(cell.tone, &cell.text, style),
             Block::Notices(all) => notices(all, style),
-            Block::Bullets(items) => items.iter().map(|i| wrap(i, "  - ", "    ", style)).collect(),
+            Block::Bullets(items) => items.iter().map(|item| bullet(item, style)).collect(),
+            Block::Chart(_) => String::new(),
             Block::Table(cells) => table(cells, style),
             Block::Sql(sql) => sql.lines().map(|line| wrap(line, INDENT, "    ", style)).collect(),
         };
@@ -110,6 +114,11 @@ fn notices(notices: &[Notice], style: Style) -> String {
         }
     }
     out
+}
+
+fn bullet(bullet: &Bullet, style: Style) -> String {
+    let command = bullet.command.as_ref().map(|line| command::fold(line, style.columns()));
+    wrap(bullet.text.trim_end(), "  - ", "    ", style) + &command.unwrap_or_default()
 }
 
 fn table(table: &Table, style: Style) -> String {

@@ -1,0 +1,178 @@
+//! The parts of a report, in the order in which they are read.
+
+use super::bits::{self, Term};
+use super::page::{Block, Notice, Page, Tone};
+use super::{Format, Style, charts, counts, json, summary, trust};
+use crate::model::{Access, Expectation, Fetch, Finding, FindingCode, Level, Report, Source};
+use crate::words;
+
+/// The most of a relation's text that a title holds: it may be a whole SELECT.
+const LONGEST_TITLE: usize = 160;
+/// The most of an audited query that a terminal or a comment repeats.
+const LONGEST_QUERY: usize = 4_000;
+
+impl Report {
+    /// The report as text that ends in a newline.
+    pub fn render(&self, format: Format, style: Style) -> String {
+        match format {
+            Format::Json => json(self),
+            Format::Brief => brief(self),
+            _ => {
+                let mut page = titled(self.label.as_deref(), &self.source);
+                add_report(&mut page, self, format);
+                add_cost(&mut page, self, format);
+                page.render(format, style)
+            }
+        }
+    }
+}
+
+/// An empty page that says what was counted, and where.
+pub(super) fn titled(label: Option<&str>, source: &Source) -> Page {
+    let relation = words::shorten(&source.relation, LONGEST_TITLE);
+    let place = [
+        label.map(|_| relation.clone()),
+        Some(format!("{} {}", source.engine, source.database)),
+        source.role.as_ref().map(|role| format!("role {role}")),
+        source.time_zone.as_ref().map(|zone| format!("time zone {zone}")),
+        Some(source.time.clone()),
+    ];
+    let title = label.map_or(relation, |label| words::shorten(label, LONGEST_TITLE));
+    Page::new(title, place.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+}
+
+fn add_report(page: &mut Page, report: &Report, format: Format) {
+    let with_help = |finding: &Finding| summary::finding(finding).detail("help", &finding.help);
+    if !report.findings.is_empty() {
+        page.heading("Findings");
+        page.notices(report.findings.iter().map(with_help));
+    }
+    page.heading("Result");
+    page.notices(summary::of_report(report, format));
+    if !report.expectations.is_empty() {
+        page.heading("Expectations");
+        page.notices(
+            report.expectations.iter().map(|one| {
+                expectation(one).detail("help", one.help.as_deref().unwrap_or_default())
+            }),
+        );
+    }
+    if let Some(audited) = &report.audited {
+        page.heading("Query");
+        page.sql(words::shorten(
+            &audited.sql,
+            if format == Format::Html { usize::MAX } else { LONGEST_QUERY },
+        ));
+        page.text(Tone::Plain, &audited.pool_reason);
+    }
+    add_figures(page, report, format == Format::Html);
+    if let Some(trust) = &report.trust {
+        trust::add(page, trust, format);
+    }
+    for (position, branch) in report.branches.iter().enumerate() {
+        page.blocks.push(Block::Part(branch_title(position, branch)));
+        add_report(page, branch, format);
+    }
+}
+
+fn add_figures(page: &mut Page, report: &Report, with_charts: bool) {
+    if with_charts {
+        page.heading("From the pool to the survivors");
+        page.blocks.push(Block::Chart(charts::funnel(report)));
+    }
+    counts::add_counts(page, report);
+    if report.fidelity.total_bits.is_some_and(|bits| bits > 0.0) {
+        page.heading("Bits");
+        page.blocks
+            .extend(charts::split(&report.fidelity).filter(|_| with_charts).map(Block::Chart));
+        let terms = Term::all(&report.constraints);
+        bits::add_table(page, &terms, &report.fidelity, report.residual_bits);
+    }
+    if !report.pairs.is_empty() {
+        page.heading("Pairs");
+        page.blocks.extend(with_charts.then(|| Block::Chart(charts::heat_map(report))));
+        counts::add_pairs(page, report);
+    }
+    if let Some(correlation) = &report.correlation {
+        counts::add_correlation(page, correlation);
+    }
+}
+
+fn add_cost(page: &mut Page, report: &Report, format: Format) {
+    let cost = &report.cost;
+    let own = format!(
+        "{} read by {} in {} ms, with seed {}.",
+        words::bytes(cost.bytes_read),
+        words::plural(cost.statements, "statement"),
+        words::whole(cost.milliseconds),
+        report.seed
+    );
+    let heading = "Cost".to_owned();
+    page.blocks.push(if report.branches.is_empty() {
+        Block::Heading(heading)
+    } else {
+        Block::Part(heading)
+    });
+    page.notices(report.fetch.map(fetch).into_iter().chain([Notice::new(
+        Tone::Faint,
+        "this run",
+        own,
+    )]));
+    if format == Format::Html && !cost.sql.is_empty() {
+        page.heading("Statements that read rows");
+        cost.sql.iter().for_each(|statement| page.sql(statement));
+    }
+}
+
+fn fetch(fetch: Fetch) -> Notice {
+    let access = match fetch.access {
+        Access::Index => "use an index",
+        Access::Scan => "scan a whole table",
+    };
+    let sized =
+        |verb, bytes: Option<u64>| bytes.map(|b| format!("{verb} about {}", words::bytes(b)));
+    let steps = [
+        Some(access.to_owned()),
+        sized("read", fetch.bytes_scanned),
+        sized("return", fetch.bytes_returned),
+    ];
+    let steps = words::list(&steps.into_iter().flatten().collect::<Vec<_>>());
+    Notice::new(Tone::Faint, "fetch", format!("Getting the matching rows would {steps}."))
+}
+
+fn expectation(expectation: &Expectation) -> Notice {
+    let Expectation { expected, found, outcome, .. } = expectation;
+    Notice::new(*outcome, super::name(outcome), format!("{expected}; found: {found}"))
+}
+
+fn branch_title(position: usize, branch: &Report) -> String {
+    let name = branch.label.as_ref().unwrap_or(&branch.source.relation);
+    format!("Branch {}: {}", position + 1, words::shorten(name, LONGEST_TITLE))
+}
+
+fn brief(report: &Report) -> String {
+    // These notes are about how the constraints relate. They change neither count nor coverage.
+    let is_minor = |finding: &&Finding| {
+        use FindingCode::{AlwaysTrue, Drift, Overlap, Redundant, SplitRange};
+        finding.level == Level::Note
+            && matches!(finding.code, AlwaysTrue | Drift | Overlap | Redundant | SplitRange)
+    };
+    let (minor, major): (Vec<_>, Vec<_>) = report.findings.iter().partition(is_minor);
+    let mut notices: Vec<_> = major.into_iter().map(summary::finding).collect();
+    let codes = FindingCode::ALL.iter().filter(|code| minor.iter().any(|note| note.code == **code));
+    let codes = words::list(&codes.map(|code| code.as_str().to_owned()).collect::<Vec<_>>());
+    if !minor.is_empty() {
+        notices.push(Notice::new(
+            Tone::Note,
+            "note",
+            format!("The full report remarks on {codes}."),
+        ));
+    }
+    notices.extend(summary::of_report(report, Format::Brief));
+    notices.extend(report.trust.iter().flat_map(trust::in_brief));
+    notices.extend(report.expectations.iter().map(expectation));
+    let branches = report.branches.iter().enumerate().map(|(position, branch)| {
+        format!("\n{}\n{}", words::plain(&branch_title(position, branch)), brief(branch))
+    });
+    [summary::brief(notices)].into_iter().chain(branches).collect()
+}

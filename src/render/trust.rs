@@ -1,0 +1,76 @@
+//! The ledger, the inflation audit, the scorecard and the action.
+
+use super::page::{Cell, Column, Notice, Page, Table, Tone};
+use super::summary::quote;
+use super::{Format, name};
+use crate::model::{LedgerEntry, Scorecard, Tag, Trust};
+use crate::words;
+
+/// A fact's basis is a whole statement, whose start is enough where room is short.
+const LONGEST_BASIS: usize = 200;
+
+pub(super) fn add(page: &mut Page, trust: &Trust, format: Format) {
+    page.heading("Ledger");
+    let longest = if format == Format::Html { usize::MAX } else { LONGEST_BASIS };
+    let above = [None].into_iter().chain(trust.ledger.iter().map(Some));
+    page.notices(trust.ledger.iter().zip(above).map(|(this, above)| entry(this, above, longest)));
+    if !trust.inflation.is_empty() {
+        page.heading("Inflation: claims that were tagged too high");
+        page.notices(trust.inflation.iter().map(|claim| {
+            let change = format!("{} → {}", name(claim.from), name(claim.to));
+            Notice::new(Tone::Warning, change, &claim.text).detail("reason", &claim.reason)
+        }));
+    }
+    page.heading("Scorecard");
+    page.table(scorecard(&trust.scorecard));
+    page.heading(format!("Action: {}", name(trust.action.level)));
+    page.bullets(trust.action.specifics.iter().cloned());
+}
+
+/// The action's specifics, the ledger as a tally, and each claim that was tagged too high.
+pub(super) fn in_brief(trust: &Trust) -> Vec<Notice> {
+    let tagged = |tag| trust.ledger.iter().filter(|entry| entry.tag == tag).count();
+    let tally =
+        [Tag::Fact, Tag::Inference, Tag::Guess].map(|tag| format!("{} {}", tagged(tag), name(tag)));
+    let steps = trust.action.specifics.iter().map(|step| Notice::new(Tone::Plain, "next", step));
+    let ledger =
+        Notice::new(Tone::Plain, "ledger", format!("Claims by tag: {}.", words::list(&tally)));
+    let inflation = trust.inflation.iter().map(|claim| {
+        let (text, from, to) = (quote(&claim.text), name(claim.from), name(claim.to));
+        Notice::new(Tone::Warning, "inflation", format!("{text} goes down from {from} to {to}."))
+    });
+    steps.chain([ledger]).chain(inflation).collect()
+}
+
+fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>, longest: usize) -> Notice {
+    let tone = match entry.tag {
+        Tag::Fact => Tone::Measured,
+        Tag::Inference => Tone::Approximated,
+        Tag::Guess => Tone::Estimated,
+    };
+    let basis = match above {
+        Some(above) if above.basis == entry.basis => "as above".to_owned(),
+        _ => words::shorten(&entry.basis, longest),
+    };
+    let risk = match &entry.risk {
+        Some(_) if above.is_some_and(|above| above.risk == entry.risk) => "as above",
+        risk => risk.as_deref().unwrap_or_default(),
+    };
+    Notice::new(tone, name(entry.tag), &entry.text).detail("basis", &basis).detail("risk", risk)
+}
+
+fn scorecard(card: &Scorecard) -> Table {
+    let mut table =
+        Table::new([Column::label("Mark"), Column::number("Score"), Column::text("Why")]);
+    for (name, mark) in
+        [("Evidence", &card.evidence), ("Fragility", &card.fragility), ("Fit", &card.fit)]
+    {
+        table.row([name.into(), format!("{}/5", mark.mark).into(), mark.reason.as_str().into()]);
+    }
+    table.row([
+        Cell::new(Tone::Strong, "Confidence"),
+        Cell::new(Tone::Strong, format!("{:.1}", card.confidence)),
+        "(evidence + fit - fragility) / 10: a rubric, not a probability.".into(),
+    ]);
+    table
+}
