@@ -4,14 +4,17 @@ mod layout;
 mod pairs;
 mod report;
 mod rescore;
+mod twins;
 
 pub(crate) use layout::Layout;
 pub(crate) use rescore::rescore;
 
+use crate::findings::{self, Case, Setting, Test, Twin};
 use crate::set::Set;
 use crate::sql::{Predicate, Relation};
 use crate::survey::{Answers, Question, Run, Subject};
 use crate::{Database, Error, ErrorCode, Options, Plan, Report, Request, Result};
+use twins::Twins;
 
 /// Says after each look which sets still need evidence, given the report so far. None means stop.
 pub(crate) type StoppingRule<'a> = &'a (dyn Fn(&Report, &Answers) -> Vec<Set> + Sync);
@@ -60,6 +63,7 @@ impl Database {
 }
 
 async fn full_report(run: &mut Run<'_>, request: &Request) -> Result<Report> {
+    report::require_rates(request)?;
     let mut measurement = measure_in(run, request, Extras::default()).await?;
     measurement.report.cost = run.cost();
     Ok(measurement.report)
@@ -77,21 +81,41 @@ pub(crate) async fn measure_in(
     request: &Request,
     extras: Extras<'_>,
 ) -> Result<Measurement> {
-    let (subject, layout, question) = ask(run, request, &extras).await?;
-    let seed = run.options().seed;
-    let report_of =
-        |answers: &Answers| report::build(request, &layout, answers, subject.source(), seed);
+    let (subject, layout, mut question) = ask(run, request, &extras).await?;
+    let predicates = question.predicates.clone();
+    let tests = layout.counted().zip(&predicates);
+    let tests =
+        tests.map(|((constraint, position), predicate)| Test { constraint, position, predicate });
+    let setting = Setting {
+        tests: tests.collect(),
+        verified: layout.verified,
+        columns: subject.columns(),
+        dialect: run.dialect(),
+        options: run.options().clone(),
+    };
+    let mut twins = Twins::prepare(run, &subject, &setting, &mut question).await?;
+
+    let figures = |answers: &Answers| {
+        report::build(request, &layout, answers, subject.source(), setting.options.seed)
+    };
+    let with_findings = |report: Report, answers: &Answers, twins: &[Twin]| {
+        let findings = findings::find(&Case { setting: &setting, report: &report, answers, twins });
+        Report { findings, ..report }
+    };
     let answers = match extras.until {
         Some(until) => {
-            let open = |answers: &Answers| until(&report_of(answers), answers);
+            let open = |answers: &Answers| {
+                let report = with_findings(figures(answers), answers, &twins.so_far(answers));
+                until(&report, answers)
+            };
             run.survey_until(&subject, &question, &open).await?
         }
         None => run.survey(&subject, &question).await?,
     };
-    let mut report = report_of(&answers);
-    report.cost = run.cost();
-    let Question { predicates, value, .. } = question;
-    Ok(Measurement { report, subject, answers, layout, predicates, value })
+    let report = figures(&answers);
+    twins.count(run, &subject, &setting, (&report, &answers)).await?;
+    let report = Report { cost: run.cost(), ..with_findings(report, &answers, &twins.all) };
+    Ok(Measurement { report, subject, answers, layout, predicates, value: question.value })
 }
 
 /// Vets a request's SQL, looks its pool up, and words the question. It reads no rows.

@@ -5,9 +5,33 @@ use super::{Layout, pairs};
 use crate::set::Set;
 use crate::survey::Answers;
 use crate::{
-    Constraint, ConstraintReport, ConstraintType, Cost, Fidelity, Figure, MaybeFigure, Method,
-    Rate, RateSource, Report, Request, Source, words,
+    Constraint, ConstraintReport, ConstraintType, Cost, Error, ErrorCode, Fidelity, Figure,
+    MaybeFigure, Method, Rate, RateSource, Report, Request, Result, Source, words,
 };
+
+/// Refuses a request that could get no score for want of a guess.
+pub(super) fn require_rates(request: &Request) -> Result<()> {
+    for constraint in &request.constraints {
+        let is_guessed = constraint.predicate.is_none()
+            && constraint.effective_type() != ConstraintType::Injected;
+        let (name, key) = match &constraint.proxy_for {
+            Some(idea) if constraint.proxy_fit.is_none() => (idea.clone(), "a `proxy_fit`"),
+            _ if is_guessed && constraint.estimated_survival_rate.is_none() => {
+                (description(constraint), "a `where` to count, or an `estimated_survival_rate`")
+            }
+            _ => continue,
+        };
+        return Err(Error::new(
+            ErrorCode::BadRequest,
+            format!("\"{name}\" has no rate."),
+            format!(
+                "Give it {key}: a number from 0 to 1, or near-unique, very-selective, moderate or \
+                 broad."
+            ),
+        ));
+    }
+    Ok(())
+}
 
 /// The scored report, as yet without findings or cost.
 pub(super) fn build(
