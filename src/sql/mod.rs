@@ -1,14 +1,28 @@
 //! Parsing and vetting a user's SQL text. Nothing here talks to a database.
+//!
+//! Text is split as the engine would split it (`lexer`), and every refusal is made on those tokens
+//! (`vet`). sqlparser then adds a tree where it can (`tree`). What is sent is always the text.
 
+mod depth;
+mod effects;
 mod lens;
+mod lexer;
+mod markers;
 mod predicate;
+mod quoted;
+mod reads;
 mod relation;
+mod select;
+mod source;
+mod tables;
+mod tree;
+mod vet;
 
 pub(crate) use lens::Lens;
 pub(crate) use predicate::Predicate;
-pub(crate) use relation::{Relation, RelationSource, Select, TableName};
-
-use crate::Result;
+pub(crate) use relation::{Relation, RelationSource, TableName};
+pub(crate) use select::Select;
+pub(crate) use tables::keep_to_tables;
 
 /// The SQL that an engine speaks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +39,14 @@ impl Dialect {
             Self::Sqlite => &sqlparser::dialect::SQLiteDialect {},
         }
     }
+
+    /// An unquoted, folded name in the form in which the engine compares it.
+    fn comparable(self, name: &str) -> String {
+        match self {
+            Self::Postgres => name.to_owned(),
+            Self::Sqlite => name.to_ascii_lowercase(),
+        }
+    }
 }
 
 /// A name as an identifier that both engines read back unchanged.
@@ -37,11 +59,7 @@ pub(crate) fn quote_text(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
-/// Refuses SQL that names a relation outside `allowed`.
-pub(crate) fn keep_to_tables(
-    _allowed: &[String],
-    _relation: &Relation,
-    _predicates: &[Predicate],
-) -> Result<()> {
-    Ok(())
+/// The line breaks end a comment at the end of the text.
+fn enclose(text: &str) -> String {
+    format!("(\n{text}\n)")
 }

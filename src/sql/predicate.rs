@@ -1,57 +1,111 @@
 //! One SQL expression that passed the guard.
 
-use sqlparser::ast::Expr;
-use sqlparser::parser::Parser;
-use sqlparser::tokenizer::{Token, Tokenizer};
+use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::Dialect;
+use sqlparser::ast::Expr;
+
+use super::lexer::Kind;
+use super::source::Source;
+use super::tree::{self, Parsed};
+use super::vet::vet;
+use super::{Dialect, enclose};
 use crate::{Error, ErrorCode, Result};
+
+/// Keywords that both engines reserve, and that no expression has outside brackets.
+const CLAUSES: [&str; 10] = [
+    "select",
+    "table",
+    "where",
+    "group",
+    "having",
+    "order",
+    "limit",
+    "union",
+    "intersect",
+    "except",
+];
 
 /// Exactly one expression, with nothing in its text that could do more than give a value.
 #[derive(Debug, Clone)]
-pub(crate) struct Predicate {
+pub(crate) struct Predicate(Arc<Vetted>);
+
+#[derive(Debug)]
+struct Vetted {
     text: String,
-    tree: Option<Expr>,
-    words: Vec<String>,
+    parsed: Parsed<Expr>,
+    /// In lower case.
+    names: HashSet<String>,
+    has_subquery: bool,
 }
 
 impl Predicate {
-    /// Vets `text`.
+    /// Vets `text`. Whether it is valid SQL is for the database to say.
     pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Self> {
-        let tokens = Tokenizer::new(dialect.grammar(), text)
-            .tokenize()
-            .map_err(|error| Error::new(ErrorCode::BadSql, error.to_string(), "Check the SQL."))?;
-        let words = tokens.iter().filter_map(|token| match token {
-            Token::Word(word) => Some(word.value.to_lowercase()),
-            _ => None,
-        });
-        let words = words.collect();
-        let tree = Parser::new(dialect.grammar()).with_tokens(tokens).parse_expr().ok();
-        Ok(Self { text: text.to_owned(), tree, words })
+        let source = Source::pasted(text, dialect, Some("where"))?;
+        vet(&source)?;
+        one_expression(&source)?;
+        let names = source.positions().filter_map(|at| source.name(at));
+        let reads = |at| source.is_any(at, &["select", "table"]) || source.is_in_table(at);
+        Ok(Self(Arc::new(Vetted {
+            parsed: tree::parse(&source, |parser| parser.parse_expr()),
+            names: names.map(|name| name.to_lowercase()).collect(),
+            has_subquery: source.positions().any(reads),
+            text: source.text,
+        })))
     }
 
     /// The text, less what pasting added to it.
     pub(crate) fn text(&self) -> &str {
-        &self.text
+        &self.0.text
     }
 
     /// The text as it goes into a statement: in parentheses, on lines of its own.
     pub(crate) fn sql(&self) -> String {
-        format!("(\n{}\n)", self.text)
+        enclose(self.text())
     }
 
-    /// The syntax tree, unless sqlparser doesn't know the syntax.
+    /// The syntax tree, unless sqlparser doesn't know the syntax or the tree would be huge.
     pub(crate) fn tree(&self) -> Option<&Expr> {
-        self.tree.as_ref()
+        self.0.parsed.tree.as_ref()
+    }
+
+    /// What sqlparser has against it, and where. It counts only if the database rejects it too.
+    pub(crate) fn doubt(&self) -> Option<Error> {
+        self.0.parsed.doubt.clone()
     }
 
     /// Whether `name` stands in it as a word or a quoted name, in any letter case.
     pub(crate) fn mentions(&self, name: &str) -> bool {
-        self.words.contains(&name.to_lowercase())
+        self.0.names.contains(&name.to_lowercase())
     }
 
     /// Whether it may read rows other than the one that it tests.
     pub(crate) fn has_subquery(&self) -> bool {
-        self.mentions("select") || self.mentions("table")
+        self.0.has_subquery
     }
+}
+
+fn one_expression(source: &Source) -> Result<()> {
+    if source.tokens.is_empty() {
+        let help = "Give a condition, such as `status = 'paid'`.";
+        return Err(Error::new(ErrorCode::BadSql, "The predicate is empty.", help));
+    }
+    for (at, _) in source.depths().filter(|(_, depth)| *depth == 0) {
+        let orders_aggregate = at > 0 && source.is(at - 1, "within");
+        let help = if source.kind(at) == Some(Kind::Comma) {
+            "Join conditions with AND, or give each as a constraint of its own."
+        } else if source.is(at, "select") {
+            "Put a subquery in parentheses. To take a whole SELECT apart, use `headcount audit`."
+        } else if source.is_from(at) || source.is_any(at, &CLAUSES) && !orders_aggregate {
+            "Give only the condition that follows WHERE. If this is a column, put its name in \
+             double quotes."
+        } else {
+            continue;
+        };
+        let message =
+            format!("A predicate is one expression, so it can't hold {} here.", source.shown(at));
+        return Err(source.error(at, ErrorCode::BadSql, message, help));
+    }
+    Ok(())
 }

@@ -1,19 +1,21 @@
 //! The pool of a request: a name or a SELECT.
 
-use sqlparser::ast::Query;
-use sqlparser::parser::Parser;
-
+use super::lexer::Kind;
+use super::select::{Select, is_query};
+use super::source::Source;
+use super::vet::vet;
 use super::{Dialect, quote_name};
-use crate::Result;
+use crate::{Error, ErrorCode, Result};
 
 /// What `--from` names, with the alias by which predicates know it.
 #[derive(Debug, Clone)]
 pub(crate) struct Relation {
-    /// As the user wrote it.
+    /// As the user wrote it, less what pasting added.
     pub(crate) text: String,
     pub(crate) source: RelationSource,
     /// Unquoted, and folded as the engine folds it.
     pub(crate) alias: Option<String>,
+    pub(crate) dialect: Dialect,
 }
 
 /// Where a relation's rows come from.
@@ -23,60 +25,99 @@ pub(crate) enum RelationSource {
     Select(Select),
 }
 
-/// A name whose parts are unquoted, and folded as the engine folds them.
+/// A name whose parts are unquoted, and folded as the engine folds them. SQLite folds nothing, and
+/// ignores ASCII case when it compares.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct TableName {
     pub(crate) schema: Option<String>,
     pub(crate) name: String,
 }
 
-/// One SELECT that passed the guard.
-#[derive(Debug, Clone)]
-pub(crate) struct Select {
-    text: String,
-    tree: Option<Box<Query>>,
-}
-
 impl Relation {
-    /// Vets `table`, `schema.table` or `(SELECT ...)`, each with an optional alias.
+    /// Vets `table`, `schema.table` or `(SELECT ...)`, each with an optional alias. A SELECT with
+    /// no alias may go without its parentheses.
     pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Self> {
-        let source = match text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-            Some(inner) => RelationSource::Select(Select::parse(inner, dialect)?),
-            None => RelationSource::Named(TableName { schema: None, name: text.replace('"', "") }),
+        let sql = Source::pasted(text, dialect, Some("from"))?;
+        vet(&sql)?;
+        let select = |text: &str| Select::parse(text, dialect).map(RelationSource::Select);
+        let (source, alias) = if sql.spelling(0) == "(" {
+            let outside = sql.depths().skip(1).find(|(_, depth)| *depth == 0);
+            let close = outside.map_or(0, |(at, _)| at);
+            let inside = &sql.text[sql.span(0).end..sql.span(close).start];
+            match alias(&sql, close + 1) {
+                (alias, end) if end == sql.tokens.len() => (select(inside)?, alias),
+                // `(VALUES ...) v(a, b)` names its columns, which only a SELECT around it can keep.
+                (alias @ Some(_), end) if is_column_list(&sql, end) => {
+                    select(inside)?;
+                    (select(&format!("SELECT * FROM {}", sql.text))?, alias)
+                }
+                _ if continues_query(&sql, close + 1) => (select(&sql.text)?, None),
+                (_, end) => return Err(not_a_relation(&sql, end)),
+            }
+        } else if is_query(&sql) && sql.tokens.len() > 1 {
+            (select(&sql.text)?, None)
+        } else {
+            let (parts, end) = sql.dotted_name(0).ok_or_else(|| not_a_relation(&sql, 0))?;
+            let name = TableName::from_parts(parts).ok_or_else(|| {
+                let message = "A table's name has two parts at most.";
+                sql.error(0, ErrorCode::BadSql, message, "Give `table` or `schema.table`.")
+            })?;
+            match alias(&sql, end) {
+                _ if sql.is(0, "only") && sql.tokens.len() > 1 => {
+                    return Err(not_a_relation(&sql, 0));
+                }
+                (alias, end) if end == sql.tokens.len() => (RelationSource::Named(name), alias),
+                (_, end) => return Err(not_a_relation(&sql, end)),
+            }
         };
-        Ok(Self { text: text.to_owned(), source, alias: None })
+        Ok(Self { text: sql.text, source, alias, dialect })
     }
 }
 
+fn continues_query(sql: &Source, at: usize) -> bool {
+    sql.is_any(at, &["union", "intersect", "except", "order", "limit"])
+}
+
+/// The alias that stands here, if any, and the position after it.
+fn alias(sql: &Source, at: usize) -> (Option<String>, usize) {
+    let name = at + usize::from(sql.is(at, "as"));
+    match sql.name(name) {
+        Some(alias) if !continues_query(sql, name) && !sql.is_any(name, &["where", "join"]) => {
+            (Some(alias), name + 1)
+        }
+        _ => (None, at),
+    }
+}
+
+fn is_column_list(sql: &Source, open: usize) -> bool {
+    let listed = |at| sql.kind(at) == Some(Kind::Comma) || sql.name(at).is_some();
+    sql.spelling(open) == "(" && (open + 1..sql.tokens.len() - 1).all(listed)
+}
+
+fn not_a_relation(sql: &Source, at: usize) -> Error {
+    let message = match sql.tokens.is_empty() {
+        true => "`from` is empty.".to_owned(),
+        false => {
+            format!("`from` is one table, view or SELECT, so it can't hold {} here.", sql.shown(at))
+        }
+    };
+    let help = "Put a name with spaces or signs in double quotes. For a join or a function, write \
+                (SELECT * FROM ...).";
+    sql.error(at, ErrorCode::BadSql, message, help)
+}
+
 impl TableName {
+    /// `None` for more than two parts.
+    pub(super) fn from_parts(mut parts: Vec<String>) -> Option<Self> {
+        let (name, schema) = (parts.pop()?, parts.pop());
+        parts.is_empty().then_some(Self { schema, name })
+    }
+
     /// The name, quoted.
     pub(crate) fn sql(&self) -> String {
         match &self.schema {
             Some(schema) => format!("{}.{}", quote_name(schema), quote_name(&self.name)),
             None => quote_name(&self.name),
         }
-    }
-}
-
-impl Select {
-    /// Vets one statement, and refuses anything but a SELECT that only reads.
-    pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Self> {
-        let parser = Parser::new(dialect.grammar()).try_with_sql(text);
-        Ok(Self { text: text.to_owned(), tree: parser.and_then(|mut p| p.parse_query()).ok() })
-    }
-
-    /// The text, less what pasting added to it.
-    pub(crate) fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// The text as it goes into a statement: in parentheses, on lines of its own.
-    pub(crate) fn sql(&self) -> String {
-        format!("(\n{}\n)", self.text)
-    }
-
-    /// The syntax tree, unless sqlparser doesn't know the syntax.
-    pub(crate) fn tree(&self) -> Option<&Query> {
-        self.tree.as_deref()
     }
 }

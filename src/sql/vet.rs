@@ -1,0 +1,57 @@
+//! What any SQL must be before it may stand between parentheses in a statement.
+
+use super::effects;
+use super::lexer::Kind;
+use super::markers;
+use super::source::Source;
+use crate::{ErrorCode, Result};
+
+/// Query builders wrap each term of a chain in brackets, so this is well above what people type.
+const DEEPEST_NESTING: usize = 200;
+
+/// Refuses text that could leave its parentheses, lacks a value, or does more than read.
+pub(super) fn vet(source: &Source) -> Result<()> {
+    one_statement(source)?;
+    markers::refuse(source)?;
+    balanced(source)?;
+    effects::refuse(source)
+}
+
+fn one_statement(source: &Source) -> Result<()> {
+    match source.positions().find(|at| source.kind(*at) == Some(Kind::Semicolon)) {
+        None => Ok(()),
+        Some(at) => Err(source.error(
+            at,
+            ErrorCode::RefusedSql,
+            "The SQL holds a second statement, after a semicolon.",
+            "Give one condition or one SELECT, with nothing after it.",
+        )),
+    }
+}
+
+fn balanced(source: &Source) -> Result<()> {
+    let unpaired = |at, problem| {
+        let message = format!("The SQL has a {} that {problem}.", source.shown(at));
+        Err(source.error(at, ErrorCode::BadSql, message, "Make the brackets pair up."))
+    };
+    let mut open = Vec::new();
+    for at in source.positions() {
+        match source.kind(at) {
+            Some(Kind::Open) if open.len() == DEEPEST_NESTING => {
+                let message =
+                    format!("The SQL nests deeper than the limit of {DEEPEST_NESTING} brackets.");
+                let help = "A chain of ANDs or of ORs needs no brackets. Leave them out.";
+                return Err(source.error(at, ErrorCode::LimitExceeded, message, help));
+            }
+            Some(Kind::Open) => open.push(at),
+            Some(Kind::Close) => {
+                let opener = open.pop().map(|opener| source.spelling(opener));
+                if !matches!((opener, source.spelling(at)), (Some("("), ")") | (Some("["), "]")) {
+                    return unpaired(at, "closes nothing");
+                }
+            }
+            _ => {}
+        }
+    }
+    open.pop().map_or(Ok(()), |at| unpaired(at, "is never closed"))
+}
