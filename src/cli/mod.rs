@@ -56,12 +56,14 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Measure(measure::Args),
+    Score(score::Args),
 }
 
 impl Command {
     async fn run(self) -> Result<ExitCode> {
         match self {
             Self::Measure(args) => measure::run(args).await,
+            Self::Score(args) => score::run(args),
         }
     }
 }
