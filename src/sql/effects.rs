@@ -5,6 +5,7 @@
 
 use super::Dialect;
 use super::lexer::Kind;
+use super::reads::table_positions;
 use super::source::Source;
 use crate::{ErrorCode, Result};
 
@@ -54,8 +55,10 @@ pub(super) fn refuse(source: &Source) -> Result<()> {
         .iter()
         .flat_map(|(effect, names)| names.split_whitespace().map(|name| (name, *effect)))
         .collect();
+    let tables = table_positions(source);
     for at in source.positions() {
-        if let Some((message, help)) = clause(source, at).or_else(|| call(source, at, &denied)) {
+        let call = || call(source, at, &called_name(source, at, &tables)?, &denied);
+        if let Some((message, help)) = clause(source, at).or_else(call) {
             return Err(source.error(at, ErrorCode::RefusedSql, message, help));
         }
     }
@@ -93,13 +96,23 @@ fn writes(source: &Source, at: usize) -> bool {
             || source.is(at, "update") && among_next(FARTHEST_SET, "set"))
 }
 
-fn call(source: &Source, at: usize, denied: &[(&str, &str)]) -> Option<(String, &'static str)> {
-    // In Postgres `x.f` calls `f(x)`, and in SQLite a function that gives rows needs no brackets.
-    let before = at.wrapping_sub(1);
+/// The name of the function that the token may call, in lower case.
+fn called_name(source: &Source, at: usize, tables: &[usize]) -> Option<String> {
+    // In Postgres `x.f` calls `f(x)`. In SQLite a function in a table's place needs no brackets,
+    // and a string may name it.
     let may_call = matches!(source.spelling(at + 1), "(" | ".")
-        || source.kind(before) == Some(Kind::Dot)
-        || source.dialect == Dialect::Sqlite;
-    let name = may_call.then(|| source.name(at))??.to_ascii_lowercase();
+        || source.kind(at.wrapping_sub(1)) == Some(Kind::Dot)
+        || tables.binary_search(&at).is_ok();
+    let name = || source.name(at).unwrap_or_else(|| source.spelling(at).replace('\'', ""));
+    may_call.then(|| name().to_ascii_lowercase())
+}
+
+fn call(
+    source: &Source,
+    at: usize,
+    name: &str,
+    denied: &[(&str, &str)],
+) -> Option<(String, &'static str)> {
     let (_, effect) = denied.iter().find(|(pattern, _)| match pattern.strip_suffix('*') {
         Some(start) => name.starts_with(start),
         None => name == *pattern,

@@ -63,3 +63,6 @@ pub(crate) fn quote_text(text: &str) -> String {
 fn enclose(text: &str) -> String {
     format!("(\n{text}\n)")
 }
+
+#[cfg(test)]
+mod tests;
