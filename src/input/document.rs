@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::fault::{Fault, quoted};
 use super::field::Field;
 use super::locate::{line_at, locate};
-use super::text::{LARGEST_INPUT, check_size};
+use super::text::{LARGEST_INPUT, check_size, unwrapped};
 use super::{json, yaml};
 use crate::{Error, ErrorCode, Result};
 
@@ -32,11 +32,11 @@ impl<'a> Document<'a> {
     /// Parses `text`. Errors, now and later, carry `code` and name the file `origin`.
     pub(crate) fn parse(text: &'a str, origin: Option<&'a str>, code: ErrorCode) -> Result<Self> {
         check_size(text.len() as u64, LARGEST_INPUT, origin)?;
-        let text = text.trim_start_matches('\u{feff}');
+        let text = unwrapped(text);
         let document = Self { text, origin, code, value: Value::Null };
         match if is_json(text, origin) { json::parse(text) } else { yaml::parse(text) } {
             Ok(Value::Null) => {
-                let message = format!("{} is empty", origin.unwrap_or("the input"));
+                let message = format!("{} is empty.", origin.unwrap_or("The input"));
                 Err(Error::new(code, message, "Give JSON or YAML with a list of `constraints`."))
             }
             Ok(value) => Ok(Self { value, ..document }),
@@ -69,8 +69,11 @@ fn is_json(text: &str, origin: Option<&str>) -> bool {
     let extension = origin.and_then(|origin| Path::new(origin).extension());
     let named = |name| extension.is_some_and(|extension| extension.eq_ignore_ascii_case(name));
     let inside = text.trim_start_matches(|c: char| c.is_whitespace() || "[{".contains(c));
-    text.trim_start().starts_with(['[', '{'])
-        && (named("json") || inside.starts_with('"') && !named("yaml") && !named("yml"))
+    let start = text.trim_start();
+    let commented = start.starts_with("//") || start.starts_with("/*");
+    commented
+        || start.starts_with(['[', '{'])
+            && (named("json") || inside.starts_with('"') && !named("yaml") && !named("yml"))
 }
 
 /// Keeps a tree that is being built within the limits.

@@ -67,8 +67,9 @@ impl Fault {
         .flatten()
         .collect();
         let message = match place.as_slice() {
-            [] => self.message,
-            _ => format!("{}: {}", place.join(", "), self.message),
+            [] => format!("In the input, {}.", self.message),
+            _ if origin.is_some() => format!("{}: {}.", place.join(", "), self.message),
+            _ => format!("At {}: {}.", place.join(", "), self.message),
         };
         Error::new(
             if self.past_limit { ErrorCode::LimitExceeded } else { code },

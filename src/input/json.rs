@@ -30,6 +30,9 @@ fn syntax_fault(error: &serde_json::Error, text: &str, at: usize) -> Fault {
         }
         Some('\'') => "JSON takes double quotes around keys and text.",
         Some('/' | '#') => "JSON has no comments. Remove it, or write the file as YAML.",
+        Some('N' | 'I') => {
+            "JSON has no NaN, Infinity or None. Give a number, or leave the key out."
+        }
         Some('\u{a0}') => "This is a no-break space. Replace it with a plain one.",
         _ if problem == "trailing characters" => "Give one JSON value. Put several in one list.",
         _ => "Look for a missing or extra comma, quote or bracket here or just before.",

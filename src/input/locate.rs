@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use granit_parser::{Event, Parser};
+use granit_parser::{Event, Options, Parser, StrInput};
 
 use super::field::same_name;
+use super::text::unwrapped;
 
 /// Byte offsets into a text.
 pub(super) type Span = Range<usize>;
@@ -19,7 +20,7 @@ pub(super) struct Found {
 /// The line, from 1, of a key such as `["constraints", "2", "expect"]`. Where the whole path is
 /// not in the text, as behind an alias, it is the line of the longest part that is.
 pub(crate) fn line_of(text: &str, path: &[&str]) -> Option<usize> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = unwrapped(text);
     locate(text, path).map(|found| line_at(text, found.key.start))
 }
 
@@ -27,12 +28,19 @@ pub(super) fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
 }
 
+/// The text's YAML events, without those for comments.
+pub(super) fn events(text: &str) -> Parser<'_, StrInput<'_>> {
+    let mut options = Options::default();
+    options.set_emit_comments(false);
+    Parser::new_from_str_with_options(text, options)
+}
+
 pub(super) fn bytes_of(span: &granit_parser::Span) -> Span {
     span.byte_range().unwrap_or_default()
 }
 
 pub(super) fn locate(text: &str, path: &[&str]) -> Option<Found> {
-    let mut events = Parser::new_from_str(text).map_while(Result::ok);
+    let mut events = events(text).map_while(Result::ok);
     let (mut holder, _) = events.find(|(event, _)| event.is_node())?;
     let mut found = None;
     for step in path {

@@ -75,7 +75,7 @@ impl FromStr for Rate {
     /// Reads `0.3`, `30%`, or a word such as `moderate`.
     fn from_str(text: &str) -> Result<Self, Error> {
         parse_rate(text).ok_or_else(|| {
-            let message = format!("{} is not a rate", quoted(text));
+            let message = format!("{} is not a rate.", quoted(text));
             Error::new(ErrorCode::BadOption, message, format!("Give {RATE_FORMS}."))
         })
     }

@@ -25,7 +25,7 @@ pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     let name = path.to_string_lossy();
     let origin = (name != "-").then_some(name.as_ref());
     let unreadable = |error: io::Error| {
-        let message = format!("can't read {}: {error}", origin.unwrap_or("standard input"));
+        let message = format!("Can't read {}: {error}.", origin.unwrap_or("standard input"));
         Error::new(ErrorCode::FileAccess, message, "Give a file's path, or `-` for standard input.")
     };
     let mut bytes = Vec::new();
@@ -51,8 +51,8 @@ pub(super) fn check_size(bytes: u64, limit: u64, origin: Option<&str>) -> Result
     if bytes <= limit {
         return Ok(());
     }
-    let name = origin.unwrap_or("the input");
-    let message = format!("{name} is larger than the limit of {} MiB", limit >> 20);
+    let name = origin.unwrap_or("The input");
+    let message = format!("{name} is larger than the limit of {} MiB.", limit >> 20);
     Err(Error::new(
         ErrorCode::LimitExceeded,
         message,
@@ -63,7 +63,7 @@ pub(super) fn check_size(bytes: u64, limit: u64, origin: Option<&str>) -> Result
 /// The text of a file, without a byte-order mark and with `\n` line ends.
 pub(crate) fn decode(bytes: &[u8], origin: Option<&str>) -> Result<String> {
     let refuse = |problem: &str| {
-        let message = format!("{} {problem}", origin.unwrap_or("the input"));
+        let message = format!("{} {problem}.", origin.unwrap_or("The input"));
         Error::new(ErrorCode::BadInput, message, "Save it as plain text in UTF-8.")
     };
     if bytes.starts_with(b"\xFF\xFE\0\0") || bytes.starts_with(b"\0\0\xFE\xFF") {
@@ -77,6 +77,14 @@ pub(crate) fn decode(bytes: &[u8], origin: Option<&str>) -> Result<String> {
         return Err(refuse("is not text: it holds a NUL byte"));
     }
     Ok(tidy(text.into_owned()))
+}
+
+/// The text without a byte-order mark, or the Markdown fence in which a chat gives it. Each line
+/// keeps its number.
+pub(super) fn unwrapped(text: &str) -> &str {
+    let text = text.trim_start_matches('\u{feff}');
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("\n```"));
+    fenced.and_then(|inside| inside.get(inside.find('\n')?..)).unwrap_or(text)
 }
 
 /// Works in place where it can, since the text may be most of the memory in use.

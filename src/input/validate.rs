@@ -10,6 +10,8 @@ use crate::model::{
 
 /// A survey holds 128 predicates, and the rest are kept for claims and findings.
 const MOST_CONSTRAINTS: usize = 100;
+/// One statement holds all the predicates, and a server plans it in memory that grows with its text.
+const MOST_SQL_BYTES: usize = 8 << 20;
 const SHARE: RangeInclusive<f64> = 0.0..=1.0;
 const NOT_NEGATIVE: RangeInclusive<f64> = 0.0..=f64::INFINITY;
 const FINITE: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
@@ -22,6 +24,14 @@ pub(super) fn validate(request: &Request) -> Checked {
     if count > MOST_CONSTRAINTS {
         let message = format!("{count} constraints are more than the limit of {MOST_CONSTRAINTS}");
         let help = "Join related ones with AND, or split the request.";
+        return Err(Fault::limit(message, help).under("constraints"));
+    }
+    let of_claims = request.claims.iter().flat_map(|claim| [&claim.predicate, &claim.of]);
+    let sql = request.constraints.iter().map(|constraint| &constraint.predicate).chain(of_claims);
+    if sql.flatten().map(String::len).sum::<usize>() > MOST_SQL_BYTES {
+        let message =
+            format!("all the SQL is longer than the limit of {} MiB", MOST_SQL_BYTES >> 20);
+        let help = "Put long lists of values in a table, or split the request.";
         return Err(Fault::limit(message, help).under("constraints"));
     }
     key("from", request.from.as_deref(), not_blank)?;

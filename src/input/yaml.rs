@@ -8,7 +8,7 @@ use serde_json::{Map, Number, Value};
 use super::document::{Misread, Size, duplicate_key};
 use super::fault::Fault;
 use super::field::same_name;
-use super::locate::{Span, bytes_of};
+use super::locate::{Span, bytes_of, events};
 
 /// The most text that anchors and aliases may copy. Sharing an `expect` block takes a few bytes.
 const MOST_COPIED_BYTES: usize = 16 << 20;
@@ -17,7 +17,7 @@ const QUOTE_SQL: &str = "Put `>-` after the key, and the SQL on the next line, i
 pub(super) fn parse(text: &str) -> Result<Value, Misread> {
     let mut reader = Reader {
         text,
-        events: Parser::new_from_str(text),
+        events: events(text),
         size: Size::default(),
         deepest: 0,
         text_bytes: 0,
@@ -200,12 +200,19 @@ fn cut_short(key: &str, event: &Event, after: &str) -> bool {
             || sql.matches('\'').count() % 2 == 1)
 }
 
+/// Whether a line copied from a web page has a no-break space as its indent or after its key.
+fn has_no_break_layout(line: &str) -> bool {
+    line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}")
+}
+
 fn syntax_fault(error: &ScanError, text: &str) -> Misread {
     let last = text.trim_end().len().saturating_sub(1);
     let start = error.marker().byte_offset().unwrap_or(last).min(last);
     let line = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
     let help = if line.trim_start_matches(' ').starts_with('\t') {
         "Indent with spaces: YAML allows no tabs there."
+    } else if text.lines().take(error.marker().line()).any(has_no_break_layout) {
+        "A no-break space stands here or above, where YAML needs a plain one. Replace it."
     } else if line.contains("where:") || line.contains("from:") {
         "SQL that begins with a quote, or holds `: `, confuses YAML. Put `>-` after the key, and \
          the SQL on the next line, indented."

@@ -44,7 +44,9 @@ impl Score {
     /// # Ok::<(), headcount::Error>(())
     /// ```
     pub fn parse(text: &str, origin: Option<&str>, options: &ScoreOptions) -> Result<Self> {
-        let bad_option = |(message, help)| Error::new(ErrorCode::BadOption, message, help);
+        let bad_option = |(message, help)| {
+            Error::new(ErrorCode::BadOption, format!("--pool-size: {message}."), help)
+        };
         options.pool_size.map(check_pool).transpose().map_err(bad_option)?;
         Document::parse(text, origin, ErrorCode::BadInput)?.read(|top| read_score(&top, options))
     }
@@ -87,6 +89,9 @@ fn read_score(top: &Field, options: &ScoreOptions) -> Result<Score, Fault> {
     score.label = top.optional("label")?;
     if joint.is_some_and(|(_, basis)| basis == RateBasis::Summed) {
         score.warnings.push(format!("The joint is not used, because `{BASIS}` is `summed`."));
+    }
+    if score.constraints.is_empty() {
+        score.warnings.push("There are no constraints, so the score says nothing.".to_owned());
     }
     if stated_score.is_none() {
         score.warnings.extend(unused_keys(top));
@@ -143,6 +148,10 @@ fn read_constraints(
         Value::Object(object) if object.contains_key("sub_questions") => {
             let help = "It can be one of the reports given to --merge.";
             return Err(top.fault("a merged score has no rates to score again", help));
+        }
+        Value::Object(object) if object.len() == 1 && object.contains_key("error") => {
+            let help = "The command that printed it failed. Mend that first.";
+            return Err(top.fault("there is an error in place of a report", help));
         }
         _ => top
             .required("constraints", "Give a list of constraints, or an object with one.")?
