@@ -1,1 +1,5 @@
+//! Requests and rates as people save them, malformed, and past the limits.
 
+mod limits;
+mod malformed;
+mod saved;
