@@ -14,6 +14,7 @@ mod measure;
 mod model;
 mod render;
 mod score;
+mod secrets;
 mod set;
 mod sql;
 mod survey;

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use headcount::Result;
 
+use super::record::RecordArgs;
 use super::{DatabaseArgs, OutputArgs, RequestArgs};
 
 const EXAMPLES: &str = "\
@@ -27,6 +28,9 @@ pub(super) struct Args {
     database: DatabaseArgs,
 
     #[command(flatten)]
+    record: RecordArgs,
+
+    #[command(flatten)]
     output: OutputArgs,
 }
 
@@ -40,6 +44,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     } else {
         let report = database.measure(&request, &options).await?;
         args.output.show(|format, style| report.render(format, style))?;
+        args.record.keep(&report).await;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -57,6 +57,9 @@ struct Cli {
 enum Command {
     Measure(measure::Args),
     Score(score::Args),
+    Check(check::Args),
+    History(history::Args),
+    Diff(diff::Args),
 }
 
 impl Command {
@@ -64,6 +67,9 @@ impl Command {
         match self {
             Self::Measure(args) => measure::run(args).await,
             Self::Score(args) => score::run(args),
+            Self::Check(args) => check::run(args).await,
+            Self::History(args) => history::run(args).await,
+            Self::Diff(args) => diff::run(args).await,
         }
     }
 }

@@ -1,1 +1,52 @@
-//! The `record` command.
+//! `--record` and `--history`.
+
+use std::path::PathBuf;
+
+use headcount::{History, Report, Result};
+
+use super::output::{tell, warn};
+
+/// Which history file a command uses.
+#[derive(clap::Args)]
+#[command(next_help_heading = "History", about = None, long_about = None)]
+pub(super) struct HistoryArgs {
+    /// The history file [default: HEADCOUNT_HISTORY, then headcount/history.db in your data folder]
+    #[arg(long, value_name = "PATH")]
+    history: Option<PathBuf>,
+}
+
+impl HistoryArgs {
+    pub(super) fn history(&self) -> Result<History> {
+        let from_environment = || std::env::var_os("HEADCOUNT_HISTORY").filter(|it| !it.is_empty());
+        let path = self.history.clone().or_else(|| from_environment().map(PathBuf::from));
+        path.map_or_else(History::of_user, |path| Ok(History::at(path)))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "History", about = None, long_about = None)]
+pub(super) struct RecordArgs {
+    /// Keep the report, for `history` and `diff`
+    #[arg(long)]
+    record: bool,
+
+    #[command(flatten)]
+    file: HistoryArgs,
+}
+
+impl RecordArgs {
+    /// Records the report if that was asked for. Call it after printing: a failure is only a warning.
+    pub(super) async fn keep(&self, report: &Report) {
+        if !self.record {
+            static WARNED: std::sync::Once = std::sync::Once::new();
+            if self.file.history.is_some() {
+                WARNED.call_once(|| warn("Nothing was recorded: --history needs --record."));
+            }
+            return;
+        }
+        match async { self.file.history()?.record(report).await }.await {
+            Ok(id) => tell(&format!("Recorded as run {id}.")),
+            Err(error) => warn(&format!("The report was not recorded. {error} {}", error.help)),
+        }
+    }
+}

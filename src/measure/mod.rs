@@ -50,8 +50,8 @@ impl Database {
     /// Counts the rows that survive a request's constraints, and scores it.
     pub async fn measure(&mut self, request: &Request, options: &Options) -> Result<Report> {
         let mut run = self.begin(options).await?;
-        let outcome = full_report(&mut run, request).await;
-        run.finish(outcome).await
+        let outcome = measure_fully(&mut run, request, None).await;
+        Ok(run.finish(outcome).await?.report)
     }
 
     /// What [`Database::measure`] would do. It reads no rows.
@@ -62,11 +62,17 @@ impl Database {
     }
 }
 
-async fn full_report(run: &mut Run<'_>, request: &Request) -> Result<Report> {
+/// `measure_in`, and then everything else that a request asks for.
+pub(crate) async fn measure_fully(
+    run: &mut Run<'_>,
+    request: &Request,
+    until: Option<StoppingRule<'_>>,
+) -> Result<Measurement> {
     report::require_rates(request)?;
-    let mut measurement = measure_in(run, request, Extras::default()).await?;
+    let mut measurement = measure_in(run, request, Extras { until, ..Extras::default() }).await?;
     measurement.report.cost = run.cost();
-    Ok(measurement.report)
+    measurement.report.expectations = crate::check::expectations(request, &measurement.report);
+    Ok(measurement)
 }
 
 /// What `measure_in` would do.

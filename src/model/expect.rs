@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FindingCode, RateSource};
+use super::{FindingCode, RateSource, Report};
 
 /// The least and the most that a number may be, both included.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -95,16 +95,38 @@ pub enum Outcome {
     Fail,
 }
 
+impl Outcome {
+    /// The name that JSON uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Inconclusive => "inconclusive",
+            Self::Fail => "fail",
+        }
+    }
+}
+
+impl Report {
+    /// The worst outcome among the expectations, or `None` when there are none.
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.expectations.iter().map(|expectation| expectation.outcome).max()
+    }
+}
+
 /// One expectation, held against the figures.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Expectation {
+    /// The request's key that asks for it, such as `constraints.0.expect.rate`. A comparison with
+    /// a baseline and a check of the pool have the key of the part that they are about.
+    #[serde(default)]
+    pub key: String,
     /// What was expected, in words.
     pub expected: String,
     /// What was found, in words.
     pub found: String,
     /// How it came out.
     pub outcome: Outcome,
-    /// What would settle it, when it is inconclusive.
+    /// What would settle it, or what to do about a failure that is not a plain miss.
     pub help: Option<String>,
 }

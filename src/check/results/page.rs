@@ -1,0 +1,60 @@
+//! The results for people.
+
+use super::{Checked, Checks, sentence};
+use crate::model::{Expectation, Level, Outcome, Report};
+use crate::render::{Notice, Page, Tone};
+use crate::words;
+
+pub(super) fn page(checks: &Checks) -> Page {
+    let mut page = Page::default();
+    for checked in &checks.files {
+        page.heading(heading(checked));
+        match &checked.result {
+            Ok(report) => {
+                page.notices(report.expectations.iter().map(expectation).chain(findings(report)));
+            }
+            Err(error) => page.notices([Notice::new(Tone::Bad, "error", &error.message)]),
+        }
+    }
+    let broken = checks.errors().next().map(|_| Outcome::Fail);
+    page.text(broken.or(checks.outcome()).map_or(Tone::Plain, Tone::from), checks.summary());
+    page
+}
+
+fn heading(checked: &Checked) -> String {
+    // A SELECT may be of any length.
+    const LONGEST_RELATION: usize = 40;
+    let Ok(report) = &checked.result else { return checked.name().to_owned() };
+    let relation = words::shorten(&report.source.relation, LONGEST_RELATION);
+    let read = words::bytes(report.cost.bytes_read);
+    format!("{}: {relation}, {}, {read} read", checked.name(), words::rows(report.pool))
+}
+
+fn expectation(expectation: &Expectation) -> Notice {
+    Notice::new(expectation.outcome, expectation.outcome.as_str(), &expectation.expected)
+        .detail("found", &expectation.found)
+        .detail("help", expectation.help.as_deref().unwrap_or_default())
+}
+
+/// The grave findings, as a pass that rests on a misspelt value should not look clean.
+fn findings(report: &Report) -> impl Iterator<Item = Notice> {
+    let shown = |message: &String| report.expectations.iter().any(|it| it.found == *message);
+    let grave = report.findings.iter().filter(|finding| finding.level > Level::Note);
+    grave.filter(move |finding| !shown(&finding.message)).map(|finding| {
+        let text = format!("{} [{}]", finding.message, finding.code.as_str());
+        Notice::new(finding.level, "finding", text).detail("help", &finding.help)
+    })
+}
+
+/// A line for each thing that didn't pass, and the summary.
+pub(super) fn brief(checks: &Checks) -> String {
+    let mut lines = Vec::new();
+    for checked in &checks.files {
+        let name = checked.name();
+        let unmet = checked.expectations().iter().filter(|it| it.outcome != Outcome::Pass);
+        lines.extend(unmet.map(|it| format!("{name}: {}: {}", it.outcome.as_str(), sentence(it))));
+        lines.extend(checked.result.as_ref().err().map(|error| format!("{name}: error: {error}")));
+    }
+    lines.push(checks.summary());
+    lines.iter().map(|line| words::plain(line) + "\n").collect()
+}

@@ -1,0 +1,238 @@
+//! `headcount check`.
+
+mod files;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use headcount::{
+    Baseline, Checks, Database, ErrorCode, Format, Options, Outcome, Request, Result, read_input,
+};
+
+use super::output::{error_style, print, style, tell};
+use super::record::RecordArgs;
+use super::request::RequestFlags;
+use super::{DatabaseArgs, failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  headcount check checks/ --db postgres://localhost/shop --format junit > checks.xml
+  headcount check backfill-done.yaml --db shop.db --method exact
+  headcount check orders.yaml --db shop.db --baseline last-week.json --tolerance 2
+
+Exit status:
+  0  Every expectation held
+  1  One failed
+  2  A request is wrong, or has nothing to check
+  3  The database can't be reached or read
+  4  None failed, but one could not be decided within the budget";
+
+const FAILED: u8 = 1;
+const INCONCLUSIVE: u8 = 4;
+
+/// Hold requests against their `expect` blocks or a baseline, for CI
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// JSON or YAML requests, folders of them, or - for standard input. Each has its own budget
+    #[arg(value_name = "REQUEST", required_unless_present_all = ["baseline", "from"])]
+    requests: Vec<PathBuf>,
+
+    /// Fail if a rate has moved from this report's by more than the tolerance, beyond noise
+    #[arg(long, value_name = "REPORT.json")]
+    baseline: Option<PathBuf>,
+
+    /// The factor by which a rate may grow or shrink; 20% is the same as 1.2 [default: 1.5]
+    #[arg(long, value_name = "FACTOR", requires = "baseline", value_parser = factor)]
+    tolerance: Option<f64>,
+
+    #[command(flatten)]
+    flags: RequestFlags,
+
+    #[command(flatten)]
+    database: DatabaseArgs,
+
+    #[command(flatten)]
+    record: RecordArgs,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+#[group(multiple = false)]
+struct Output {
+    /// Print JSON: the report of one request, or a list of them for several or a folder
+    #[arg(long)]
+    json: bool,
+
+    /// Print only what didn't pass
+    #[arg(long)]
+    brief: bool,
+
+    /// The form of the result [default: table]
+    #[arg(long, value_enum)]
+    format: Option<Form>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Form {
+    Table,
+    Brief,
+    Json,
+    Markdown,
+    Html,
+    Junit,
+    Github,
+}
+
+/// A request as it was read.
+struct Input {
+    file: Option<String>,
+    text: String,
+    request: Result<Request>,
+}
+
+pub(super) async fn run(args: Args) -> Result<ExitCode> {
+    let baseline = args.baseline()?;
+    let inputs = args.inputs();
+    if args.database.dry_run {
+        return plan(&args, inputs).await;
+    }
+    let mut checks = Checks::default();
+    let mut connection = None;
+    for Input { file, text, request } in inputs {
+        let result = async {
+            let request = request?;
+            let (database, options) = connected(&args.database, &mut connection).await?;
+            database.check(&request, baseline.as_ref(), options).await
+        };
+        match result.await {
+            Err(error) if error.code == ErrorCode::Cancelled => return Err(error),
+            result => checks.add(file.as_deref(), &text, result),
+        }
+    }
+
+    let mut errors: Vec<_> = checks.errors().collect();
+    // A database that can't be reached is the same error for every request.
+    errors.dedup();
+    errors.iter().for_each(|error| tell(&error.render(Format::Table, error_style())));
+    print(&args.render(&checks))?;
+    for report in checks.reports() {
+        args.record.keep(report).await;
+    }
+    // A check that could not run outranks one that failed, as the set of results is then incomplete.
+    let broken = errors.into_iter().map(failure::status).min();
+    Ok(ExitCode::from(broken.unwrap_or(match checks.outcome() {
+        Some(Outcome::Pass) => 0,
+        Some(Outcome::Inconclusive) => INCONCLUSIVE,
+        _ => FAILED,
+    })))
+}
+
+/// Connects for the first request that needs it, and tries only once.
+async fn connected<'a>(
+    args: &DatabaseArgs,
+    connection: &'a mut Option<Result<(Database, Options)>>,
+) -> Result<&'a mut (Database, Options)> {
+    let attempt = match connection.take() {
+        Some(attempt) => attempt,
+        None => args.connect().await,
+    };
+    connection.insert(attempt).as_mut().map_err(|error| error.clone())
+}
+
+async fn plan(args: &Args, inputs: Vec<Input>) -> Result<ExitCode> {
+    let requests = inputs.into_iter().map(|input| input.request).collect::<Result<Vec<_>>>()?;
+    let (mut database, options) = args.database.connect().await?;
+    let mut plans = Vec::new();
+    for request in &requests {
+        plans.push(database.plan(request, &options).await?);
+    }
+    let format = args.output.form().format();
+    if format == Format::Json && !args.is_single() {
+        print(&format!("{:#}", serde_json::json!(plans)))?;
+    } else {
+        let plans: Vec<String> = plans.iter().map(|plan| plan.render(format, style())).collect();
+        print(&plans.join("\n"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn baseline(&self) -> Result<Option<Baseline>> {
+        let Some(path) = &self.baseline else { return Ok(None) };
+        let baseline = Baseline::parse(&read_input(path)?, name(path).as_deref())?;
+        baseline.with_tolerance(self.tolerance.unwrap_or(Baseline::DEFAULT_TOLERANCE)).map(Some)
+    }
+
+    fn inputs(&self) -> Vec<Input> {
+        if self.requests.is_empty() {
+            let request = self.flags.add_to(Request::default());
+            return vec![Input { file: None, text: String::new(), request }];
+        }
+        let read = |(path, found): files::Found| {
+            let (file, text) = (name(&path), found.and_then(|()| read_input(&path)));
+            let request = (text.as_deref().map_err(Clone::clone))
+                .and_then(|text| self.flags.add_to(Request::parse(text, file.as_deref())?));
+            Input { file, text: text.unwrap_or_default(), request }
+        };
+        files::find(&self.requests, self.baseline.as_deref()).into_iter().map(read).collect()
+    }
+
+    /// Told from the arguments, so that the JSON's shape doesn't depend on a folder's contents.
+    fn is_single(&self) -> bool {
+        self.requests.len() <= 1 && !self.requests.iter().any(|path| files::is_folder(path))
+    }
+
+    fn render(&self, checks: &Checks) -> String {
+        let no_report = checks.reports().next().is_none();
+        match self.output.form() {
+            Form::Junit => checks.junit(),
+            Form::Github => checks.github(),
+            // Standard error has said it all.
+            Form::Table | Form::Brief if no_report && self.is_single() => String::new(),
+            form if self.is_single() => checks.render_single(form.format(), style()),
+            form => checks.render(form.format(), style()),
+        }
+    }
+}
+
+impl Output {
+    fn form(&self) -> Form {
+        match (self.json, self.brief) {
+            (true, _) => Form::Json,
+            (_, true) => Form::Brief,
+            _ => self.format.unwrap_or(Form::Table),
+        }
+    }
+}
+
+impl Form {
+    fn format(self) -> Format {
+        match self {
+            Self::Table | Self::Junit | Self::Github => Format::Table,
+            Self::Brief => Format::Brief,
+            Self::Json => Format::Json,
+            Self::Markdown => Format::Markdown,
+            Self::Html => Format::Html,
+        }
+    }
+}
+
+/// Standard input has no name.
+fn name(path: &Path) -> Option<String> {
+    (path != "-").then(|| path.to_string_lossy().into_owned())
+}
+
+/// `2`, `2x` or `100%`. A bare number under 1 could be a share or a factor, so it is refused.
+fn factor(text: &str) -> Result<f64, String> {
+    let factor = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse().map(|percent: f64| 1.0 + percent / 100.0),
+        None => text.trim().trim_end_matches(['x', 'X', '×']).parse(),
+    };
+    (factor.ok().filter(|factor| factor.is_finite() && *factor >= 1.0))
+        .ok_or("write a factor of 1 or more, such as 1.5, or a percentage, such as 20%".into())
+}

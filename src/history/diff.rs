@@ -1,0 +1,221 @@
+//! What moved between two reports, apart from what is within noise.
+
+use serde::Serialize;
+
+use crate::check::{Movement, Observed, counterparts, phrase, same_joint};
+use crate::model::{Figure, Finding, Report, Source};
+use crate::render::{self, Cell, Column, Format, Notice, Page, Style, Table, Tone};
+use crate::words;
+
+/// A comparison of two reports. A number has moved when its two intervals don't overlap.
+#[derive(Debug, Clone, Serialize)]
+pub struct Diff {
+    before: Source,
+    after: Source,
+    changes: Vec<Change>,
+    /// The descriptions of the constraints that only one of the two has.
+    constraints_added: Vec<String>,
+    constraints_removed: Vec<String>,
+    findings_added: Vec<Finding>,
+    findings_removed: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+struct Change {
+    figure: Quantity,
+    description: String,
+    verdict: Movement,
+    /// Null in JSON for a rise from zero.
+    ratio: f64,
+    before: Side,
+    after: Side,
+}
+
+/// What is compared: the pool by its size, and constraints and the joint by their rates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Quantity {
+    Pool,
+    Constraint,
+    Joint,
+    Fidelity,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+struct Side {
+    value: f64,
+    low: f64,
+    /// Null in JSON when nothing bounds it.
+    high: f64,
+    rows: Option<Figure>,
+}
+
+impl Diff {
+    /// Compares two reports. Constraints are matched by their SQL, or else by their descriptions.
+    pub fn between(before: &Report, after: &Report) -> Self {
+        let matched = counterparts(after, before);
+        let mut changes = Vec::new();
+        let mut compare = |figure, description: &str, a: Option<Observed>, b: Option<Observed>| {
+            changes.extend(a.zip(b).map(|(a, b)| Change::new(figure, description, a, b)));
+        };
+
+        let pool = |report: &Report| Some(Observed::count(report.pool));
+        compare(Quantity::Pool, "Pool", pool(before), pool(after));
+        for (constraint, earlier) in after.constraints.iter().zip(&matched) {
+            let earlier = earlier.and_then(|at| before.constraints.get(at));
+            let was = earlier.and_then(|earlier| Observed::rate(earlier, before.pool));
+            let is = Observed::rate(constraint, after.pool);
+            compare(Quantity::Constraint, &constraint.description, was, is);
+        }
+        let joint = |report: &Report| Some(Observed::share(report.joint?, report.pool));
+        let same = same_joint(after, before, &matched);
+        let name = if same { "Joint" } else { "Joint, of other constraints" };
+        compare(Quantity::Joint, name, joint(before), joint(after));
+        let fidelity = Observed::fidelity;
+        compare(Quantity::Fidelity, "Fidelity", fidelity(before), fidelity(after));
+
+        let added = after.constraints.iter().zip(&matched).filter(|(_, at)| at.is_none());
+        let removed = before.constraints.iter().enumerate();
+        let removed = removed.filter(|(at, _)| !matched.contains(&Some(*at)));
+        Self {
+            before: before.source.clone(),
+            after: after.source.clone(),
+            changes,
+            constraints_added: added.map(|(it, _)| it.description.clone()).collect(),
+            constraints_removed: removed.map(|(_, it)| it.description.clone()).collect(),
+            findings_added: findings_only_in(after, before),
+            findings_removed: findings_only_in(before, after),
+        }
+    }
+
+    /// The comparison as text that ends in a newline.
+    pub fn render(&self, format: Format, style: Style) -> String {
+        match format {
+            Format::Json => render::json(self),
+            Format::Brief => self.brief(),
+            _ => self.page().render(format, style),
+        }
+    }
+
+    fn with_verdict(&self, verdict: Movement) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(move |change| change.verdict == verdict)
+    }
+
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.notices([("before", &self.before), ("after", &self.after)].map(|(side, source)| {
+            let relation = words::shorten(&source.relation, LONGEST_NAME);
+            let text = format!("{relation} in {}, {}", source.database, source.time);
+            Notice::new(Tone::Faint, side, text)
+        }));
+        if self.with_verdict(Movement::Moved).next().is_none() {
+            page.text(Tone::Good, NOTHING_MOVED);
+        }
+        for (verdict, heading) in [
+            (Movement::Moved, "Moved"),
+            (Movement::WithinNoise, "Within noise"),
+            (Movement::Same, "Unchanged"),
+            (Movement::Unknown, "Unknown, as a run took no sample"),
+        ] {
+            let numbers = ["Before", "After"].into_iter();
+            let numbers = numbers.chain((verdict == Movement::Moved).then_some("Change"));
+            let columns = [Column::text(heading)].into_iter().chain(numbers.map(Column::number));
+            let mut table = Table::new(columns);
+            self.with_verdict(verdict).for_each(|change| table.row(change.cells()));
+            page.table(table);
+        }
+        page.notices(self.others().map(|(label, text)| Notice::new(Tone::Note, label, text)));
+        page
+    }
+
+    /// The differences that are not numbers.
+    fn others(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let constraint = |it: &String| format!("constraint: {}", words::shorten(it, LONGEST_NAME));
+        let finding = |it: &Finding| format!("finding: {} [{}]", it.message, it.code.as_str());
+        let added = self.constraints_added.iter().map(constraint);
+        let added = added.chain(self.findings_added.iter().map(finding));
+        let removed = self.constraints_removed.iter().map(constraint);
+        let removed = removed.chain(self.findings_removed.iter().map(finding));
+        added.map(|text| ("new", text)).chain(removed.map(|text| ("gone", text)))
+    }
+
+    fn brief(&self) -> String {
+        let mut lines: Vec<String> = self.with_verdict(Movement::Moved).map(Change::line).collect();
+        if lines.is_empty() {
+            lines.push(NOTHING_MOVED.to_owned());
+        }
+        let unknown = self.with_verdict(Movement::Unknown).count() as u64;
+        if unknown > 0 {
+            let figures = words::plural(unknown, "figure");
+            lines.push(format!("{figures} can't be compared, as a run took no sample."));
+        }
+        lines.extend(self.others().map(|(label, text)| format!("{label} {text}")));
+        lines.iter().map(|line| words::plain(line) + "\n").collect()
+    }
+}
+
+const NOTHING_MOVED: &str = "No figure is known to have changed.";
+
+/// Enough of a description or a SELECT to know it by.
+const LONGEST_NAME: usize = 80;
+
+impl Change {
+    fn new(figure: Quantity, description: &str, before: Observed, after: Observed) -> Self {
+        let side = |Observed { span, rows, .. }: Observed| Side {
+            value: span.value,
+            low: span.low,
+            high: span.high,
+            rows,
+        };
+        Self {
+            figure,
+            description: description.to_owned(),
+            verdict: Movement::between(before, after),
+            ratio: after.span.over(before.span).value,
+            before: side(before),
+            after: side(after),
+        }
+    }
+
+    fn cells(&self) -> [Cell; 4] {
+        let cell = |side: Side| match (self.figure, side.rows) {
+            (Quantity::Pool, Some(rows)) => Cell::figure(rows),
+            (_, rows) if side.low == side.high => {
+                Cell::from(self.number(side)).note(rows.map(words::rows).unwrap_or_default())
+            }
+            _ => Cell::new(Tone::Approximated, format!("~{}", words::percent(side.value)))
+                .note(format!("{} to {}", words::percent(side.low), words::percent(side.high))),
+        };
+        let change = Cell::new(self.verdict, phrase::movement(self.verdict, self.ratio));
+        [self.description.as_str().into(), cell(self.before), cell(self.after), change]
+    }
+
+    fn number(&self, side: Side) -> String {
+        match (self.figure, side.rows) {
+            (Quantity::Pool, Some(rows)) => words::rows(rows),
+            _ if side.low == side.high => words::percent(side.value),
+            _ => format!("about {}", words::percent(side.value)),
+        }
+    }
+
+    fn line(&self) -> String {
+        let name = words::shorten(&self.description, LONGEST_NAME);
+        let (before, after) = (self.number(self.before), self.number(self.after));
+        let change = phrase::movement(self.verdict, self.ratio);
+        format!("{name} moved from {before} to {after} ({change}).")
+    }
+}
+
+/// The findings of `report` whose code `other` lacks for the same constraints.
+fn findings_only_in(report: &Report, other: &Report) -> Vec<Finding> {
+    let matched = counterparts(report, other);
+    let is_shared = |finding: &Finding| {
+        let there = |at: &usize| matched.get(*at).copied().flatten();
+        other.findings.iter().any(|theirs| {
+            let is_named =
+                |at: &usize| there(at).is_some_and(|at| theirs.constraints.contains(&at));
+            theirs.code == finding.code && finding.constraints.iter().all(is_named)
+        })
+    };
+    report.findings.iter().filter(|finding| !is_shared(finding)).cloned().collect()
+}

@@ -1,0 +1,88 @@
+//! One request's joint count from run to run.
+
+use serde::Serialize;
+
+use super::{RecordedRun, Runs};
+use crate::check::{Movement, Observed, phrase};
+use crate::render::{self, Cell, Column, Format, Page, Style, Table};
+use crate::words;
+
+/// The runs of one request, the oldest first, each compared with the one before it.
+#[derive(Debug, Clone)]
+pub struct Trend {
+    steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+struct Step {
+    #[serde(flatten)]
+    run: RecordedRun,
+    /// The joint count over the one before.
+    ratio: Option<f64>,
+    verdict: Option<Movement>,
+}
+
+impl Trend {
+    /// The trend of runs that [`RunFilter::same_request_as`](super::RunFilter::same_request_as)
+    /// selected.
+    pub fn of(runs: Runs) -> Self {
+        let mut last: Option<Observed> = None;
+        let step = |run: RecordedRun| {
+            let now = run.joint.map(Observed::count);
+            let both = last.zip(now);
+            last = now.or(last);
+            let ratio = both.map(|(before, now)| now.span.over(before.span).value);
+            Step { run, ratio, verdict: both.map(|(before, now)| Movement::between(before, now)) }
+        };
+        Self { steps: runs.runs.into_iter().rev().map(step).collect() }
+    }
+
+    /// The trend as text that ends in a newline. The JSON is an array of runs, each with a `ratio`
+    /// and a `verdict`.
+    pub fn render(&self, format: Format, style: Style) -> String {
+        match (format, self.steps.last()) {
+            (Format::Json, _) => render::json(&self.steps),
+            (_, None) => Runs::default().render(format, style),
+            (Format::Brief, _) => self.steps.iter().map(Step::line).collect(),
+            (_, Some(latest)) => self.page(&latest.run).render(format, style),
+        }
+    }
+
+    fn page(&self, latest: &RecordedRun) -> Page {
+        let mut table = Table::new([
+            Column::number("Run"),
+            Column::label("Time (UTC)"),
+            Column::number("Pool"),
+            Column::number("Joint"),
+            Column::text("Change"),
+        ]);
+        for step in &self.steps {
+            let Step { run, verdict, .. } = step;
+            table.row([
+                run.id.to_string().into(),
+                run.minute().into(),
+                Cell::figure(run.pool),
+                run.joint.map_or(words::UNKNOWN.into(), Cell::figure),
+                verdict.map(|verdict| Cell::new(verdict, step.change())).unwrap_or_default(),
+            ]);
+        }
+        let title = format!("{} in {}", latest.title(), latest.database);
+        let mut page = Page::new(title, &latest.summary);
+        page.table(table);
+        page
+    }
+}
+
+impl Step {
+    fn change(&self) -> String {
+        match self.verdict.zip(self.ratio) {
+            Some((verdict, ratio)) => phrase::movement(verdict, ratio),
+            None => "nothing to compare with".to_owned(),
+        }
+    }
+
+    fn line(&self) -> String {
+        let joint = self.run.joint.map_or("no joint count".to_owned(), phrase::rows);
+        format!("Run {}, {} UTC: {joint}, {}.\n", self.run.id, self.run.minute(), self.change())
+    }
+}
