@@ -8,13 +8,13 @@ use serde_json::Value;
 use super::fault::{Fault, quoted};
 use super::field::Field;
 use super::locate::{line_at, locate};
-use super::text::{LARGEST_INPUT, check_size, unwrapped};
+use super::text::{LARGEST_INPUT, TOO_LARGE_HELP, check_size, unwrapped};
 use super::{json, yaml};
 use crate::{Error, ErrorCode, Result};
 
 /// A request nests 5 deep, and a report with branches about 10.
 const DEEPEST_NESTING: usize = 64;
-/// A report on the most constraints has about 70,000 values. This many take under 100 MiB.
+/// A report on the most constraints has about 70,000 values. This many take under 200 MiB.
 const MOST_VALUES: usize = 500_000;
 
 /// A fault, and the bytes of the text that it is about.
@@ -86,15 +86,20 @@ impl Size {
     /// Counts `values` more, the deepest of which lies inside `depth` lists and objects.
     pub(super) fn add(&mut self, values: usize, depth: usize) -> Result<(), Fault> {
         self.values += values;
-        let message = if depth > DEEPEST_NESTING {
-            format!("the nesting is deeper than the limit of {DEEPEST_NESTING} levels")
-        } else if self.values > MOST_VALUES {
-            format!("there are more values than the limit of {MOST_VALUES}")
-        } else {
-            return Ok(());
-        };
-        Err(Fault::limit(message, "Check that it is the right file, or split it."))
+        if depth > DEEPEST_NESTING {
+            return Err(too_deep());
+        }
+        if self.values > MOST_VALUES {
+            let message = format!("there are more values than the limit of {MOST_VALUES}");
+            return Err(Fault::limit(message, TOO_LARGE_HELP));
+        }
+        Ok(())
     }
+}
+
+pub(super) fn too_deep() -> Fault {
+    let message = format!("the nesting is deeper than the limit of {DEEPEST_NESTING} levels");
+    Fault::limit(message, TOO_LARGE_HELP)
 }
 
 pub(super) fn duplicate_key(key: &str) -> Fault {

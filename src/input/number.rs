@@ -17,8 +17,8 @@ const RATE_FORMS: &str = "a number from 0 to 1, a percentage such as `30%`, or o
 pub(super) fn parse_number(text: &str) -> Result<f64, Fault> {
     let mut digits = text.trim().replace('_', "");
     // One comma may be a decimal mark. Several can only part the thousands.
-    let groups: Vec<&str> = digits.split('.').next().unwrap_or_default().split(',').collect();
-    if groups.len() > 2 && groups.iter().skip(1).all(|group| group.len() == 3) {
+    let mut groups = digits.split('.').next().unwrap_or_default().split(',').skip(1);
+    if groups.clone().count() > 1 && groups.all(|group| group.len() == 3) {
         digits = digits.replace(',', "");
     }
     digits.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {

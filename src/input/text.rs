@@ -10,6 +10,7 @@ use crate::{Error, ErrorCode, Result};
 
 /// Room for several of the longest predicates, and for any report.
 pub(super) const LARGEST_INPUT: u64 = 32 << 20;
+pub(super) const TOO_LARGE_HELP: &str = "Check that it is the right file, or split it.";
 /// How much of a file is looked at to tell UTF-16 that has no byte-order mark.
 const SNIFFED_BYTES: usize = 64;
 
@@ -53,11 +54,7 @@ pub(super) fn check_size(bytes: u64, limit: u64, origin: Option<&str>) -> Result
     }
     let name = origin.unwrap_or("The input");
     let message = format!("{name} is larger than the limit of {} MiB.", limit >> 20);
-    Err(Error::new(
-        ErrorCode::LimitExceeded,
-        message,
-        "Check that it is the right file, or split it.",
-    ))
+    Err(Error::new(ErrorCode::LimitExceeded, message, TOO_LARGE_HELP))
 }
 
 /// The text of a file, without a byte-order mark and with `\n` line ends.

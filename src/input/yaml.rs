@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput};
 use serde_json::{Map, Number, Value};
 
-use super::document::{Misread, Size, duplicate_key};
+use super::document::{Misread, Size, duplicate_key, too_deep};
 use super::fault::Fault;
 use super::field::same_name;
 use super::locate::{Span, bytes_of, events};
@@ -208,6 +208,10 @@ fn has_no_break_layout(line: &str) -> bool {
 fn syntax_fault(error: &ScanError, text: &str) -> Misread {
     let last = text.trim_end().len().saturating_sub(1);
     let start = error.marker().byte_offset().unwrap_or(last).min(last);
+    // The scanner looks ahead, so it can reach its own limit before the reader sees a value.
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        return (too_deep(), start..start + 1);
+    }
     let line = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
     let help = if line.trim_start_matches(' ').starts_with('\t') {
         "Indent with spaces: YAML allows no tabs there."

@@ -67,6 +67,15 @@ fn past_a_limit_the_refusal_names_it_and_takes_little_memory() {
     assert_refused(&db, "/dev/zero", "limit of 32 MiB");
 }
 
+#[test]
+fn a_huge_value_in_place_of_a_number_takes_little_memory() {
+    let text = json!([{"type": "inferred", "estimated_survival_rate": ",".repeat(16 << 20)}]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text.to_string()).unwrap();
+    let (outcome, memory) = peak_memory(&["score", file.path().to_str().unwrap()]);
+    assert!(outcome.exits(2).stderr.contains("not a rate") && memory < MEMORY_CAP, "{memory}");
+}
+
 #[track_caller]
 fn assert_refused(db: &Db, file: &str, says: &str) {
     let (outcome, memory) = peak_memory(&["measure", "--json", "--db", &db.url(), file]);
