@@ -12,6 +12,8 @@ use crate::model::{
 const MOST_CONSTRAINTS: usize = 100;
 /// One statement holds all the predicates, and a server plans it in memory that grows with its text.
 const MOST_SQL_BYTES: usize = 8 << 20;
+/// Each may cost a pass over the table, and nobody reads more.
+const MOST_CLAIMS: usize = 100;
 const SHARE: RangeInclusive<f64> = 0.0..=1.0;
 const NOT_NEGATIVE: RangeInclusive<f64> = 0.0..=f64::INFINITY;
 const FINITE: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
@@ -33,6 +35,10 @@ pub(super) fn validate(request: &Request) -> Checked {
             format!("all the SQL is longer than the limit of {} MiB", MOST_SQL_BYTES >> 20);
         let help = "Put long lists of values in a table, or split the request.";
         return Err(Fault::limit(message, help).under("constraints"));
+    }
+    if request.claims.len() > MOST_CLAIMS {
+        let message = format!("there are more claims than the limit of {MOST_CLAIMS}");
+        return Err(Fault::limit(message, "Split the request.").under("claims"));
     }
     key("from", request.from.as_deref(), not_blank)?;
     each("constraints", &request.constraints, constraint)?;
@@ -80,6 +86,9 @@ fn claim(claim: &Claim) -> Checked {
         let message = "the claim has more than one of `count`, `share` and `mean`";
         return Err(Fault::new(message, "Make a claim for each number."));
     }
+    let numbered = claim.count.or(claim.share).or(claim.mean).is_some();
+    needs("where", &claim.predicate, numbered, "`count`, `share` or `mean`")?;
+    needs("among", &claim.among, numbered, "`count`, `share` or `mean`")?;
     needs("share", &claim.share, claim.predicate.is_some(), "`where`")?;
     needs("mean", &claim.mean, claim.of.is_some(), "`of`")?;
     needs("of", &claim.of, claim.mean.is_some(), "`mean`")

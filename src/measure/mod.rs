@@ -13,7 +13,7 @@ use crate::findings::{self, Case, Setting, Test, Twin};
 use crate::set::Set;
 use crate::sql::{Predicate, Relation};
 use crate::survey::{Answers, Question, Run, Subject};
-use crate::{Database, Error, ErrorCode, Options, Plan, Report, Request, Result};
+use crate::{Database, Error, ErrorCode, Options, Plan, Report, Request, Result, ledger};
 use twins::Twins;
 
 /// Says after each look which sets still need evidence, given the report so far. None means stop.
@@ -69,15 +69,17 @@ pub(crate) async fn measure_fully(
     until: Option<StoppingRule<'_>>,
 ) -> Result<Measurement> {
     report::require_rates(request)?;
-    let mut measurement = measure_in(run, request, Extras { until, ..Extras::default() }).await?;
-    measurement.report.cost = run.cost();
+    let extras = Extras { until, ..ledger::riders(request, run.dialect())? };
+    let mut measurement = measure_in(run, request, extras).await?;
+    ledger::assess(run, request, &mut measurement).await?;
     measurement.report.expectations = crate::check::expectations(request, &measurement.report);
     Ok(measurement)
 }
 
 /// What `measure_in` would do.
 pub(crate) async fn plan_in(run: &mut Run<'_>, request: &Request) -> Result<Plan> {
-    let (subject, _, question) = ask(run, request, &Extras::default()).await?;
+    let (subject, _, question) =
+        ask(run, request, &ledger::riders(request, run.dialect())?).await?;
     run.plan(&subject, &question).await
 }
 

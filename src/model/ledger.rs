@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Among;
+
 /// How well a claim is supported. Ordered from the weakest.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -16,6 +18,24 @@ pub enum Tag {
     Inference,
     /// An exact count or a source supports it.
     Fact,
+}
+
+/// A kind of claim that is often stated with more certainty than it has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Zone {
+    /// How long work will take. At best a guess.
+    Timeline,
+    /// What a team can get done. At best a guess.
+    TeamCapacity,
+    /// How fast something runs. A guess, unless a measurement or a study is its basis.
+    Performance,
+    /// What users do. A guess, unless a measurement or a study is its basis.
+    #[serde(alias = "user-behavior")]
+    UserBehaviour,
+    /// What works with what. At best an inference.
+    Compatibility,
 }
 
 /// A caller's statement about the answer.
@@ -38,9 +58,12 @@ pub struct Claim {
     /// The SQL condition that `count` or `share` is about.
     #[serde(rename = "where")]
     pub predicate: Option<String>,
+    /// The rows that the number is about. It defaults to the survivors, but a `count` with a
+    /// `where` may then be of either.
+    pub among: Option<Among>,
     /// A kind of claim whose tag has a ceiling.
-    pub zone: Option<String>,
-    /// What the claim rests on.
+    pub zone: Option<Zone>,
+    /// What the claim rests on: a source, or a chain of reasoning.
     pub basis: Option<String>,
 }
 
@@ -83,6 +106,26 @@ pub struct LedgerEntry {
     pub basis: String,
     /// What would make it wrong. Null for a fact.
     pub risk: Option<String>,
+    /// Who makes the claim.
+    pub claimant: Claimant,
+    /// The tag that the caller gave it, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stated: Option<Tag>,
+    /// What it is worth as evidence, from 0 to 1.
+    pub worth: f64,
+    /// Its weight in the mark for evidence: its bits, and at least 1.
+    pub weight: f64,
+}
+
+/// Who makes a claim.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Claimant {
+    /// It is one of the report's own figures.
+    Report,
+    /// It came with the request.
+    Caller,
 }
 
 /// A claim that was tagged too high.

@@ -1,0 +1,167 @@
+//! What to do with the answer, and the specifics.
+
+use super::command::Commands;
+use super::entry::{named, quoted};
+use super::figures::{has_unknown_effect, is_sampled, unchecked};
+use super::scorecard::has_finding;
+use crate::model::{
+    Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType, Finding,
+    FindingCode, LedgerEntry, Level, Options, RateSource, Report, Request, Scorecard, Tag,
+};
+use crate::sql::{Dialect, Relation, RelationSource};
+use crate::words;
+
+/// Under this confidence the answer is not to be acted on.
+const PROCEED_FROM: f64 = 0.4;
+/// Over this one it needs only watching.
+const EXECUTE_ABOVE: f64 = 0.7;
+
+pub(super) fn decide(
+    request: &Request,
+    options: &Options,
+    report: &Report,
+    ledger: &[LedgerEntry],
+    scorecard: &Scorecard,
+) -> Action {
+    let findings = all_findings(report);
+    let high_stakes = request.consequence == Consequence::High;
+    let exact = report.joint.is_some_and(|joint| joint.is_measured());
+    let unproven = high_stakes && !(exact && unchecked(report).next().is_none());
+    let cap =
+        if unproven { ActionLevel::DoNotExecute } else { by_confidence(scorecard.confidence) };
+    let level = findings.iter().map(|finding| allowed_by(finding)).fold(cap, ActionLevel::min);
+    let commands = Commands { report, options };
+
+    let mut specifics = Vec::new();
+    if unproven {
+        specifics.push("The consequence is high, so only an exact joint count will do.".to_owned());
+    }
+    let holding = findings.iter().filter(|f| allowed_by(f) < ActionLevel::ExecuteWithMonitoring);
+    for step in
+        holding.map(|finding| format!("Resolve {}. {}", finding.code.as_str(), finding.help))
+    {
+        if !specifics.contains(&step) {
+            specifics.push(step);
+        }
+    }
+    if level > ActionLevel::DoNotExecute {
+        specifics.extend(signals(report, high_stakes));
+    }
+    let evidence = missing_evidence(report, &commands);
+    let has_command = evidence.iter().any(|step| step.contains("headcount "));
+    specifics.extend(evidence);
+    let guesses = ledger.iter().filter(|e| e.claimant == Claimant::Caller && e.tag == Tag::Guess);
+    specifics
+        .extend(guesses.map(|guess| format!("Don't pass on {} as a fact.", quoted(&guess.text))));
+    if !has_command {
+        let when = match level {
+            ActionLevel::DoNotExecute => "With the faults mended in it, run this again",
+            _ => "If the data may have changed, run this again",
+        };
+        specifics.push(format!("{when}: {}", commands.again()));
+    }
+    Action { level, specifics }
+}
+
+fn by_confidence(confidence: f64) -> ActionLevel {
+    if confidence < PROCEED_FROM {
+        ActionLevel::DoNotExecute
+    } else if confidence <= EXECUTE_ABOVE {
+        ActionLevel::ProceedWithSafeguards
+    } else {
+        ActionLevel::ExecuteWithMonitoring
+    }
+}
+
+/// The boldest action that a finding leaves open.
+fn allowed_by(finding: &Finding) -> ActionLevel {
+    match finding.level {
+        Level::Error => ActionLevel::DoNotExecute,
+        Level::Warning => ActionLevel::ProceedWithSafeguards,
+        // It is a note only for want of proof: an exact count could make it `zero-match`.
+        Level::Note if finding.code == FindingCode::NoHits => ActionLevel::ProceedWithSafeguards,
+        Level::Note => ActionLevel::ExecuteWithMonitoring,
+    }
+}
+
+fn all_findings(report: &Report) -> Vec<&Finding> {
+    report.findings.iter().chain(report.branches.iter().flat_map(all_findings)).collect()
+}
+
+/// What to watch while acting on the answer.
+fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
+    let mut signals = Vec::new();
+    if let Some(rows) = report.delivered.or(report.joint) {
+        let before = if uncounted(report).next().is_some() {
+            " before the filters that were not counted"
+        } else {
+            ""
+        };
+        let otherwise = if high_stakes {
+            "Act inside a transaction, and roll back on any other number."
+        } else {
+            "Stop if the number is another."
+        };
+        signals.push(if rows.rate_source() == RateSource::Estimated {
+            "The number of rows is a guess: put a LIMIT on the first run.".to_owned()
+        } else {
+            format!("Rows to expect{before}: {}. {otherwise}", words::interval(rows))
+        });
+    }
+    let scan = report.fetch.filter(|fetch| fetch.access == Access::Scan);
+    if let Some(bytes) = scan.and_then(|fetch| fetch.bytes_scanned)
+        && bytes > Options::DEFAULT_MAX_READ
+    {
+        signals.push(format!("Watch the load: fetching them scans about {}.", words::bytes(bytes)));
+    }
+    if has_finding(report, FindingCode::RowSecurity) {
+        signals.push("Act as the same role: a policy may show another role more rows.".to_owned());
+    }
+    if has_finding(report, FindingCode::TimeZone)
+        && let Some(zone) = &report.source.time_zone
+    {
+        signals.push(format!("Act in the time zone {zone}, in which the dates were read."));
+    }
+    signals
+}
+
+/// What would turn the report's guesses and inferences into something firmer.
+fn missing_evidence(report: &Report, commands: &Commands<'_>) -> Vec<String> {
+    let mut steps = Vec::new();
+    let mut from_statistics = false;
+    if let Some(joint) = report.joint.filter(|joint| !joint.is_measured()) {
+        steps.push(format!("Count the rows exactly: {}", commands.measure_exactly()));
+        from_statistics = !is_sampled(report, joint);
+    }
+    if from_statistics || has_finding(report, FindingCode::StaleStatistics) {
+        steps.push(analyse(report));
+    }
+    let uncounted = uncounted(report).filter(|constraint| constraint.predicate.is_none());
+    steps.extend(uncounted.map(|c| format!("Count what {} removes: give it a `where`.", named(c))));
+    let inferred = report.constraints.iter().filter(|c| c.kind == ConstraintType::Inferred);
+    let unjudged: Vec<String> = inferred.filter(|c| c.judged.is_none()).map(named).collect();
+    if !unjudged.is_empty() {
+        steps.push(format!(
+            "Have these rows judged for {}, and give the labels to `measure --judgments`: {}",
+            words::list(&unjudged),
+            commands.sample(),
+        ));
+    }
+    steps
+}
+
+/// The filters that narrow the answer by a number of rows that nobody counted.
+fn uncounted(report: &Report) -> impl Iterator<Item = &ConstraintReport> {
+    unchecked(report).chain(report.constraints.iter().filter(|c| has_unknown_effect(c)))
+}
+
+fn analyse(report: &Report) -> String {
+    let dialect =
+        if report.source.engine == "sqlite" { Dialect::Sqlite } else { Dialect::Postgres };
+    match Relation::parse(&report.source.relation, dialect).map(|relation| relation.source) {
+        Ok(RelationSource::Named(table)) => {
+            format!("Refresh the statistics: ANALYZE {};", table.sql())
+        }
+        _ => "Refresh the statistics: run ANALYZE on each table that the pool reads.".to_owned(),
+    }
+}
