@@ -55,6 +55,7 @@ struct Cli {
 // A command's help is the doc comment of its `Args`.
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Args),
     Measure(measure::Args),
     Score(score::Args),
     Check(check::Args),
@@ -65,6 +66,7 @@ enum Command {
 impl Command {
     async fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Demo(args) => demo::run(args).await,
             Self::Measure(args) => measure::run(args).await,
             Self::Score(args) => score::run(args),
             Self::Check(args) => check::run(args).await,
