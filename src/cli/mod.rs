@@ -10,6 +10,7 @@ mod failure;
 mod history;
 mod interrupt;
 mod judge;
+mod man;
 mod mcp;
 mod measure;
 mod output;
@@ -61,6 +62,9 @@ enum Command {
     Check(check::Args),
     History(history::Args),
     Diff(diff::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
@@ -72,6 +76,9 @@ impl Command {
             Self::Check(args) => check::run(args).await,
             Self::History(args) => history::run(args).await,
             Self::Diff(args) => diff::run(args).await,
+            Self::Schema(args) => schema::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

@@ -62,7 +62,7 @@ pub enum ConstraintType {
 #[non_exhaustive]
 pub enum Rate {
     /// A share from 0 to 1.
-    Share(f64),
+    Share(#[schemars(range(min = 0, max = 1))] f64),
     /// A word that stands for one.
     Word(RateWord),
 }
