@@ -6,7 +6,7 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget, visit_expressions_mut};
 
 use super::case::{is_none, is_seen};
 use super::dates::Written;
-use super::syntax::{print, string, verbatim};
+use super::syntax::{comparisons, is_null, leaves, print, string, verbatim};
 use super::twin::Purpose;
 use super::{Case, Test};
 use crate::sql::{Predicate, quote_text};
@@ -44,6 +44,10 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
             ),
         )
     };
+    if compares_with_null(test.predicate) {
+        finding.help =
+            "A comparison with NULL is never true. Write IS NULL or IS NOT NULL.".to_owned();
+    }
     if let Some(folded) = case.seen(test, &Purpose::Folded) {
         finding.level = Level::Error;
         finding.help = format!(
@@ -54,6 +58,10 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
         finding = finding.counting(folded);
     }
     Some(finding.about([test.constraint]))
+}
+
+fn compares_with_null(predicate: &Predicate) -> bool {
+    leaves(predicate).into_iter().flat_map(comparisons).any(|one| is_null(one.value))
 }
 
 /// The rows that the predicate misses only for their case or their outer spaces.

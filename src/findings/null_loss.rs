@@ -1,9 +1,9 @@
 //! `null-loss`: a negative test that drops the rows on which it is NULL.
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator, Value};
+use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
 
 use super::case::{is_none, is_seen};
-use super::syntax::{bare, leaves, print, unnegated};
+use super::syntax::{conjuncts, is_null, leaves, print, unnegated};
 use super::twin::Purpose;
 use super::{Case, Test};
 use crate::set::Set;
@@ -15,11 +15,10 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
 }
 
 fn of(case: &Case, test: &Test) -> Option<Finding> {
-    let negatives: Vec<_> = leaves(test.predicate).into_iter().filter(|l| is_negative(l)).collect();
-    negatives.first()?;
+    negatives(test.predicate).next()?;
     let name = case.name(test.constraint);
     let lost = lost(case, test);
-    let excluded: Vec<_> = negatives.iter().filter_map(|leaf| excluded(leaf)).collect();
+    let excluded: Vec<_> = negatives(test.predicate).filter_map(excluded).collect();
     let has_hits = case.rows(test).is_some_and(is_seen);
     let (message, help) = if excluded.iter().any(|target| lists_null(target)) {
         let drops = lost.map(|lost| format!(", and drops {}", words::rows(lost)));
@@ -47,11 +46,13 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
     Some(Finding { rows: lost, ..finding.about([test.constraint]) })
 }
 
-/// The rows that the test drops for being NULL, unless the other constraints drop them all anyway.
+/// The rows that the test drops for being NULL, unless plain tests drop them all anyway.
 fn lost(case: &Case, test: &Test) -> Option<Figure> {
     let null_among = |among| case.answers.null_rows(test.position, among);
     let all = null_among(Set::EMPTY).filter(|rows| is_seen(*rows))?;
-    let others = case.setting.verified.without(test.position);
+    // Two negative tests of one column drop the same rows, and neither excuses the other.
+    let others = case.verified().filter(|other| negatives(other.predicate).next().is_none());
+    let others: Set = others.map(|other| other.position).collect();
     if null_among(others).is_some_and(is_none) || is_guarded(case, test) {
         return None;
     }
@@ -63,7 +64,7 @@ fn lost(case: &Case, test: &Test) -> Option<Figure> {
 
 /// Whether other constraints say IS NOT NULL of each of its columns, which no sample can prove.
 fn is_guarded(case: &Case, test: &Test) -> bool {
-    let parts = case.verified().flat_map(|other| super::syntax::conjuncts(other.predicate));
+    let parts = case.verified().flat_map(|other| conjuncts(other.predicate));
     let guarded: Vec<_> = parts
         .filter_map(|part| match part {
             Expr::IsNotNull(subject) => case.setting.column(subject),
@@ -85,6 +86,10 @@ pub(super) fn twin(predicate: &Predicate) -> Option<(Purpose, String)> {
     let nulls: Vec<_> = negative.iter().map(|leaf| format!("({}) IS NULL", print(leaf))).collect();
     let sql = format!("({}) AND {} IS NULL", nulls.join(" OR "), predicate.sql());
     Some((Purpose::NegativeIsNull, sql))
+}
+
+fn negatives(predicate: &Predicate) -> impl Iterator<Item = &Expr> {
+    leaves(predicate).into_iter().filter(|leaf| is_negative(leaf))
 }
 
 fn is_negative(leaf: &Expr) -> bool {
@@ -114,6 +119,5 @@ fn excluded(leaf: &Expr) -> Option<&InTarget> {
 }
 
 fn lists_null(target: &InTarget) -> bool {
-    let is_null = |value| matches!(bare(value), Expr::Value(value) if value.value == Value::Null);
     matches!(target, InTarget::List(values) if values.iter().any(is_null))
 }

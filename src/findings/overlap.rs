@@ -53,20 +53,15 @@ fn note(case: &Case, pair: &Pair, lift: f64) -> Finding {
         ),
     };
     let (code, help) = if is_about_time(case, pair.a) || is_about_time(case, pair.b) {
-        (
-            FindingCode::Drift,
-            "The rate changes over time, so one period's rate won't hold in another.",
-        )
-    } else if lift > 1.0 {
-        (
-            FindingCode::Overlap,
-            "They partly say the same thing. The joint count allows for that; multiplying their rates would not.",
-        )
+        let help = "The rate changes over time, so one period's rate won't hold in another.";
+        (FindingCode::Drift, help.to_owned())
     } else {
-        (
-            FindingCode::Overlap,
-            "They pull against each other. The joint count allows for that; multiplying their rates would not.",
-        )
+        let relation =
+            if lift > 1.0 { "partly say the same thing" } else { "pull against each other" };
+        let help = format!(
+            "They {relation}. The joint count allows for that; multiplying their rates would not."
+        );
+        (FindingCode::Overlap, help)
     };
     Finding::new(code, Level::Note, message, help).about([pair.a, pair.b])
 }

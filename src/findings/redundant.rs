@@ -11,14 +11,22 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
         case.without(test).is_some_and(|without| is_none(without.minus(joint)))
             && !always_true::holds(case, test)
     };
+    let idle: Vec<_> = case.verified().filter(is_idle).collect();
+    let help = match idle.len() {
+        1 => "On today's data the survivors are the same without it.",
+        _ => {
+            "On today's data the survivors are the same without it. Drop one at a time: two \
+              constraints can each make the other idle."
+        }
+    };
     let finding = |test: &Test| {
         Finding::new(
             FindingCode::Redundant,
             Level::Note,
             format!("{} removes no row that the others leave.", case.name(test.constraint)),
-            "On today's data the survivors are the same without it.",
+            help,
         )
         .about([test.constraint])
     };
-    case.verified().filter(is_idle).map(finding).collect()
+    idle.into_iter().map(finding).collect()
 }

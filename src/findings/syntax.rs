@@ -145,6 +145,11 @@ pub(super) fn column_name(expr: &Expr) -> Option<&str> {
     }
 }
 
+/// Whether the expression is the literal NULL.
+pub(super) fn is_null(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Value(literal) if literal.value == Value::Null)
+}
+
 /// The text of a plain string literal.
 pub(super) fn string(expr: &Expr) -> Option<&str> {
     match bare(expr) {
