@@ -1,6 +1,6 @@
 //! A request from a file, from flags, or from both.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use headcount::{Constraint, Error, ErrorCode, Rate, Request, Result, read_input};
 
@@ -41,6 +41,13 @@ impl RequestArgs {
     pub(super) fn request(&self) -> Result<Request> {
         let request = match &self.file {
             Some(path) if path.as_os_str() == "-" => Request::parse(&read_input(path)?, None)?,
+            Some(path) if names_a_database(path) => {
+                return Err(Error::new(
+                    ErrorCode::BadOption,
+                    "A database stands where a request's file was expected.",
+                    "Put --db before it.",
+                ));
+            }
             Some(path) => Request::parse(&read_input(path)?, Some(&path.to_string_lossy()))?,
             None => Request::default(),
         };
@@ -67,6 +74,12 @@ impl RequestFlags {
         request.constraints.extend(self.injected.iter().map(Constraint::injected));
         Ok(request)
     }
+}
+
+fn names_a_database(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    ["postgres://", "postgresql://", "sqlite:"].iter().any(|scheme| text.starts_with(scheme))
+        || [".db", ".sqlite", ".sqlite3"].iter().any(|extension| text.ends_with(extension))
 }
 
 /// Splits at the last `=`, since the text may hold one and a rate can't.
