@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use headcount::Result;
 
+use super::judge::JudgeArgs;
 use super::record::RecordArgs;
 use super::{DatabaseArgs, OutputArgs, RequestArgs};
 
@@ -32,17 +33,21 @@ pub(super) struct Args {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    #[command(flatten)]
+    judge: JudgeArgs,
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let request = args.request.request()?;
+    let rates = args.judge.rates()?;
     let (mut database, mut options) = args.database.connect().await?;
     options.ledger = args.ledger;
     if args.database.dry_run {
         let plan = database.plan(&request, &options).await?;
         args.output.show(|format, style| plan.render(format, style))?;
     } else {
-        let report = database.measure(&request, &options).await?;
+        let report = rates.measure(&mut database, &request, &options).await?;
         args.output.show(|format, style| report.render(format, style))?;
         args.record.keep(&report).await;
     }

@@ -38,7 +38,7 @@ pub(super) fn start() -> Observer {
     Observer::new(hear)
 }
 
-fn hear(progress: Progress) {
+pub(super) fn hear(progress: Progress) {
     match progress {
         Progress::ExactPass { bytes: Some(bytes), .. } => {
             tell(&format!("An exact pass will read about {}. Ctrl-C stops it.", HumanBytes(bytes)));

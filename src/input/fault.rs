@@ -80,7 +80,7 @@ impl Fault {
 }
 
 /// A user's text as a part of a message.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     format!("`{}`", plain(&shorten(text, LONGEST_QUOTE)))
 }
 

@@ -17,7 +17,7 @@ mod validate;
 mod yaml;
 
 pub(crate) use document::Document;
-pub(crate) use fault::Fault;
+pub(crate) use fault::{Fault, quoted};
 pub(crate) use field::{Field, same_name};
 pub(crate) use locate::line_of;
 pub use text::read_input;

@@ -1,1 +1,31 @@
-//! Judged samples and their spread.
+//! Judged samples: drawing rows, getting their labels, and what the labels show.
+//!
+//! ```text
+//! sample ─► sheet ─► a person ─► judgments ─► tally ─► rate, overlap ─► apply ─► a report
+//!    └────► ask ⇄ call ─► journal ──┘ └─► spread
+//! ```
+
+mod apply;
+mod ask;
+mod brief;
+mod call;
+mod columns;
+mod faults;
+mod journal;
+mod judgments;
+mod labels;
+mod measure;
+mod overlap;
+mod rate;
+mod records;
+mod redraw;
+mod sample;
+mod sheet;
+mod spread;
+mod stamp;
+mod stats;
+mod tally;
+
+pub use ask::Judge;
+pub use judgments::Judgments;
+pub use sample::{Sample, Sampling};

@@ -107,6 +107,8 @@ finding_codes! {
     ClaimContradicted = "claim-contradicted",
     /// Some judged rows have no usable label.
     Unlabeled = "unlabeled",
+    /// A file of labels has a row that is duplicated, or that the draw doesn't hold.
+    StrayRow = "stray-row",
 }
 
 /// One thing that the reader must know, and what to do about it.

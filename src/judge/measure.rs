@@ -1,0 +1,128 @@
+//! Measuring a request whose inferred constraints have a judge.
+
+use std::time::Duration;
+
+use super::apply::Evidence;
+use super::brief::Brief;
+use super::journal::Journal;
+use super::{Judge, Judgments, Sampling, redraw};
+use crate::measure::rescore;
+use crate::{
+    Cost, Database, Finding, FindingCode, Level, Options, Report, Request, Result, check, findings,
+    ledger,
+};
+
+/// The part of the budget that a judge's rows may take. The counts get the rest.
+const DRAW_SHARE: f64 = 0.5;
+
+impl Database {
+    /// [`Database::measure`], with the inferred rates taken from a sample that was labelled.
+    ///
+    /// The file's `draw` column says how its rows were drawn. Only a file without one needs
+    /// `sampling` and [`Options::seed`] to be what they were, as the rows are then drawn again.
+    pub async fn measure_with_judgments(
+        &mut self,
+        request: &Request,
+        judgments: &Judgments,
+        sampling: &Sampling,
+        options: &Options,
+    ) -> Result<Report> {
+        let brief = Brief::to_judge(request)?;
+        judgments.require_labels()?;
+        let mut allowance = Allowance::of(options);
+        let mut stamps = judgments.stamps(&brief.digest);
+        if stamps.is_empty() {
+            stamps = redraw::recognise(self, request, judgments, sampling, &mut allowance).await?;
+        }
+        let evidence = Evidence::new(&brief, judgments, &stamps)?;
+        let report = allowance.measure(self, &brief.with_stand_ins(request)).await?;
+        conclude(report, &evidence, request, options)
+    }
+
+    /// [`Database::measure`], with the inferred rates taken from rows that `judge` labels.
+    ///
+    /// The rows and the counts share one budget. The judge is called after both, so no transaction
+    /// is open and [`Options::timeout`] doesn't apply. Answers that its file holds are reused.
+    pub async fn measure_with_judge(
+        &mut self,
+        request: &Request,
+        judge: &Judge,
+        sampling: &Sampling,
+        options: &Options,
+    ) -> Result<Report> {
+        let brief = Brief::to_judge(request)?;
+        judge.validate()?;
+        let mut allowance = Allowance::of(options);
+        let sample = self.sample(request, sampling, &allowance.left(DRAW_SHARE)).await?;
+        allowance.spend(&sample.cost);
+        let mut report = allowance.measure(self, &brief.with_stand_ins(request)).await?;
+        if let Some(shortfall) = sample.shortfall().filter(|_| !sample.exhaustive) {
+            let help = "Raise them for more rows: the draw may use half of each.";
+            report.findings.push(Finding::new(
+                FindingCode::BudgetSpent,
+                Level::Note,
+                shortfall,
+                help,
+            ));
+        }
+
+        let journal = Journal::open(&judge.path(&brief, sampling), &brief.digest, sample.among)?;
+        let judgments = judge.ask(&sample, journal, options).await?;
+        let stamps = sample.rows.into_iter().map(|row| (row.key, row.stamp)).collect();
+        conclude(report, &Evidence::new(&brief, &judgments, &stamps)?, request, options)
+    }
+}
+
+/// Brings in the judged rates, and everything that follows from a rate.
+fn conclude(
+    mut report: Report,
+    evidence: &Evidence<'_>,
+    request: &Request,
+    options: &Options,
+) -> Result<Report> {
+    evidence.apply(&mut report);
+    evidence.require_rates(&report)?;
+    rescore(&mut report);
+    findings::sort(&mut report.findings);
+    report.expectations = check::expectations(request, &report);
+    ledger::reassess(request, options, &mut report);
+    Ok(report)
+}
+
+/// One budget of bytes and time, spent by a draw and then by the counts.
+pub(super) struct Allowance<'a> {
+    options: &'a Options,
+    spent: Cost,
+}
+
+impl<'a> Allowance<'a> {
+    fn of(options: &'a Options) -> Self {
+        Self { options, spent: Cost::default() }
+    }
+
+    /// Options for a run that may spend this share of what is left.
+    pub(super) fn left(&self, share: f64) -> Options {
+        /// Time to look the table up, so that there is a report even after a slow draw.
+        const LEAST_TIME: Duration = Duration::from_millis(200);
+        let bytes = self.options.max_read.saturating_sub(self.spent.bytes_read);
+        let timeout = self.options.time_allowed().map(|time| {
+            let left = time.saturating_sub(Duration::from_millis(self.spent.milliseconds));
+            left.mul_f64(share).max(LEAST_TIME.min(time))
+        });
+        Options { max_read: (bytes as f64 * share) as u64, timeout, ..self.options.clone() }
+    }
+
+    pub(super) fn spend(&mut self, cost: &Cost) {
+        self.spent.bytes_read += cost.bytes_read;
+        self.spent.statements += cost.statements;
+        self.spent.milliseconds += cost.milliseconds;
+        self.spent.sql.extend(cost.sql.iter().cloned());
+    }
+
+    /// Counts with all that is left. The report's cost includes the draws.
+    async fn measure(mut self, database: &mut Database, request: &Request) -> Result<Report> {
+        let report = database.measure(request, &self.left(1.0)).await?;
+        self.spend(&report.cost);
+        Ok(Report { cost: self.spent, ..report })
+    }
+}

@@ -1,0 +1,87 @@
+//! JSON objects, one after another or in an array.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Field, Lines, error_at};
+use crate::Result;
+
+/// Whether the text starts as JSON objects do, and not as a title in brackets.
+pub(super) fn opens(text: &str) -> bool {
+    let rest = text.trim_start_matches(is_between_objects).strip_prefix('{');
+    rest.is_some_and(|rest| rest.trim_start().starts_with(['"', '}', '\'']))
+}
+
+fn is_between_objects(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '[' | ',' | ']' | '\u{feff}' | '\u{1a}')
+}
+
+pub(super) fn read(
+    text: &str,
+    origin: Option<&str>,
+    each: &mut dyn FnMut(usize, &[Field<'_>]) -> Result<()>,
+) -> Result<()> {
+    let mut lines = Lines::of(text);
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start_matches(is_between_objects);
+        let line = lines.at(text.len() - rest.len());
+        let mut objects = serde_json::Deserializer::from_str(rest).into_iter::<Object<'_>>();
+        match objects.next() {
+            None => return Ok(()),
+            Some(Ok(Object(fields))) => each(line, &fields)?,
+            Some(Err(error)) if error.is_eof() => {
+                let help = "Remove the line, or let the run that was writing it finish.";
+                return Err(error_at(origin, line, "the JSON is cut short", help));
+            }
+            Some(Err(error)) => {
+                // serde counts its lines from this object, so its position would mislead.
+                let error = error.to_string();
+                let fact = error.rsplit_once(" at line ").map_or(error.as_str(), |(fact, _)| fact);
+                let help = "Each line must be one JSON object.";
+                return Err(error_at(origin, line, format!("the JSON is not valid: {fact}"), help));
+            }
+        }
+        rest = rest.get(objects.byte_offset()..).unwrap_or_default();
+    }
+}
+
+/// An object's fields as texts, borrowed unless they hold an escape.
+struct Object<'a>(Vec<Field<'a>>);
+
+impl<'a> Deserialize<'a> for Object<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Object(Vec::new()))
+    }
+}
+
+impl<'a> Visitor<'a> for Object<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some((name, value)) = map.next_entry()? {
+            self.0.push((text_of(name), text_of(value)));
+        }
+        Ok(self)
+    }
+}
+
+fn text_of(value: &RawValue) -> Cow<'_, str> {
+    let json = value.get();
+    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(text) if text.contains('\\') => {
+            serde_json::from_str(json).map_or(Cow::Borrowed(text), Cow::Owned)
+        }
+        Some(text) => Cow::Borrowed(text),
+        None if json == "null" => Cow::Borrowed(""),
+        None => Cow::Borrowed(json),
+    }
+}

@@ -1,0 +1,160 @@
+//! Drawing rows for a judge.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use super::brief::Brief;
+use super::stamp::{Stamp, row_key};
+use crate::measure::{self, Extras};
+use crate::sql::Predicate;
+use crate::survey::{Drawn, Run};
+use crate::{Among, Cost, Database, Error, ErrorCode, Options, Request, Result, Strategy, words};
+
+/// Which rows to draw. Start from [`Sampling::default`] and set fields.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sampling {
+    /// How many. `None` is [`Sampling::DEFAULT_ROWS`].
+    pub rows: Option<usize>,
+    /// Where from. `None` is the survivors.
+    pub among: Option<Among>,
+    /// The columns to show. Empty is all of them.
+    pub columns: Vec<String>,
+}
+
+impl Sampling {
+    /// Enough to place a rate within ten points, and an hour's work for a person.
+    pub const DEFAULT_ROWS: usize = 100;
+    /// The most rows in one draw, all of which are held in memory.
+    pub const MOST_ROWS: usize = 1_000_000;
+
+    fn checked_rows(&self) -> Result<usize> {
+        let rows = self.rows.unwrap_or(Self::DEFAULT_ROWS);
+        if (1..=Self::MOST_ROWS).contains(&rows) {
+            return Ok(rows);
+        }
+        let most = words::whole(Self::MOST_ROWS as u64);
+        Err(Error::new(
+            ErrorCode::BadOption,
+            format!("A sample can't have {} rows.", words::whole(rows as u64)),
+            format!("Give -n a number from 1 to {most}."),
+        ))
+    }
+}
+
+/// Different rows in random order, each as likely as any other to be drawn.
+#[derive(Debug, Clone)]
+pub struct Sample {
+    pub(super) brief: Brief,
+    pub(super) among: Among,
+    /// The names of the table's columns, for a header when there is no row.
+    pub(super) columns: Vec<String>,
+    pub(super) rows: Vec<SampleRow>,
+    wanted: usize,
+    pub(super) exhaustive: bool,
+    pub(super) cost: Cost,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct SampleRow {
+    pub(super) key: String,
+    pub(super) stamp: Stamp,
+    pub(super) columns: Map<String, Value>,
+}
+
+impl Sample {
+    /// Why there are fewer rows than were asked for, when that is so.
+    pub fn shortfall(&self) -> Option<String> {
+        let (found, wanted) = (self.rows.len() as u64, self.wanted as u64);
+        let drew = format!("Drew only {} of {} rows", words::whole(found), words::whole(wanted));
+        (found < wanted).then(|| match (self.exhaustive, self.among) {
+            (true, Among::Survivors) => format!("{drew}: no more meet the verified constraints."),
+            (true, Among::Pool) => format!("{drew}: the pool has no more."),
+            (false, _) => format!("{drew}: the budget of --max-read and --timeout yields no more."),
+        })
+    }
+}
+
+impl Database {
+    /// Draws rows for a judge, inside the budget. It is the only call that returns a table's
+    /// contents.
+    pub async fn sample(
+        &mut self,
+        request: &Request,
+        sampling: &Sampling,
+        options: &Options,
+    ) -> Result<Sample> {
+        if options.strategy == Strategy::Planner {
+            return Err(Error::new(
+                ErrorCode::BadOption,
+                "Rows can't be drawn with --method planner, which reads none.",
+                "Leave --method out.",
+            ));
+        }
+        let (brief, wanted) = (Brief::of(request)?, sampling.checked_rows()?);
+        let mut run = self.begin(options).await?;
+        let outcome = draw(&mut run, request, brief, sampling, wanted).await;
+        run.finish(outcome).await
+    }
+}
+
+async fn draw(
+    run: &mut Run<'_>,
+    request: &Request,
+    brief: Brief,
+    sampling: &Sampling,
+    wanted: usize,
+) -> Result<Sample> {
+    let dialect = run.dialect();
+    let (subject, ..) = measure::ask(run, request, &Extras::default()).await?;
+    let predicates = brief.filters.iter().map(|filter| Predicate::parse(&filter.sql, dialect));
+    let predicates = predicates.collect::<Result<Vec<_>>>()?;
+    let known: Vec<&str> = subject.columns().iter().map(|column| column.name.as_str()).collect();
+    let columns = choose(&sampling.columns, &known)?;
+    let among = sampling.among.unwrap_or_default();
+    let drawn = run.draw(&subject, &predicates, brief.required(among), &columns, wanted).await?;
+    let columns =
+        if columns.is_empty() { known.into_iter().map(str::to_owned).collect() } else { columns };
+    let (exhaustive, cost) = (drawn.exhaustive, run.cost());
+    Ok(Sample { rows: stamped(drawn, among), brief, among, columns, wanted, exhaustive, cost })
+}
+
+/// The columns that the user named, each once and spelt as the database does.
+fn choose(names: &[String], known: &[&str]) -> Result<Vec<String>> {
+    let mut chosen: Vec<String> = Vec::new();
+    for name in names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()) {
+        if name == "*" {
+            return Ok(Vec::new());
+        }
+        let bare = name.trim_matches('"');
+        let exact = known.iter().find(|column| **column == name || **column == bare);
+        let column = exact.or_else(|| known.iter().find(|c| c.eq_ignore_ascii_case(bare)));
+        let column = column.ok_or_else(|| {
+            let help = match crate::error::nearest(bare, known.iter().copied()) {
+                Some(nearest) => format!("Did you mean `{nearest}`?"),
+                None => format!("The columns are {}.", known.join(", ")),
+            };
+            Error::new(ErrorCode::UnknownColumn, format!("There is no column `{name}`."), help)
+        })?;
+        if !chosen.iter().any(|earlier| earlier == column) {
+            chosen.push((*column).to_owned());
+        }
+    }
+    Ok(chosen)
+}
+
+fn stamped(drawn: Drawn, among: Among) -> Vec<SampleRow> {
+    let count = drawn.rows.len();
+    let (mut clusters, mut copies) = (HashMap::new(), HashMap::new());
+    let rows = drawn.rows.into_iter().map(|row| {
+        let next = clusters.len();
+        let cluster = *clusters.entry(row.cluster).or_insert(next);
+        // Equal rows of a view share a hash, and are still different rows.
+        let copy = *copies.entry(row.key.clone()).and_modify(|copy| *copy += 1).or_insert(1_u64);
+        let key = if copy == 1 { row.key } else { format!("{}.copy{copy}", row.key) };
+        let stamp = Stamp { among, drawn: count, cluster, meets: row.meets };
+        SampleRow { key: row_key(&key), stamp, columns: row.columns }
+    });
+    rows.collect()
+}
