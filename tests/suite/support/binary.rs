@@ -15,7 +15,7 @@ pub fn binary() -> PathBuf {
 }
 
 /// Gives `command` a clean environment and an empty home folder.
-fn clean(mut command: Command) -> Command {
+pub(super) fn clean(mut command: Command) -> Command {
     static HOME: LazyLock<Folder> = LazyLock::new(Folder::new);
     isolated(&mut command).env("HOME", HOME.path());
     command

@@ -21,7 +21,7 @@ static STAND_IN: LazyLock<Option<(u32, u32)>> = LazyLock::new(|| {
 });
 
 /// Makes `command` run as the user who owns the servers, with none of our `PG*` variables.
-pub(super) fn unprivileged(command: &mut Command) -> &mut Command {
+pub fn unprivileged(command: &mut Command) -> &mut Command {
     if let Some((user, group)) = *STAND_IN {
         command.uid(user).gid(group);
     }

@@ -5,14 +5,20 @@
 mod binary;
 mod daemon;
 mod db;
+mod figure;
+mod meter;
+mod pooler;
 mod server;
 mod session;
 
 use std::time::{Duration, Instant};
 
 pub use binary::{Outcome, binary, finding_codes, headcount, peak_memory, process};
-pub use daemon::{Daemon, Folder, free_port};
+pub use daemon::{Daemon, Folder, free_port, unprivileged};
 pub use db::{Db, Engine, series};
+pub use figure::{Figure, assert_coherent, items, members, q_error};
+pub use meter::{buffers_touched, metered};
+pub use pooler::Pooler;
 pub use server::{Server, postgres_tool};
 pub use session::Session;
 

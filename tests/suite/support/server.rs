@@ -127,6 +127,16 @@ impl Server {
         panic!("Postgres found no free port");
     }
 
+    /// Waits until this standby has replayed all that `primary` has committed.
+    pub fn catch_up_with(&self, primary: &Self) {
+        // A commit that waits for the disk sends everything before it on its way.
+        let mut session = primary.session();
+        session.execute("set synchronous_commit = on; alter role reader login");
+        let position = session.text("select pg_current_wal_flush_lsn()");
+        let replayed = format!("select (pg_last_wal_replay_lsn() >= '{position}')::int");
+        wait_until("the standby catches up", || self.session().count(&replayed) == 1);
+    }
+
     pub fn port(&self) -> u16 {
         self.port
     }

@@ -8,6 +8,8 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row, SqliteConnection};
 use tokio::runtime::{Builder, Runtime};
 
+use super::Engine;
+
 /// Runs `work` on another thread, so that async tests can call this too.
 fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> T {
     static RUNTIME: LazyLock<Runtime> =
@@ -24,7 +26,8 @@ enum Link {
 pub struct Session(Option<Link>);
 
 impl Session {
-    pub(super) fn postgres(port: u16, database: &str) -> Self {
+    /// A superuser's connection to a test server.
+    pub fn postgres(port: u16, database: &str) -> Self {
         let options = PgConnectOptions::new_without_pgpass()
             .host("127.0.0.1")
             .port(port)
@@ -45,6 +48,10 @@ impl Session {
             .pragma("synchronous", "off");
         let connection = block_on(SqliteConnection::connect_with(&options));
         Self(Some(Link::Sqlite(connection.expect("the test file opens"))))
+    }
+
+    pub fn engine(&self) -> Engine {
+        if matches!(self.0, Some(Link::Postgres(_))) { Engine::Postgres } else { Engine::Sqlite }
     }
 
     /// The rows that `sql` returns, as text. NULL is the empty string.
