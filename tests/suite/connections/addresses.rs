@@ -51,14 +51,19 @@ fn the_string_wins_over_the_service_and_the_service_over_the_variables() {
         ("PGAPPNAME", "variable"),
         ("PGSYSCONFDIR", folder),
     ];
-    let with = |more: &[(&'static str, &'static str)]| [&base[..], &[("HOME", folder)], more].concat();
+    let with =
+        |more: &[(&'static str, &'static str)]| [&base[..], &[("HOME", folder)], more].concat();
 
     connects("", &base, "who = 'reader' and application = 'variable'");
     connects("", &with(&[("PGSERVICE", "sales")]), "who = 'reader' and application = 'service'");
     connects("service=everybody", &base, "application = 'system'");
     connects("service=sales application_name=string", &with(&[]), "application = 'string'");
     let elsewhere = [&base[..], &[("PGSERVICEFILE", &file)]].concat();
-    connects("postgres://postgres@?service=sales", &elsewhere, "who = 'postgres' and application = 'service'");
+    connects(
+        "postgres://postgres@?service=sales",
+        &elsewhere,
+        "who = 'postgres' and application = 'service'",
+    );
     connects("", &[&base[..], &[("DATABASE_URL", &db.url())]].concat(), "who = 'postgres'");
     fails("service=sale", &with(&[]), 2, "Did you mean `sales`?");
 }

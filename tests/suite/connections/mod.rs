@@ -2,6 +2,7 @@
 //! which it has started a server, so that no default can lead to somebody's real database.
 
 mod addresses;
+mod deployments;
 mod passwords;
 mod tls;
 
@@ -18,7 +19,16 @@ const ME: &str = "
 /// Measures `predicate` on the view `me`. An empty `target` gives no `--db`.
 fn attempt(target: &str, variables: &[(&str, &str)], predicate: &str) -> Outcome {
     let mut headcount = process();
-    headcount.args(["measure", "--json", "--timeout", "120s", "--from", "me", "--where", predicate]);
+    headcount.args([
+        "measure",
+        "--json",
+        "--timeout",
+        "120s",
+        "--from",
+        "me",
+        "--where",
+        predicate,
+    ]);
     if !target.is_empty() {
         headcount.args(["--db", target]);
     }

@@ -26,7 +26,8 @@ fn scram_takes_its_password_from_wherever_psql_would() {
     let (url, port) = (server.url("reader", "postgres"), server.port());
     let home = Folder::new();
     let at_home = [("HOME", home.path().to_str().unwrap())];
-    let line = format!("elsewhere:*:*:*:no\n127.0.0.1:{port}:*:reader:{}\n", password.replace(':', r"\:"));
+    let line =
+        format!("elsewhere:*:*:*:no\n127.0.0.1:{port}:*:reader:{}\n", password.replace(':', r"\:"));
     let passfile = home.write(".pgpass", line);
     let pairs = format!("host=127.0.0.1 port={port} dbname=postgres user=reader");
 
@@ -53,7 +54,8 @@ fn a_malformed_string_is_refused_without_being_shown() {
     let host = format!("127.0.0.1:{port}");
     let home = Folder::new();
     home.write(".pg_service.conf", "[broken]\npassword hunter zebra\n");
-    let ours = [("PGHOST", "127.0.0.1"), ("PGPORT", &port), ("HOME", home.path().to_str().unwrap())];
+    let ours =
+        [("PGHOST", "127.0.0.1"), ("PGPORT", &port), ("HOME", home.path().to_str().unwrap())];
     for target in [
         format!("postgres://me:hunter/zebra@{host}/db"),
         format!("postgres://me:x@hunter/zebra@{host}/db"),
@@ -83,7 +85,9 @@ fn a_malformed_string_is_refused_without_being_shown() {
         assert_secret(&attempt(&target, &ours, "true").exits(2));
     }
     let misplaced = format!("postgres://me:hunter@{host}/db");
-    assert_secret(&attempt("", &[&ours[..], &[("PGDATABASE", &misplaced)]].concat(), "true").exits(2));
+    assert_secret(
+        &attempt("", &[&ours[..], &[("PGDATABASE", &misplaced)]].concat(), "true").exits(2),
+    );
 }
 
 #[test]

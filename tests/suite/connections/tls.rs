@@ -43,7 +43,8 @@ impl Certificates {
             ("ssl_key_file", read(format!("{name}.key"))),
             ("ssl_ca_file", read("root.crt".into())),
         ];
-        let lines = files.map(|(key, bytes)| format!("{key} = '{}'\n", folder.write(key, bytes).display()));
+        let lines =
+            files.map(|(key, bytes)| format!("{key} = '{}'\n", folder.write(key, bytes).display()));
         let server = Server::start(folder, &format!("ssl = on\n{}", lines.concat()));
         server.session().execute(ME);
         server
@@ -52,7 +53,10 @@ impl Certificates {
 
 /// The server under the name `host`, which is never looked up.
 fn target(server: &Server, host: &str, more: &str) -> String {
-    format!("host={host} hostaddr=127.0.0.1 port={} dbname=postgres user=reader {more}", server.port())
+    format!(
+        "host={host} hostaddr=127.0.0.1 port={} dbname=postgres user=reader {more}",
+        server.port()
+    )
 }
 
 #[test]
@@ -79,12 +83,21 @@ fn each_mode_checks_what_it_checks_in_psql() {
 
     let home = Folder::new();
     home.write(".postgresql/root.crt", std::fs::read(&root).unwrap());
-    connects(&to("db.test", "verify-full"), &[("HOME", home.path().to_str().unwrap())], "encrypted");
+    connects(
+        &to("db.test", "verify-full"),
+        &[("HOME", home.path().to_str().unwrap())],
+        "encrypted",
+    );
 
     // The system's authorities count when they are asked for, and only then.
     let system = ("SSL_CERT_FILE", &*root);
     connects(&target(&server, "db.test", "sslrootcert=system"), &[system], "encrypted");
-    fails(&to("db.test", "verify-ca"), &[system, theirs[0]], 3, "not signed by a trusted authority");
+    fails(
+        &to("db.test", "verify-ca"),
+        &[system, theirs[0]],
+        3,
+        "not signed by a trusted authority",
+    );
 }
 
 #[test]
@@ -92,7 +105,11 @@ fn a_self_signed_certificate_can_be_its_own_root() {
     let certificates = Certificates::new();
     let server = certificates.server("alone", "hostssl all all all trust");
     let full = |host: &str, root: &str| {
-        target(&server, host, &format!("sslmode=verify-full sslrootcert={}", certificates.path(root)))
+        target(
+            &server,
+            host,
+            &format!("sslmode=verify-full sslrootcert={}", certificates.path(root)),
+        )
     };
     connects(&full("db.test", "alone.crt"), &[], "encrypted");
     fails(&full("wrong.test", "alone.crt"), &[], 3, "another host name");

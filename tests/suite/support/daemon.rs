@@ -35,7 +35,7 @@ pub(super) fn isolated(command: &mut Command) -> &mut Command {
 }
 
 /// Gives a file or folder to the user who owns the servers.
-pub(super) fn hand_over(path: &Path) {
+pub fn hand_over(path: &Path) {
     if let Some((user, group)) = *STAND_IN {
         chown(path, Some(user), Some(group)).expect("root can give a file away");
     }

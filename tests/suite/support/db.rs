@@ -35,6 +35,11 @@ pub fn series(rows: u64) -> String {
     )
 }
 
+/// The same, with `d`, which is `n % 10`, and 100 bytes of `pad`. About 8,000 rows fill a MiB.
+pub fn events(rows: u64) -> String {
+    format!("(select n, n % 10 as d, '{}' as pad from {}) events", "x".repeat(100), series(rows))
+}
+
 enum Home {
     Postgres { server: Arc<Server>, name: String },
     Sqlite(PathBuf),

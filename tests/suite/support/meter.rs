@@ -44,3 +44,11 @@ pub fn metered(session: &mut Session, args: &[&str]) -> (Outcome, u64) {
     outcome.stderr = stderr.to_owned();
     (outcome, bytes)
 }
+
+/// Asserts that a run that read `bytes` kept to its budget.
+#[track_caller]
+pub fn assert_within_budget(bytes: u64, budget: u64) {
+    // A statement is stopped at a row or a step, not at a byte, and a process reads as it starts.
+    let allowed = budget + budget / 8 + (64 << 10);
+    assert!(bytes <= allowed, "read {bytes} bytes on a budget of {budget}");
+}

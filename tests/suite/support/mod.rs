@@ -10,17 +10,19 @@ mod meter;
 mod pooler;
 mod server;
 mod session;
+mod truth;
 
 use std::time::{Duration, Instant};
 
 pub use binary::{Outcome, binary, finding_codes, headcount, peak_memory, process};
-pub use daemon::{Daemon, Folder, free_port, unprivileged};
-pub use db::{Db, Engine, series};
+pub use daemon::{Daemon, Folder, free_port, hand_over, unprivileged};
+pub use db::{Db, Engine, events, series};
 pub use figure::{Figure, assert_coherent, items, members, q_error};
-pub use meter::{buffers_touched, metered};
+pub use meter::{assert_within_budget, buffers_touched, metered};
 pub use pooler::Pooler;
 pub use server::{Server, postgres_tool};
 pub use session::Session;
+pub use truth::{Claim, claims, wheres};
 
 /// Far longer than anything should take, so that a busy machine fails no test.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -1,0 +1,95 @@
+//! Every kind of relation gets an honest figure inside the budget, at sizes above the budget too.
+
+mod files;
+mod shards;
+
+use std::fs::File;
+
+use crate::corpus::{Question, run};
+use crate::support::Engine::{self, Postgres, Sqlite};
+use crate::support::{Db, Figure, events, hand_over, metered, series};
+
+#[test]
+fn partitions_and_inheritance() {
+    run("relations/partitions.toml", Postgres);
+}
+
+#[test]
+fn policies_and_grants() {
+    run("relations/access.toml", Postgres);
+}
+
+#[test]
+fn views_on_postgres() {
+    run("relations/views.toml", Postgres);
+}
+
+#[test]
+fn views_on_sqlite() {
+    run("relations/views.toml", Sqlite);
+}
+
+#[test]
+fn costly_predicates_on_postgres() {
+    run("relations/costly.toml", Postgres);
+}
+
+#[test]
+fn costly_predicates_on_sqlite() {
+    run("relations/costly.toml", Sqlite);
+}
+
+#[test]
+fn sqlite_tables() {
+    run("relations/sqlite.toml", Sqlite);
+}
+
+#[test]
+fn the_reported_bytes_are_those_that_were_read() {
+    for engine in Engine::ALL {
+        let rows = events(100_000);
+        let setup =
+            format!("create table t as select * from {rows}; create index i on t(n); analyze");
+        let db = Db::new(engine, &setup);
+        for (budget, predicate) in [("32MiB", "d = 1"), ("4MiB", "d = 11"), ("4MiB", "n < 9000")] {
+            let request = ["--from", "t", "--where", predicate, "--where", "pad = ''"];
+            let options = ["measure", "--json", "--timeout", "120s", "--db", &db.url()];
+            let args = [&options[..], &request, &["--max-read", budget]].concat();
+            let (outcome, read) = metered(&mut db.session(), &args);
+            let reported = outcome.success().json()["cost"]["bytes_read"].as_u64().unwrap();
+            assert!(reported.abs_diff(read) <= read / 5, "{args:?}: {reported}, not {read}");
+        }
+    }
+}
+
+#[test]
+fn statistics_may_count_more_than_2_to_the_32_rows() {
+    let rows = series(10_000);
+    let setup = format!("create table t as select n % 4 d from {rows}; analyze t");
+    let db = Db::new(Postgres, &setup);
+    // The table's files are given holes, which Postgres reads as empty pages.
+    let mut session = db.session();
+    let file = session
+        .text("select current_setting('data_directory') || '/' || pg_relation_filepath('t')");
+    const SEGMENTS: u64 = 200;
+    for segment in 0..SEGMENTS {
+        let path = if segment == 0 { file.clone() } else { format!("{file}.{segment}") };
+        let made = File::options().append(true).create(true).open(&path).unwrap();
+        made.set_len(1 << 30).unwrap();
+        hand_over(path.as_ref());
+    }
+    drop(session);
+
+    let report = db.measure(&["--from", "t", "--where", "d = 1", "--method", "planner"]);
+    let (pool, joint) = (Figure::of(&report["pool"]), Figure::of(&report["joint"]));
+    assert!(pool.count > 1 << 32 && !pool.is_measured(), "{pool:?}");
+    assert!(joint.is_within_a_bit_of(pool.count / 4), "{joint:?}");
+
+    // No sample finds the few real pages among 26 million, so the interval must admit them.
+    let question = r#"where = ["d = 1"]
+        flags = ["--max-read", "4MiB"]
+        counts = [2500]
+        pool = 10000
+        first = "bounded""#;
+    Question::parse(question).check(&db);
+}
