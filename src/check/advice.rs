@@ -1,7 +1,7 @@
 //! What it would take to settle a gate.
 
 use super::gate::{Gate, Remedy};
-use crate::model::{Access, Expectation, Options, Report, Strategy};
+use crate::model::{Expectation, Options, Report, Strategy};
 use crate::survey::{Caveats, Spent};
 use crate::words;
 
@@ -10,11 +10,33 @@ const MIB: u64 = 1 << 20;
 /// A sample of just the estimated size would clear the bound only half the time.
 const MARGIN: f64 = 2.0;
 
-/// How a run read, and why it stopped.
-#[derive(Debug, Default)]
+const NO_SAMPLE: &str = "No sample can prove that there are no such rows.";
+
+/// The gates of a command that stops at its precision, however open they still are.
+pub(super) fn in_passing(gates: Vec<Gate>) -> Vec<Expectation> {
+    conclude(gates, |remedy| match remedy {
+        Remedy::ProveZero => format!("{NO_SAMPLE} An index can, or `check --method exact`."),
+        _ => "`headcount check` reads on until this is decided, within its budget.".to_owned(),
+    })
+}
+
+/// The gates as a report shows them. `settle` says how to read enough for one that is still open.
+fn conclude(gates: Vec<Gate>, settle: impl Fn(&Remedy) -> String) -> Vec<Expectation> {
+    let conclude = |gate: Gate| {
+        let help = match &gate.remedy {
+            Remedy::None => None,
+            Remedy::Other(help) => Some(help.clone()),
+            more_reading => Some(settle(more_reading)),
+        };
+        gate.into_expectation(help)
+    };
+    gates.into_iter().map(conclude).collect()
+}
+
+/// How a check read, and why it stopped.
+#[derive(Debug)]
 pub(super) struct Reading {
     bytes: u64,
-    /// The budget, where it is known.
     max_read: u64,
     /// About what an exact pass would read.
     exact_bytes: Option<u64>,
@@ -23,14 +45,7 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    /// As much as a report tells.
-    pub(super) fn of(report: &Report) -> Self {
-        let scan = report.fetch.filter(|fetch| fetch.access == Access::Scan);
-        let exact_bytes = scan.and_then(|fetch| fetch.bytes_scanned);
-        Self { bytes: report.cost.bytes_read, exact_bytes, ..Self::default() }
-    }
-
-    pub(super) fn of_run(report: &Report, caveats: &Caveats, options: &Options) -> Self {
+    pub(super) fn of(report: &Report, caveats: &Caveats, options: &Options) -> Self {
         Self {
             bytes: report.cost.bytes_read,
             max_read: options.max_read,
@@ -40,42 +55,40 @@ impl Reading {
         }
     }
 
-    /// The gates as a report shows them, each with its help.
     pub(super) fn conclude(&self, gates: Vec<Gate>) -> Vec<Expectation> {
-        let conclude = |gate: Gate| {
-            let help = self.help(&gate.remedy);
-            gate.into_expectation(help)
-        };
-        gates.into_iter().map(conclude).collect()
+        conclude(gates, |remedy| self.help(remedy))
     }
 
-    fn help(&self, remedy: &Remedy) -> Option<String> {
+    fn help(&self, remedy: &Remedy) -> String {
         let exact = match self.exact_bytes {
             Some(bytes) => format!("--method exact, which reads about {}", words::bytes(bytes)),
-            None => "--method exact".to_owned(),
+            None => "--method exact, which reads every row".to_owned(),
         };
-        Some(match (remedy, self.strategy) {
-            (Remedy::None, _) => return None,
-            (Remedy::Other(help), _) => help.clone(),
+        match (remedy, self.strategy) {
             (_, Strategy::Exact) if self.out_of_time => {
                 "The exact pass ran out of time. Raise --timeout, or leave it out.".to_owned()
             }
             (_, Strategy::Exact) => "The exact pass stopped at the first failure.".to_owned(),
             (Remedy::ProveZero, _) => format!(
-                "No sample can prove that there are no such rows. An index on the condition can, \
-                 and so can {exact} and stops at the first row too many. Add --pace on a busy server."
+                "{NO_SAMPLE} An index on the condition can, and so can {exact} and stops at the \
+                 first row too many. Add --pace on a busy server."
             ),
             (_, Strategy::Planner) => {
                 "--method planner reads no rows, and so proves little. Leave it out.".to_owned()
             }
-            (Remedy::Sample(_) | Remedy::Exact, _) => match self.budget(remedy) {
+            _ => match self.budget(remedy) {
                 Some(budget) => {
                     let time = if self.out_of_time { " and a longer --timeout" } else { "" };
                     format!("About --max-read {budget}{time} should settle it. So will {exact}.")
                 }
-                None => format!("Settling it takes every row. Use {exact}."),
+                None => match self.exact_bytes.map(option_value) {
+                    Some(all) => format!(
+                        "Settling it takes the whole table: about --max-read {all}, or {exact}."
+                    ),
+                    None => format!("Settling it takes {exact}."),
+                },
             },
-        })
+        }
     }
 
     /// The `--max-read` for a sample that would do, unless an exact pass is as cheap.
@@ -83,11 +96,16 @@ impl Reading {
         let Remedy::Sample(growth) = remedy else { return None };
         let spent = if self.out_of_time { self.bytes } else { self.bytes.max(self.max_read) };
         let bytes = (spent as f64 * growth.max(1.0) * MARGIN) as u64;
-        let mebibytes = bytes.div_ceil(MIB).checked_next_power_of_two()?;
-        let cheaper = self.exact_bytes.is_none_or(|exact| mebibytes.saturating_mul(MIB) < exact);
-        (spent > 0 && cheaper).then(|| match mebibytes / 1024 {
-            0 => format!("{mebibytes}MiB"),
-            gibibytes => format!("{gibibytes}GiB"),
-        })
+        let cheaper = self.exact_bytes.is_none_or(|exact| bytes < exact);
+        (spent > 0 && cheaper).then(|| option_value(bytes))
+    }
+}
+
+/// A round size above `bytes`, as `--max-read` takes it.
+fn option_value(bytes: u64) -> String {
+    let mebibytes = (bytes / MIB + 1).next_power_of_two();
+    match mebibytes / 1024 {
+        0 => format!("{mebibytes}MiB"),
+        gibibytes => format!("{gibibytes}GiB"),
     }
 }

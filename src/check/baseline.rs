@@ -1,6 +1,6 @@
 //! Rates held against those of an earlier report.
 
-use super::compare::{Observed, counterparts, in_joint, same_joint};
+use super::compare::{Movement, Observed, counterparts, in_joint, same_joint};
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
 use super::{phrase, saved};
 use crate::model::{Bounds, Outcome, Report};
@@ -113,9 +113,11 @@ impl Baseline {
         let [was, is] = [before, now].map(|rate| phrase::span(rate.span, words::percent));
         let found = format!("{is}, against {was} before");
         let open = Needs::Figures(vec![rows, Rows::Pool]);
+        let factor = ratio.value.max(ratio.value.recip());
         let both_seen = now.span.low > 0.0 && before.span.low > 0.0;
-        let looks_gross =
-            both_seen && ratio.value.max(ratio.value.recip()) >= GROSS_MOVE.max(self.tolerance);
+        let has_moved = Movement::between(before, now) == Movement::Moved;
+        let looks_too_far =
+            factor > self.tolerance && (has_moved || both_seen && factor >= GROSS_MOVE);
 
         let allowed = Bounds { min: Some(self.tolerance.recip()), max: Some(self.tolerance) };
         match ratio.against(allowed) {
@@ -129,11 +131,16 @@ impl Baseline {
             _ if now.is_blind => {
                 asked.answer(Outcome::Inconclusive, found).needing(open).with(Remedy::Exact)
             }
-            _ if looks_gross => asked
-                .answer(Outcome::Inconclusive, format!("{found}: too few rows to tell"))
+            _ if looks_too_far => asked
+                .answer(
+                    Outcome::Inconclusive,
+                    format!("{found}: too few rows to tell how far it moved"),
+                )
                 .needing(open)
                 .advising("Raise --max-read, both for this check and for a new baseline."),
-            _ => asked.answer(Outcome::Pass, format!("{found}: within noise")).needing(open),
+            _ => {
+                asked.answer(Outcome::Pass, format!("{found}: no larger move shows")).needing(open)
+            }
         }
     }
 }

@@ -54,7 +54,8 @@ fn not_raised(asked: Asked, code: FindingCode, report: &Report) -> Gate {
 /// Whether it takes rows to raise this finding, and not only the request and the catalog.
 fn takes_rows(code: FindingCode) -> bool {
     use FindingCode::*;
-    matches!(code, AlwaysTrue | Redundant | Overlap | Drift | NullLoss | PredicateFailed)
+    [AlwaysTrue, Redundant, Overlap, Drift, NullLoss, PredicateFailed, ClaimContradicted]
+        .contains(&code)
 }
 
 /// An empty table, or one whose rows are hidden, meets every maximum. These gates keep it from

@@ -55,7 +55,7 @@ impl Database {
         let outcome = measure_fully(&mut run, request, Some(&undecided)).await;
         let Measurement { mut report, answers, .. } = run.finish(outcome).await?;
         let gates = gates(request, &report, baseline)?;
-        report.expectations = Reading::of_run(&report, answers.caveats(), options).conclude(gates);
+        report.expectations = Reading::of(&report, answers.caveats(), options).conclude(gates);
         Ok(report)
     }
 }
@@ -81,7 +81,7 @@ pub(crate) fn expectations(request: &Request, report: &Report) -> Vec<Expectatio
     if !request.has_expectations() {
         return Vec::new();
     }
-    Reading::of(report).conclude(stated_gates(request, report))
+    advice::in_passing(stated_gates(request, report))
 }
 
 fn gates(request: &Request, report: &Report, baseline: Option<&Baseline>) -> Result<Vec<Gate>> {

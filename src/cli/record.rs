@@ -44,9 +44,21 @@ impl RecordArgs {
             }
             return;
         }
+        outlive_a_size_limit();
         match async { self.file.history()?.record(report).await }.await {
             Ok(id) => tell(&format!("Recorded as run {id}.")),
             Err(error) => warn(&format!("The report was not recorded. {error} {}", error.help)),
         }
+    }
+}
+
+/// A write past `ulimit -f` would end the process, and lose a check's exit status. With a listener
+/// for the signal it fails as on a full disk.
+fn outlive_a_size_limit() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        const SIGXFSZ: i32 = 25;
+        let _ = signal(SignalKind::from_raw(SIGXFSZ));
     }
 }

@@ -185,6 +185,8 @@ pub(super) fn create(path: &Path) -> Result<(), Fault> {
 pub(super) async fn connect(path: &Path) -> Result<SqliteConnection, Fault> {
     // SQLite gives a meaning to relative names such as `:memory:` and `file:x`.
     let options = SqliteConnectOptions::new().filename(std::path::absolute(path)?);
+    // A large first report would otherwise reach the file ahead of the header that marks it ours.
+    let options = options.pragma("cache_spill", "off");
     Ok(options.busy_timeout(LONGEST_WAIT).connect().await?)
 }
 

@@ -1,7 +1,8 @@
 //! The results for people.
 
 use super::{Checked, Checks, sentence};
-use crate::model::{Expectation, Level, Outcome, Report};
+use crate::check::phrase;
+use crate::model::{ConstraintType, Expectation, Level, Outcome, Report};
 use crate::render::{Notice, Page, Tone};
 use crate::words;
 
@@ -11,7 +12,9 @@ pub(super) fn page(checks: &Checks) -> Page {
         page.heading(heading(checked));
         match &checked.result {
             Ok(report) => {
-                page.notices(report.expectations.iter().map(expectation).chain(findings(report)));
+                let unasked = injected(report).map(|it| Notice::new(Tone::Warning, "injected", it));
+                let expectations = report.expectations.iter().map(expectation);
+                page.notices(expectations.chain(findings(report)).chain(unasked));
             }
             Err(error) => page.notices([Notice::new(Tone::Bad, "error", &error.message)]),
         }
@@ -46,6 +49,13 @@ fn findings(report: &Report) -> impl Iterator<Item = Notice> {
     })
 }
 
+/// The filters that narrow the answer, and that a bound on the joint doesn't see.
+fn injected(report: &Report) -> Option<String> {
+    let filters = report.constraints.iter().filter(|it| it.kind == ConstraintType::Injected);
+    let names: Vec<String> = filters.map(phrase::name).collect();
+    (!names.is_empty()).then(|| format!("The joint count is taken before {}.", words::list(&names)))
+}
+
 /// A line for each thing that didn't pass, and the summary.
 pub(super) fn brief(checks: &Checks) -> String {
     let mut lines = Vec::new();
@@ -53,7 +63,10 @@ pub(super) fn brief(checks: &Checks) -> String {
         let name = checked.name();
         let unmet = checked.expectations().iter().filter(|it| it.outcome != Outcome::Pass);
         lines.extend(unmet.map(|it| format!("{name}: {}: {}", it.outcome.as_str(), sentence(it))));
-        lines.extend(checked.result.as_ref().err().map(|error| format!("{name}: error: {error}")));
+        lines.extend(match &checked.result {
+            Ok(report) => injected(report).map(|filters| format!("{name}: injected: {filters}")),
+            Err(error) => Some(format!("{name}: error: {error}")),
+        });
     }
     lines.push(checks.summary());
     lines.iter().map(|line| words::plain(line) + "\n").collect()
