@@ -103,6 +103,7 @@ impl Tls {
     }
 
     fn config(&self) -> Result<ClientConfig, Failure> {
+        #[allow(deprecated, reason = "sqlx uses ring too, and it builds without CMake")]
         let provider = Arc::new(ring::default_provider());
         let check_name = matches!(self.mode, PgSslMode::VerifyFull);
         let trust =

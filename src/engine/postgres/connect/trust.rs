@@ -157,7 +157,7 @@ fn common_name(mut subject: &[u8]) -> Option<&str> {
 /// The contents of the first DER element, if under 256 bytes as names are, and what follows it.
 fn der_element(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     match bytes {
-        [_, length @ ..0x80, rest @ ..] | [_, 0x81, length, rest @ ..] => {
+        [_, length @ ..=0x7F, rest @ ..] | [_, 0x81, length, rest @ ..] => {
             rest.split_at_checked(usize::from(*length))
         }
         _ => None,
