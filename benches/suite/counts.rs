@@ -1,3 +1,0 @@
-//! A benchmark.
-
-pub fn run() {}
