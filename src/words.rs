@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::model::Figure;
+use crate::model::{Figure, Method};
 
 /// No sample or statistic earns a third significant digit.
 const ROUGH_DIGITS: i32 = 2;
@@ -24,7 +24,9 @@ pub(crate) fn digits(figure: Figure) -> String {
     let count = figure.count() as f64;
     let coarse = significant(count, 1, f64::round);
     let inside = coarse >= figure.low() as f64 && figure.high().is_none_or(|h| coarse <= h as f64);
-    rough(if inside && figure.width_bits() > ONE_DIGIT_WIDTH_BITS { coarse } else { count })
+    // The catalog's size is close, although logic alone can hardly bound it.
+    let is_vague = figure.width_bits() > ONE_DIGIT_WIDTH_BITS && figure.method() != Method::Catalog;
+    rough(if inside && is_vague { coarse } else { count })
 }
 
 /// "1 row", "about 300 rows".
@@ -58,7 +60,7 @@ pub(crate) fn range(low: f64, high: f64) -> String {
     }
     let high = rough(significant(high, ROUGH_DIGITS, f64::ceil));
     let scale = high.trim_start_matches(|letter| letter != ' ');
-    // "1 to 2 million" could start at one row, so a lone digit keeps its scale.
+    // "1 to 2 million" could start at one row, so a whole number keeps its scale.
     let short = low.strip_suffix(scale).filter(|number| number.contains('.'));
     format!("{} to {high}", short.unwrap_or(&low))
 }
@@ -196,7 +198,7 @@ fn significant(number: f64, digits: i32, round: fn(f64) -> f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Method, RateSource};
+    use crate::model::RateSource;
 
     fn sampled(count: u64, low: u64, high: Option<u64>) -> Figure {
         Figure::inexact(count, low, high, RateSource::Approximated, Method::Sample)

@@ -104,6 +104,10 @@ fn counted(
         figure: figure.into(),
         null_rows: answers.null_rows(position, Set::EMPTY),
         without: answers.count(verified.without(position)),
+        cumulative: verified
+            .has(position)
+            .then(|| answers.count(verified & (0..=position).collect()))
+            .flatten(),
         ..stated
     }
 }
@@ -131,6 +135,7 @@ fn guessed(
         figure: rate.map(label).unwrap_or_default(),
         null_rows: None,
         without: None,
+        cumulative: None,
         limit: None,
         order_by: None,
         gap_of: None,

@@ -106,6 +106,9 @@ pub struct ConstraintReport {
     pub null_rows: Option<Figure>,
     /// The joint of all the other verified constraints.
     pub without: Option<Figure>,
+    /// The rows that meet it and every verified constraint before it. Only a verified one has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cumulative: Option<Figure>,
     /// An injected limit on the number of rows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limit: Option<u64>,

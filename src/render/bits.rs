@@ -1,6 +1,7 @@
 //! Where the score's bits come from.
 
-use super::page::{Bar, Cell, Column, Page, Table, Tone};
+use super::page::{Page, Tone};
+use super::table::{Bar, Cell, Column, Table};
 use crate::model::{ConstraintReport, ConstraintType, Fidelity, RateBasis, ScoredConstraint};
 use crate::words;
 
@@ -48,6 +49,9 @@ pub(super) fn add_table(page: &mut Page, terms: &[Term], score: &Fidelity, resid
         (ConstraintType::Verified, "Verified bits", score.verified_bits),
         (ConstraintType::Inferred, "Inferred bits", score.inferred_bits),
     ] {
+        if !terms.iter().any(|term| term.kind == kind) {
+            continue;
+        }
         let verified = kind == ConstraintType::Verified;
         for (position, term) in terms.iter().enumerate().filter(|(_, term)| term.kind == kind) {
             let share = term.bits.filter(|_| all > 0.0).map(|bits| share(bits / all, verified));
@@ -69,6 +73,10 @@ pub(super) fn add_table(page: &mut Page, terms: &[Term], score: &Fidelity, resid
         table.row([Cell::default(), name, Cell::new(Tone::Strong, bits(sum))]);
     }
     page.table(table);
+    page.text(
+        Tone::Faint,
+        "Each bit halves the pool. Fidelity is the share of bits that are verified.",
+    );
 }
 
 fn adjustment(score: &Fidelity, residual: Option<f64>) -> [Cell; 3] {

@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::Format;
+use super::band::{score_percent, score_range};
 use super::bits::{bits, number};
-use super::counts::{delivered, lift};
-use super::page::Cell;
-use crate::model::{ConstraintType, Fidelity, Figure, Pair, RateSource, Report};
+use super::counts::delivered;
+use super::pairs::{description, lift};
+use super::table::Cell;
+use crate::model::{Fidelity, Figure, Pair, RateSource, Report};
 use crate::words;
 
 /// The most of a description that labels a bar or a square.
@@ -16,9 +19,10 @@ const LONGEST_LABEL: usize = 90;
 #[derive(Debug, Serialize)]
 #[serde(tag = "shape", rename_all = "kebab-case")]
 pub(super) enum Chart {
+    Headline { tiles: Vec<(&'static str, Cell)> },
     Funnel { steps: Vec<Step> },
     Split { verified: String, inferred: String, verified_share: f64 },
-    HeatMap { columns: Vec<String>, rows: Vec<HeatRow> },
+    HeatMap { columns: Vec<Axis>, rows: Vec<HeatRow> },
 }
 
 /// A bar of the funnel. Lengths are percentages of the longest.
@@ -32,8 +36,14 @@ pub(super) struct Step {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct HeatRow {
+pub(super) struct Axis {
     number: String,
+    name: String,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct HeatRow {
+    axis: Axis,
     squares: Vec<Option<Square>>,
 }
 
@@ -46,37 +56,22 @@ pub(super) struct Square {
     exact: bool,
 }
 
-/// The constraints added one by one. A report counts the first, the first two, all but the last and
-/// all, so the steps between those are taken together.
+/// The figures that a reader would quote.
+pub(super) fn headline(report: &Report) -> Chart {
+    let score = Cell::from(score_percent(report.fidelity.fidelity_score));
+    let counts =
+        [("Pool", Some(report.pool)), ("Matching", report.joint), ("Delivered", delivered(report))];
+    let counts = counts.into_iter().filter_map(|(name, rows)| Some((name, Cell::figure(rows?))));
+    let range = score_range(report.fidelity_range, Format::Html).unwrap_or_default();
+    Chart::Headline { tiles: counts.chain([("Fidelity", score.note(range))]).collect() }
+}
+
+/// The pool, and what is left of it as the verified constraints are added one by one.
 pub(super) fn funnel(report: &Report) -> Chart {
-    let numbered = report.constraints.iter().enumerate();
-    let verified: Vec<_> = numbered.filter(|(_, c)| c.kind == ConstraintType::Verified).collect();
-    let mut steps = vec![("Pool".to_owned(), report.pool)];
-    let mut pending = Vec::new();
-    for (depth, (position, _)) in verified.iter().enumerate() {
-        pending.push(*position);
-        let figure = match (&verified[..=depth], &verified[depth + 1..]) {
-            (_, []) => report.joint,
-            ([(_, first)], _) => first.figure.get(),
-            ([(a, _), (b, _)], _) => {
-                let pair = report.pairs.iter().find(|pair| (pair.a, pair.b) == (*a, *b));
-                pair.and_then(|pair| pair.figure.get())
-            }
-            (_, [(_, last)]) => last.without,
-            _ => None,
-        };
-        if let Some(figure) = figure {
-            let name = match pending.as_slice() {
-                [only] => label(report, *only),
-                [_, _] => {
-                    words::list(&pending.iter().map(|at| label(report, *at)).collect::<Vec<_>>())
-                }
-                many => format!("{} more constraints", many.len()),
-            };
-            steps.push((format!("+ {name}"), figure));
-            pending.clear();
-        }
-    }
+    let added = report.constraints.iter().enumerate().filter_map(|(position, constraint)| {
+        Some((format!("+ {}", label(report, position)), constraint.cumulative?))
+    });
+    let mut steps: Vec<_> = [("Pool".to_owned(), report.pool)].into_iter().chain(added).collect();
     steps.extend(
         delivered(report).map(|figure| ("Delivered, after injected filters".into(), figure)),
     );
@@ -111,15 +106,16 @@ pub(super) fn split(score: &Fidelity) -> Option<Chart> {
 pub(super) fn heat_map(report: &Report) -> Chart {
     let pairs: BTreeMap<_, _> = report.pairs.iter().map(|pair| ((pair.a, pair.b), pair)).collect();
     let (firsts, seconds): (BTreeSet<_>, BTreeSet<_>) = pairs.keys().copied().unzip();
+    let axis = |position| Axis { number: number(position).text, name: label(report, position) };
     let row = |b: usize| HeatRow {
-        number: number(b).text,
+        axis: axis(b),
         squares: firsts
             .iter()
             .map(|a| pairs.get(&(*a, b)).map(|pair| square(report, pair)))
             .collect(),
     };
     Chart::HeatMap {
-        columns: firsts.iter().map(|a| number(*a).text).collect(),
+        columns: firsts.iter().copied().map(axis).collect(),
         rows: seconds.into_iter().map(row).collect(),
     }
 }
@@ -142,6 +138,5 @@ fn square(report: &Report, pair: &Pair) -> Square {
 }
 
 fn label(report: &Report, position: usize) -> String {
-    let description = report.constraints.get(position).map_or("", |c| &c.description);
-    words::shorten(description, LONGEST_LABEL)
+    words::shorten(description(report, position), LONGEST_LABEL)
 }

@@ -15,8 +15,13 @@ pub(super) fn fold(command: &str, columns: usize) -> String {
     let room = columns.saturating_sub(LINE_END);
     let mut out = String::from(FIRST_INDENT);
     let mut used = out.len();
-    for (position, argument) in arguments(&command).iter().enumerate() {
-        let width = argument.iter().map(|letter| letter.text.width()).sum::<usize>();
+    let arguments = arguments(&command);
+    let width_of = |argument: &Vec<Letter>| argument.iter().map(|l| l.text.width()).sum::<usize>();
+    let is_option = |argument: &Vec<Letter>| argument.first().is_some_and(|l| l.text == "-");
+    for (position, argument) in arguments.iter().enumerate() {
+        // An option goes to the next line with its value.
+        let value = arguments.get(position + 1).filter(|v| is_option(argument) && !is_option(v));
+        let width = width_of(argument) + value.map_or(0, |value| 1 + width_of(value));
         if position > 0 && used + 1 + width > room {
             out += &format!(" \\\n{NEXT_INDENT}");
             used = NEXT_INDENT.len();

@@ -1,17 +1,13 @@
-//! A report's tables: the counts, the pairs, and the correlations of a judged sample.
+//! The table of a report's counts, and how each is known.
 
-use super::bits::{number, signed};
+use super::bits::number;
 use super::name;
-use super::page::{Cell, Column, Page, Table, Tone};
-use crate::model::{
-    ConstraintReport, ConstraintType, Correlation, Figure, Method, Pair, RateSource, Report,
-};
+use super::page::{Page, Tone};
+use super::table::{Cell, Column, Table};
+use crate::model::{Among, ConstraintReport, ConstraintType, Figure, Method, RateSource, Report};
 use crate::words;
 
-/// Five constraints make ten pairs. Past that only the strongest are listed.
-const MOST_PAIRS: usize = 10;
-/// The columns of a matrix that fit on a narrow page.
-const MATRIX_COLUMNS: usize = 7;
+const ROWS_COLUMN: usize = 2;
 
 /// The pool, the verified constraints and their joint, the injected ones, and the inferred.
 pub(super) fn add_counts(page: &mut Page, report: &Report) {
@@ -37,20 +33,32 @@ pub(super) fn add_counts(page: &mut Page, report: &Report) {
     };
     table.row(total("Pool", report.pool, None));
     add_kind(&mut table, ConstraintType::Verified);
-    if let Some(joint) = report.joint.filter(|_| report.fidelity.num_verified_constraints > 1) {
-        table.row(total(
-            "Joint: all verified",
-            joint,
-            report.fidelity.verified_joint_survival_rate,
-        ));
+    let (counted, unchecked) = counted_and_unchecked(report);
+    if let Some(joint) = report.joint.filter(|_| counted > 1) {
+        // The joint's rate takes in the guesses for unchecked constraints, and its count doesn't.
+        table.row(match unchecked {
+            0 => total("Joint: all verified", joint, report.fidelity.verified_joint_survival_rate),
+            _ => total("Joint: all counted", joint, None),
+        });
     }
     add_kind(&mut table, ConstraintType::Injected);
     if let Some(delivered) = delivered(report) {
         table.row(total("Delivered", delivered, None));
     }
     add_kind(&mut table, ConstraintType::Inferred);
+    let has_interval = table.rows.iter().any(|row| !row[ROWS_COLUMN].note.is_empty());
     page.heading("Counts");
     page.table(table);
+    if has_interval {
+        page.text(Tone::Faint, "~ is not exact. The range of a sampled count is its 95% interval.");
+    }
+}
+
+/// How many verified constraints have a `where`, and so are in the joint count, and how many don't.
+pub(super) fn counted_and_unchecked(report: &Report) -> (usize, usize) {
+    let verified = report.constraints.iter().filter(|c| c.kind == ConstraintType::Verified);
+    let counted = verified.clone().filter(|c| c.predicate.is_some()).count();
+    (counted, verified.count() - counted)
 }
 
 /// The delivered rows, unless they are just the joint again.
@@ -63,6 +71,11 @@ fn constraint_row(position: usize, constraint: &ConstraintReport, pool: Figure) 
     let mut name = described(&constraint.description, constraint.kind);
     if let Some(sql) = constraint.predicate.as_ref().filter(|sql| **sql != constraint.description) {
         name = name.sql_note(sql);
+    }
+    if let Some(proxy) = constraint.gap_of {
+        name = name.note(format!("among the rows of its proxy, #{}", number(proxy).text));
+    } else if constraint.judged.as_ref().is_some_and(|sample| sample.among == Among::Survivors) {
+        name = name.note("among the matching rows");
     }
     let (label, method) = (constraint.figure.rate_source(), constraint.figure.method());
     let figure = constraint.figure.get();
@@ -110,95 +123,12 @@ pub(super) fn known(label: Option<RateSource>, method: Option<Method>) -> Cell {
 /// Where an inexact figure came from.
 pub(super) fn origin(method: Method) -> &'static str {
     match method {
-        Method::Scan => "from a part scan",
+        Method::Scan => "from a partial scan",
         Method::Index => "from an index",
         Method::Sample => "from a sample",
         Method::Planner => "by the planner",
         Method::Catalog => "from the catalog",
-        Method::Derived => "derived",
-        Method::Guess => "a guess",
+        Method::Derived => "from other counts",
+        Method::Guess => "by a guess",
     }
-}
-
-/// The pairs as a table: all of a few, in order, or the strongest of many.
-pub(super) fn add_pairs(page: &mut Page, report: &Report) {
-    /// Two names fit on two lines of a cell.
-    const LONGEST_NAME: usize = 30;
-    let mut pairs: Vec<&Pair> = report.pairs.iter().collect();
-    if pairs.len() > MOST_PAIRS {
-        pairs.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
-        pairs.truncate(MOST_PAIRS);
-    }
-    let mut table = Table::new([
-        Column::number("#"),
-        Column::text("Pair"),
-        Column::number("Rows"),
-        Column::number("Lift"),
-        Column::number("Bits"),
-    ]);
-    for pair in pairs {
-        let [a, b] = [pair.a, pair.b].map(|position| {
-            let description = report.constraints.get(position).map_or("", |c| &c.description);
-            words::shorten(description, LONGEST_NAME)
-        });
-        table.row([
-            Cell::new(Tone::Faint, format!("{}+{}", number(pair.a).text, number(pair.b).text)),
-            format!("{a} + {b}").into(),
-            pair.figure.get().map_or_else(|| words::UNKNOWN.into(), Cell::figure),
-            lift(pair),
-            signed(pair.adjustment_bits).into(),
-        ]);
-    }
-    page.table(table);
-    let listed = match report.pairs.len() {
-        all if all > MOST_PAIRS => {
-            format!("The {MOST_PAIRS} strongest of {} pairs. ", words::whole(all as u64))
-        }
-        _ => String::new(),
-    };
-    page.text(
-        Tone::Faint,
-        listed + "Lift is 1 for independent constraints, and more where they overlap.",
-    );
-}
-
-/// How far from independent a pair surely is, in bits, so that noise doesn't lead the list.
-fn strength(pair: &Pair) -> f64 {
-    match (pair.figure.get(), pair.lift_range.or(pair.lift.map(|lift| [lift; 2]))) {
-        (Some(figure), _) if figure.count() == 0 => f64::INFINITY,
-        (_, Some([low, high])) => 1f64.max(low).min(high).log2().abs(),
-        (_, None) => -1.0,
-    }
-}
-
-/// "2.2×", or "~2.2×" over its range.
-pub(super) fn lift(pair: &Pair) -> Cell {
-    let Some(lift) = pair.lift.filter(|lift| lift.is_finite()) else {
-        return Cell::new(Tone::Faint, words::UNKNOWN);
-    };
-    let text = format!("{}×", words::rough(lift));
-    match pair.lift_range {
-        Some([low, high]) if low < high => {
-            Cell::from(format!("~{text}")).note(words::range(low, high))
-        }
-        _ if pair.figure.rate_source() == Some(RateSource::Measured) => text.into(),
-        _ => format!("~{text}").into(),
-    }
-}
-
-/// The matrix, cut into tables that each fit the page.
-pub(super) fn add_correlation(page: &mut Page, correlation: &Correlation) {
-    page.heading("Correlation in the judged sample");
-    let numbered: Vec<_> = correlation.constraints.iter().enumerate().collect();
-    for columns in numbered.chunks(MATRIX_COLUMNS) {
-        let names = columns.iter().map(|(_, position)| Column::number(number(**position).text));
-        let mut table = Table::new([Column::number("#")].into_iter().chain(names));
-        for (position, row) in correlation.constraints.iter().zip(&correlation.matrix) {
-            let cells =
-                columns.iter().map(|(at, _)| signed(row.get(*at).copied().flatten()).into());
-            table.row([number(*position)].into_iter().chain(cells));
-        }
-        page.table(table);
-    }
-    page.text(Tone::Faint, "Pearson's r; n/a where a constraint never varies in the sample.");
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Format, Style, Tone, json, wrap};
+use super::{Format, Style, Tone, json, terminal};
 use crate::error::{Error, Place};
 use crate::words;
 
@@ -22,8 +22,10 @@ impl Error {
             return json(&serde_json::json!({ "error": self }));
         }
         let labelled = |tone, label: &str, text: &str| {
-            wrap(&words::shorten(text, LONGEST_MESSAGE), &format!("{label}: "), "  ", style)
-                .replacen(label, &style.paint(tone, label), 1)
+            let line = format!("{label}: {}", words::plain(&words::shorten(text, LONGEST_MESSAGE)));
+            // A long path stays whole, so that it can be copied.
+            let wrapping = terminal::wrapping(style).subsequent_indent("  ").break_words(false);
+            textwrap::fill(&line, wrapping).replacen(label, &style.paint(tone, label), 1) + "\n"
         };
         let mut out = labelled(Tone::Bad, "error", &self.message);
         out.extend(self.place.as_deref().and_then(|place| snippet(place, style)));

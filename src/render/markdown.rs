@@ -1,6 +1,7 @@
 //! Lays a page out as GitHub's Markdown, with no HTML in it.
 
-use super::page::{Block, Bullet, Cell, Holds, LONGEST_CELL, Notice, Page, Table, Tone};
+use super::page::{Block, Bullet, Notice, Page, Tone};
+use super::table::{Cell, Holds, LONGEST_CELL, Table};
 use crate::words::{plain, plain_lines, shorten};
 
 pub(super) fn write(page: &Page) -> String {

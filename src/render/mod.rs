@@ -3,24 +3,29 @@
 //! A result is first put into words as a [`Page`]. The terminal, Markdown and HTML writers then lay
 //! that page out, so the three always say the same, and each escapes text in one place.
 
+mod band;
 mod bits;
 mod charts;
 mod command;
 mod counts;
 mod error;
+mod grid;
 mod html;
 mod markdown;
 mod page;
+mod pairs;
 mod plan;
 mod report;
 mod score;
 mod summary;
+mod table;
 mod terminal;
 mod trust;
 
 use serde::Serialize;
 
-pub(crate) use page::{Cell, Column, Notice, Page, Table, Tone};
+pub(crate) use page::{Notice, Page, Tone};
+pub(crate) use table::{Cell, Column, Table};
 pub(crate) use terminal::wrap;
 
 /// A way to write a result.

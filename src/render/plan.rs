@@ -12,7 +12,7 @@ impl Plan {
             Some(bytes) => format!("The run would read at most {}.", words::bytes(bytes)),
             None => "The run would read every row; their size is not known.".to_owned(),
         };
-        let pool = format!("{} ({}).", words::rows(self.pool), self.pool.rate_source().as_str());
+        let pool = format!("{} ({}).", words::rows(self.pool), summary::how(self.pool));
         let lead = [
             Notice::new(Tone::Strong, "dry run", format!("No rows were read. {most}")),
             Notice::new(Tone::Strong, "pool", summary::capital(&pool)),

@@ -2,7 +2,7 @@
 
 use super::bits::{self, Term};
 use super::page::{Block, Notice, Page, Tone};
-use super::{Format, Style, charts, counts, json, summary, trust};
+use super::{Format, Style, charts, counts, json, pairs, summary, trust};
 use crate::model::{Access, Expectation, Fetch, Finding, FindingCode, Level, Report, Source};
 use crate::words;
 
@@ -48,6 +48,7 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
         page.notices(report.findings.iter().map(with_help));
     }
     page.heading("Result");
+    page.blocks.extend((format == Format::Html).then(|| Block::Chart(charts::headline(report))));
     page.notices(summary::of_report(report, format));
     if !report.expectations.is_empty() {
         page.heading("Expectations");
@@ -65,7 +66,7 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
         ));
         page.text(Tone::Plain, &audited.pool_reason);
     }
-    add_figures(page, report, format == Format::Html);
+    add_figures(page, report, format);
     if let Some(trust) = &report.trust {
         trust::add(page, trust, format);
     }
@@ -75,7 +76,8 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
     }
 }
 
-fn add_figures(page: &mut Page, report: &Report, with_charts: bool) {
+fn add_figures(page: &mut Page, report: &Report, format: Format) {
+    let with_charts = format == Format::Html;
     if with_charts {
         page.heading("From the pool to the survivors");
         page.blocks.push(Block::Chart(charts::funnel(report)));
@@ -88,13 +90,13 @@ fn add_figures(page: &mut Page, report: &Report, with_charts: bool) {
         let terms = Term::all(&report.constraints);
         bits::add_table(page, &terms, &report.fidelity, report.residual_bits);
     }
-    if !report.pairs.is_empty() {
+    if report.pairs.iter().any(|pair| pair.figure.get().is_some()) {
         page.heading("Pairs");
         page.blocks.extend(with_charts.then(|| Block::Chart(charts::heat_map(report))));
-        counts::add_pairs(page, report);
+        pairs::add_pairs(page, report, format);
     }
     if let Some(correlation) = &report.correlation {
-        counts::add_correlation(page, correlation);
+        pairs::add_correlation(page, correlation);
     }
 }
 
@@ -107,12 +109,9 @@ fn add_cost(page: &mut Page, report: &Report, format: Format) {
         words::whole(cost.milliseconds),
         report.seed
     );
-    let heading = "Cost".to_owned();
-    page.blocks.push(if report.branches.is_empty() {
-        Block::Heading(heading)
-    } else {
-        Block::Part(heading)
-    });
+    // After a branch, a plain heading would read as the branch's own.
+    let heading = if report.branches.is_empty() { Block::Heading } else { Block::Part };
+    page.blocks.push(heading("Cost".to_owned()));
     page.notices(report.fetch.map(fetch).into_iter().chain([Notice::new(
         Tone::Faint,
         "this run",
@@ -169,6 +168,9 @@ fn brief(report: &Report) -> String {
         ));
     }
     notices.extend(summary::of_report(report, Format::Brief));
+    notices.extend(pairs::strongest_correlation(report));
+    notices
+        .extend(report.audited.iter().map(|of| Notice::new(Tone::Plain, "pool", &of.pool_reason)));
     notices.extend(report.trust.iter().flat_map(trust::in_brief));
     notices.extend(report.expectations.iter().map(expectation));
     let branches = report.branches.iter().enumerate().map(|(position, branch)| {

@@ -1,10 +1,11 @@
 //! A score from rates in hand, and one merged from several reports.
 
+use super::band::{self, score_percent};
 use super::bits::{self, Term, bits};
 use super::counts::{described, known, rate_cell};
-use super::page::{Block, Cell, Column, Notice, Page, Table, Tone};
-use super::summary::{self, score_percent};
-use super::{Format, Style, charts, json, name};
+use super::page::{Block, Notice, Page, Tone};
+use super::table::{Cell, Column, Table};
+use super::{Format, Style, charts, json, name, summary};
 use crate::model::{ConstraintType, MergedScore, RateBasis, RateSource, Score, ScoredConstraint};
 use crate::words;
 
@@ -12,7 +13,7 @@ impl Score {
     /// The score as text that ends in a newline.
     pub fn render(&self, format: Format, style: Style) -> String {
         let (score, terms) = (&self.fidelity, Term::all(&self.constraints));
-        let mut lead = vec![summary::fidelity(score.fidelity_score, None, &terms, format)];
+        let mut lead = vec![band::fidelity(score.fidelity_score, None, &terms, format)];
         if score.verified_rate_basis == RateBasis::Summed && score.num_verified_constraints > 1 {
             let text = "With no joint count, the verified constraints are taken as independent.";
             lead.push(Notice::new(Tone::Note, "note", text));
@@ -82,14 +83,16 @@ impl Score {
 fn injected(constraint: &ScoredConstraint) -> Notice {
     let order_by = constraint.extra.get("order_by").and_then(|order| order.as_str());
     let limit = constraint.extra.get("limit").and_then(|limit| limit.as_u64());
-    let effect = limit.map(|limit| summary::limited(limit, order_by)).unwrap_or_default();
+    let effect = limit
+        .map(|limit| summary::limited(&constraint.description, limit, order_by))
+        .unwrap_or_default();
     summary::injected(&constraint.description, &effect)
 }
 
 impl MergedScore {
     /// The score as text that ends in a newline.
     pub fn render(&self, format: Format, style: Style) -> String {
-        let mut lead = vec![summary::fidelity(self.fidelity_score, None, &self.terms(), format)];
+        let mut lead = vec![band::fidelity(self.fidelity_score, None, &self.terms(), format)];
         lead.extend(self.injected_descriptions.iter().map(|filter| summary::injected(filter, "")));
         lead.push(Notice::new(Tone::Note, "note", &self.note));
         match format {

@@ -1,8 +1,9 @@
 //! What the reader must know, a sentence at a time. It opens the long formats, and is the whole of
 //! the brief one.
 
+use super::band::fidelity;
 use super::bits::Term;
-use super::counts::{delivered, origin};
+use super::counts::{counted_and_unchecked, delivered, origin};
 use super::page::{Notice, Tone};
 use super::{Format, name};
 use crate::model::{
@@ -11,10 +12,6 @@ use crate::model::{
 };
 use crate::words;
 
-/// The least score at which results can be checked against the criteria.
-const CHECKABLE: f64 = 0.8;
-/// Under this score a result is mostly judgment.
-const PARTLY_CHECKABLE: f64 = 0.4;
 /// The most of a description that a sentence quotes.
 const LONGEST_QUOTE: usize = 80;
 /// The most of an injected filter's own words that is shown.
@@ -50,7 +47,9 @@ pub(super) fn of_report(report: &Report, format: Format) -> Vec<Notice> {
     let unasked = report.constraints.iter().filter(|c| c.kind == ConstraintType::Injected);
     notices.extend(unasked.map(|constraint| {
         let effect = match (constraint.limit, constraint.figure.get()) {
-            (Some(limit), _) => limited(limit, constraint.order_by.as_deref()),
+            (Some(limit), _) => {
+                limited(&constraint.description, limit, constraint.order_by.as_deref())
+            }
             (None, Some(figure)) => format!("keeps {} of the pool", words::rows(figure)),
             (None, None) => "its effect was not counted".to_owned(),
         };
@@ -74,104 +73,58 @@ pub(super) fn of_report(report: &Report, format: Format) -> Vec<Notice> {
 
 fn matching(report: &Report) -> Notice {
     let pool = words::rows(report.pool);
-    let verified = match report.fidelity.num_verified_constraints {
-        0 => {
-            let text =
-                format!("No constraint is verified. The pool holds {pool}{}.", how(report.pool));
-            return Notice::new(Tone::Strong, "rows", text);
-        }
-        1 => "the verified constraint".to_owned(),
-        2 => "both verified constraints".to_owned(),
-        many => format!("all {many} verified constraints"),
+    let (counted, unchecked) = counted_and_unchecked(report);
+    let kind = if unchecked > 0 { "counted" } else { "verified" };
+    let constraints = match counted {
+        1 => format!("the {kind} constraint"),
+        2 => format!("both {kind} constraints"),
+        many => format!("all {many} {kind} constraints"),
     };
     let text = match report.joint {
+        _ if counted == 0 => {
+            format!("The pool holds {pool} ({}). No constraint was counted.", how(report.pool))
+        }
         Some(joint) => format!(
-            "{} of {pool} {} {verified}{}.",
-            capital(&words::count(joint)),
+            "{} {} of {pool} {} {constraints} ({}).",
+            if joint.is_measured() { "Exactly" } else { "About" },
+            words::digits(joint),
             if joint.count() == 1 { "meets" } else { "meet" },
             how(joint)
         ),
-        None => format!("The pool holds {pool}. How many meet {verified} could not be counted."),
+        None => format!("The pool holds {pool}. How many meet {constraints} could not be counted."),
     };
     Notice::new(Tone::Strong, "rows", text)
 }
 
-/// " (measured)", or " (900 to 1,500; approximated from a sample)".
-fn how(figure: Figure) -> String {
+/// "measured", or "approximated from a sample: 900 to 1,500".
+pub(super) fn how(figure: Figure) -> String {
     let label = figure.rate_source().as_str();
-    if figure.is_measured() {
-        return format!(" ({label})");
+    match figure.method() {
+        _ if figure.is_measured() => label.to_owned(),
+        _ if figure.low() == 0 && figure.high().is_none() => {
+            format!("{label} {}", origin(figure.method()))
+        }
+        method => format!("{label} {}: {}", origin(method), words::interval(figure)),
     }
-    format!(" ({}; {label}, {})", words::interval(figure), origin(figure.method()))
-}
-
-/// The score, worded for its band.
-pub(super) fn fidelity(
-    score: Option<f64>,
-    range: Option<[f64; 2]>,
-    terms: &[Term],
-    format: Format,
-) -> Notice {
-    let Some(score) = score else {
-        let text =
-            "No score: it takes a pool of two rows or more, and a rate for every constraint.";
-        return Notice::new(Tone::Strong, "fidelity", text);
-    };
-    let percent = |score| match format {
-        Format::Brief => words::whole_percent(score),
-        _ => score_percent(Some(score)),
-    };
-    let range = match range.map(|ends| ends.map(percent)) {
-        Some([low, high]) if low != high => format!(" ({low} to {high} across the intervals)"),
-        _ => String::new(),
-    };
-    Notice::new(
-        Tone::Strong,
-        "fidelity",
-        format!("{}{range}. {}", percent(score), band(score, terms)),
-    )
-}
-
-fn band(score: f64, terms: &[Term]) -> String {
-    let of_kind = |kind| terms.iter().filter(move |term| term.kind == kind);
-    let named =
-        |kind| words::list(&of_kind(kind).map(|t| quote(t.description)).collect::<Vec<_>>());
-    if score >= CHECKABLE {
-        "The results can be checked against the stated criteria.".to_owned()
-    } else if score >= PARTLY_CHECKABLE {
-        let (filters, judgments) =
-            (named(ConstraintType::Verified), named(ConstraintType::Inferred));
-        format!("Filtered by {filters}; the rest is judgment: {judgments}.")
-    } else {
-        let weight = |term: &Term| term.bits.unwrap_or(0.0);
-        // Reversed, so that the first of equals wins.
-        let inferred = of_kind(ConstraintType::Inferred).rev();
-        let heaviest = inferred.max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let heaviest = heaviest.map_or("it".to_owned(), |term| quote(term.description));
-        format!("This is mostly judgment; an objective proxy for {heaviest} would help most.")
-    }
-}
-
-/// A score to the three places that it is rounded to.
-pub(super) fn score_percent(score: Option<f64>) -> String {
-    let percent = |score: f64| format!("{:.1}%", score * 100.0).replace(".0%", "%");
-    score.filter(|score| score.is_finite()).map_or(words::UNKNOWN.to_owned(), percent)
 }
 
 fn judged(constraint: &ConstraintReport, sample: &Judged, format: Format) -> Notice {
     let percent = if format == Format::Brief { words::whole_percent } else { words::percent };
     let [rate, low, high] = [sample.rate, sample.rate_low, sample.rate_high].map(percent);
-    let out_of =
-        sample.out_of.map(|rows| format!(" of {}", words::count(rows))).unwrap_or_default();
-    let rows = if sample.among == Among::Survivors { "matching rows" } else { "rows of the pool" };
-    let runs = if sample.runs > 1 { format!(", in {} runs", sample.runs) } else { String::new() };
-    let text = format!(
-        "{} holds for {} ({low} to {high}); {}{out_of} {rows} judged{runs}; {} held no label.",
+    let rows = if sample.among == Among::Survivors { "the matching rows" } else { "the pool" };
+    let judged = match sample.out_of {
+        Some(all) => format!("{} of {}", words::whole(sample.rows_judged), words::rows(all)),
+        None => words::plural(sample.rows_judged, "row"),
+    };
+    let runs = if sample.runs > 1 { format!(" in {} runs", sample.runs) } else { String::new() };
+    let mut text = format!(
+        "{} holds for {} ({low} to {high}) of {rows}, judged on {judged}{runs}.",
         quote(&constraint.description),
         if rate.starts_with(char::is_numeric) { format!("about {rate}") } else { rate },
-        words::whole(sample.rows_judged),
-        words::plural(sample.unlabeled, "answer"),
     );
+    if sample.unlabeled > 0 {
+        text += &format!(" {} held no label.", words::plural(sample.unlabeled, "answer"));
+    }
     Notice::new(Tone::Note, "judged", text)
 }
 
@@ -182,7 +135,13 @@ pub(super) fn injected(description: &str, effect: &str) -> Notice {
     Notice::new(Tone::Warning, "injected", format!("{description} (not asked for{effect})."))
 }
 
-pub(super) fn limited(limit: u64, order_by: Option<&str>) -> String {
+/// What a limit does, unless its description already says so.
+pub(super) fn limited(description: &str, limit: u64, order_by: Option<&str>) -> String {
+    let numbers = description.replace(',', "");
+    let says_how_many = numbers.split_whitespace().any(|word| word == limit.to_string());
+    if says_how_many && order_by.is_some_and(|order| description.contains(order)) {
+        return String::new();
+    }
     let order = order_by.map(|order| format!("by {}", words::shorten(order, LONGEST_QUOTE)));
     let order = order.unwrap_or_else(|| "in no set order".to_owned());
     format!("keeps the first {}, {order}", words::plural(limit, "row"))
@@ -200,7 +159,7 @@ fn coverage(report: &Report) -> Option<Notice> {
 }
 
 pub(super) fn quote(description: &str) -> String {
-    format!("“{}”", words::shorten(description, LONGEST_QUOTE))
+    format!("\"{}\"", words::shorten(description, LONGEST_QUOTE))
 }
 
 pub(super) fn capital(text: &str) -> String {

@@ -1,7 +1,8 @@
 //! The ledger, the inflation audit, the scorecard and the action.
 
-use super::page::{Cell, Column, Notice, Page, Table, Tone};
+use super::page::{Notice, Page, Tone};
 use super::summary::quote;
+use super::table::{Cell, Column, Table};
 use super::{Format, name};
 use crate::model::{LedgerEntry, Scorecard, Tag, Trust};
 use crate::words;

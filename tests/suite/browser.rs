@@ -84,6 +84,7 @@ fn the_page_has_every_part_and_marks_what_is_inexact_by_more_than_colour() {
 
     load(&mut browser, &reports::wide(20), DESKTOP);
     assert_eq!(count(&mut browser, ".heat td[title]"), 20 * 19 / 2);
+    assert_eq!(count(&mut browser, ".step"), 1 + 20);
 }
 
 #[test]

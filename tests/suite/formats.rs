@@ -115,10 +115,21 @@ fn every_format_names_what_narrowed_the_answer_and_how_far_to_trust_it() {
             "The backfill takes a day",
             "at most 5,000 matching rows",
             "13% to 29%",
+            "-0.31",
+            "The pool is the only table.",
             "Branch 1",
         ] {
             assert!(text.contains(part), "{format:?} lacks {part:?}:\n{text}");
         }
+    }
+}
+
+#[test]
+fn the_joint_is_not_said_to_meet_a_constraint_that_nobody_counted() {
+    for format in FOR_PEOPLE {
+        let text = show(&reports::unchecked(), format);
+        assert!(text.contains("meet both counted constraints"), "{text}");
+        assert!(!text.contains("all verified") && !text.contains("1.1%"), "{text}");
     }
 }
 

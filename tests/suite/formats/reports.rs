@@ -1,6 +1,6 @@
 //! Reports with invented figures, so that what users see is pinned apart from how rows are counted.
 
-use headcount::{Plan, Report};
+use headcount::{Figure, Plan, Report};
 use serde_json::{Value, json};
 
 const POOL: u64 = 2_400_000;
@@ -68,6 +68,18 @@ fn report(constraints: &[Value], pairs: Vec<Value>, joint: Value) -> Value {
         bits / (bits + inferred)
     };
     let is_exact = joint["rate_source"] == "measured";
+    let mut constraints = constraints.to_vec();
+    let steps = of("verified").count();
+    for (at, constraint) in constraints.iter_mut().take(steps).enumerate() {
+        let own = serde_json::from_value::<Figure>(constraint.clone()).unwrap();
+        let on_the_way = POOL as f64 * share(&joint).powf((at + 1) as f64 / steps as f64);
+        constraint["cumulative"] = match at {
+            0 => json!(own),
+            _ if at + 1 == steps => joint.clone(),
+            1 => pairs[0].clone(),
+            _ => sampled(on_the_way as u64 / 20 + 20, 1.0 + (at * at) as f64 / 50.0),
+        };
+    }
     json!({
         "schema_version": 1, "source": source(), "findings": [], "expectations": [], "seed": 1,
         "fidelity_score": score_at("count"), "fidelity_range": [score_at("high"), score_at("low")],
@@ -105,7 +117,7 @@ pub fn small() -> Report {
 }
 
 fn every_label() -> Value {
-    let mut constraints = vec![
+    let constraints = vec![
         counted("Bought on the web", "channel = 'web'", sampled(1_310_000, 1.04)),
         counted("total > 250", "total > 250", sampled(96_400, 1.2)),
         counted("Used the winter coupon", "coupon = 'WINTER'", exact(4_812, "index")),
@@ -117,7 +129,6 @@ fn every_label() -> Value {
         json!({"description": "Only the largest were read", "type": "injected", "limit": 30,
             "order_by": "total desc"}),
     ];
-    constraints[2]["without"] = sampled(53_000, 1.3);
     let pairs = vec![
         pair(&constraints, 0, 1, sampled(53_000, 1.3)),
         pair(&constraints, 0, 2, exact(2_590, "index")),
@@ -231,6 +242,17 @@ pub fn failed() -> Report {
         "verified_joint_survival_rate": null, "correlation_adjustment_bits": null,
     });
     read(merged(report, more))
+}
+
+/// A third verified constraint has no `where`, so the joint count says nothing of it.
+pub fn unchecked() -> Report {
+    let mut report = two_exact();
+    let unchecked = merged(inferred("Shipped on time", 0.5), json!({"type": "verified"}));
+    report["constraints"].as_array_mut().unwrap().push(unchecked);
+    read(merged(
+        report,
+        json!({"num_verified_constraints": 3, "verified_joint_survival_rate": 0.011}),
+    ))
 }
 
 /// The complete report, with `text` wherever a user's or a database's words can stand.
