@@ -141,7 +141,7 @@ fn fetch(fetch: Fetch) -> Notice {
 
 fn expectation(expectation: &Expectation) -> Notice {
     let Expectation { expected, found, outcome, .. } = expectation;
-    Notice::new(*outcome, super::name(outcome), format!("{expected}; found: {found}"))
+    Notice::new(*outcome, outcome.as_str(), format!("{expected}; found: {found}"))
 }
 
 fn branch_title(position: usize, branch: &Report) -> String {

@@ -4,7 +4,7 @@ use super::page::{Notice, Page, Tone};
 use super::summary::quote;
 use super::table::{Cell, Column, Table};
 use super::{Format, name};
-use crate::model::{LedgerEntry, Scorecard, Tag, Trust};
+use crate::model::{Claimant, LedgerEntry, Scorecard, Tag, Trust};
 use crate::words;
 
 /// A fact's basis is a whole statement, whose start is enough where room is short.
@@ -57,7 +57,11 @@ fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>, longest: usize) -> No
         Some(_) if above.is_some_and(|above| above.risk == entry.risk) => "as above",
         risk => risk.as_deref().unwrap_or_default(),
     };
-    Notice::new(tone, name(entry.tag), &entry.text).detail("basis", &basis).detail("risk", risk)
+    let text = match entry.claimant {
+        Claimant::Caller => format!("Claimed: {}", entry.text),
+        Claimant::Report => entry.text.clone(),
+    };
+    Notice::new(tone, name(entry.tag), text).detail("basis", &basis).detail("risk", risk)
 }
 
 fn scorecard(card: &Scorecard) -> Table {

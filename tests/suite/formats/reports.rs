@@ -160,14 +160,16 @@ pub fn mixed() -> Report {
 
 fn trust() -> Value {
     let mark = |mark: u8, reason: &str| json!({"mark": mark, "reason": reason});
+    let ledger = [
+        json!({"text": "941 orders match.", "tag": "fact", "basis": STATEMENT}),
+        json!({"text": "About 96,000 orders are over 250.", "tag": "inference",
+            "basis": "a sample of 1,200 pages", "risk": "One sample in twenty misses."}),
+        json!({"text": "The backfill takes a day.", "tag": "guess", "basis": "the last one did",
+            "risk": "Nothing here measures time.", "claimant": "caller"}),
+    ];
+    let usual = json!({"claimant": "report", "worth": 1, "weight": 1});
     json!({
-        "ledger": [
-            {"text": "941 orders match.", "tag": "fact", "basis": STATEMENT},
-            {"text": "About 96,000 orders are over 250.", "tag": "inference",
-                "basis": "a sample of 1,200 pages", "risk": "One sample in twenty misses."},
-            {"text": "The backfill takes a day.", "tag": "guess", "basis": "the last one did",
-                "risk": "Nothing here measures time."},
-        ],
+        "ledger": ledger.map(|entry| merged(usual.clone(), entry)),
         "inflation": [{"text": "The backfill takes a day.", "from": "fact", "to": "guess",
             "reason": "A timeline is a guess at best."}],
         "scorecard": {"evidence": mark(4, "Most bits rest on exact counts."),
