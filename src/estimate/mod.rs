@@ -1,0 +1,15 @@
+//! From tallies to figures. Nothing here does I/O.
+
+mod answers;
+mod coherence;
+mod evidence;
+mod interval;
+mod point;
+mod prior;
+mod sample;
+#[cfg(test)]
+mod simulation;
+
+pub(crate) use answers::{Answers, Caveats, Mean};
+pub(crate) use evidence::{Census, Evidence};
+pub(crate) use sample::{Cell, Look, Sample};
