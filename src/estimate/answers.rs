@@ -97,6 +97,11 @@ impl Answers {
         })
     }
 
+    /// How many different rows that meet `set` were really seen.
+    pub(crate) fn hits(&self, set: Set) -> u64 {
+        self.evidence.limits(set).low()
+    }
+
     /// The rows that meet `among` and on which one predicate is NULL. `None` when it failed, or
     /// when no row was read.
     pub(crate) fn null_rows(&self, position: usize, among: Set) -> Option<Figure> {

@@ -51,6 +51,9 @@ pub(crate) struct Sample {
 /// With fewer clusters than this, a mean's error is too far from normal to give an interval.
 const CLUSTERS_FOR_A_MEAN: usize = 10;
 
+/// In a table that is nearly all dead space, fewer units with rows say nothing of how full one gets.
+const UNITS_THAT_SHOW_A_FULL_ONE: usize = 3;
+
 impl Sample {
     pub(crate) fn add(&mut self, frame: &Frame, look: Look, mut reading: Reading) {
         let first = self.slots.len() as u32;
@@ -63,8 +66,12 @@ impl Sample {
         self.looks.push(look);
         self.with_replacement = frame.scatter.is_some();
         let rows = self.by_slot(Set::EMPTY, |group| group.rows as f64);
+        let occupied = rows.iter().filter(|rows| **rows > 0.0).count();
         let fullest_unit = rows.into_iter().fold(frame.unit_rows, f64::max);
         self.fullest = (fullest_unit / frame.scatter.unwrap_or(1) as f64).max(1.0);
+        if occupied < UNITS_THAT_SHOW_A_FULL_ONE {
+            self.fullest = self.fullest.max(frame.page_capacity);
+        }
     }
 
     pub(crate) fn looks(&self) -> &[Look] {
@@ -163,14 +170,7 @@ impl Sample {
         look.cells.iter().map(chance).sum::<f64>() / units.max(1.0)
     }
 
-    /// For each cell of the last look, whether its unit holds a row of `set`.
-    pub(crate) fn hits(&self, set: Set) -> Vec<bool> {
-        let rows = self.by_slot(set, |group| group.rows as f64);
-        let cells = self.looks.last().into_iter().flat_map(|look| &look.cells);
-        cells.map(|cell| rows.get(cell.slot).is_some_and(|rows| *rows > 0.0)).collect()
-    }
-
-    /// How many of the frame's units hold a row of `set`: the likely number, and the most.
+    /// How many rows of `set` share a unit, and the most units that may hold one.
     pub(crate) fn units_holding(&self, set: Set) -> Option<(f64, f64)> {
         // Missing by more only wastes a read, which the engine stops.
         const RISK: f64 = 0.1;
@@ -181,6 +181,7 @@ impl Sample {
         let holds: Vec<_> = rows.iter().zip(scales).map(|(rows, scale)| rows.min(scale)).collect();
         let most = self.slots.iter().map(|slot| slot.scale).fold(1.0, f64::max);
         let units = interval::of_total(&self.observe(look, &holds), most, RISK);
-        Some((units.total, units.high))
+        let rows = interval::total(&self.observe(look, &rows));
+        Some(((rows / units.total.max(1.0)).max(1.0), units.high))
     }
 }

@@ -1,5 +1,7 @@
 //! What an engine expects of a question before it reads a row.
 
+use std::ops::Add;
+
 use crate::model::Access;
 use crate::set::Set;
 
@@ -7,10 +9,14 @@ use crate::set::Set;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Forecast {
     pub(crate) outlooks: Vec<Outlook>,
+    /// What one scan reads, before any expression's overhead.
+    pub(crate) scan_bytes: Option<u64>,
+    /// What reading units costs beyond their pages, whatever is asked of the rows.
+    pub(crate) base: Overhead,
     /// Subqueries look each row's key up, as reading their tables once would cost too much.
     pub(crate) follows_keys: bool,
-    /// Any row may cost more than its page, whatever is asked of it.
-    pub(crate) costly_rows: bool,
+    /// What a first probe reads is kept, so it overstates what the next will cost.
+    pub(crate) cached: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -19,15 +25,42 @@ pub(crate) struct Outlook {
     pub(crate) share: Option<f64>,
     /// The share comes from statistics, and not from a constant.
     pub(crate) informed: bool,
-    /// It mentions a column by which rows can be found.
+    /// It mentions a column by which rows can be found, or ruled out.
     pub(crate) indexed: bool,
     pub(crate) subquery: bool,
-    /// What its subqueries read once in each statement.
-    pub(crate) once_bytes: u64,
-    /// About what testing one row reads beyond the row's page, when it may read anything.
-    pub(crate) row_bytes: Option<u64>,
+    pub(crate) overhead: Overhead,
     /// It raised this error while it was being planned.
     pub(crate) failure: Option<String>,
+}
+
+/// What is read beyond the rows' own pages: by subqueries, joins, or values kept out of line.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Overhead {
+    /// Once in each statement.
+    pub(crate) once_bytes: u64,
+    /// About this much for each row, when a row may cost anything.
+    pub(crate) row_bytes: Option<f64>,
+}
+
+impl Add for Overhead {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self {
+            once_bytes: self.once_bytes.saturating_add(other.once_bytes),
+            row_bytes: self.row_bytes.into_iter().chain(other.row_bytes).reduce(Add::add),
+        }
+    }
+}
+
+impl Overhead {
+    pub(crate) fn is_nothing(self) -> bool {
+        self.once_bytes == 0 && self.row_bytes.is_none()
+    }
+
+    /// The bytes for one statement over this many rows.
+    pub(crate) fn over(self, rows: f64) -> f64 {
+        self.once_bytes as f64 + rows * self.row_bytes.unwrap_or(0.0)
+    }
 }
 
 impl Forecast {
@@ -40,18 +73,9 @@ impl Forecast {
         set.iter().filter_map(|position| self.outlooks.get(position))
     }
 
-    pub(crate) fn once_bytes(&self, tested: Set) -> u64 {
-        self.of(tested).fold(0, |sum, outlook| sum.saturating_add(outlook.once_bytes))
-    }
-
-    pub(crate) fn row_bytes(&self, tested: Set) -> u64 {
-        let each = self.of(tested).filter_map(|outlook| outlook.row_bytes);
-        each.fold(0, u64::saturating_add)
-    }
-
-    /// Whether the bytes that a probe reads depend on its rows, and not on its pages alone.
-    pub(crate) fn is_costly(&self, tested: Set) -> bool {
-        self.costly_rows || self.of(tested).any(|outlook| outlook.row_bytes.is_some())
+    /// The overhead of testing these expressions.
+    pub(crate) fn overhead(&self, tested: Set) -> Overhead {
+        self.of(tested).fold(Overhead::default(), |sum, outlook| sum + outlook.overhead)
     }
 
     pub(crate) fn has_subquery(&self, tested: Set) -> bool {
@@ -64,24 +88,30 @@ impl Forecast {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Path {
     pub(crate) given: Set,
-    /// The size of the partitions that it scans whole.
-    pub(crate) scanned_bytes: u64,
-    /// The size of the tables that it reaches through an index.
-    pub(crate) indexed_bytes: u64,
-    /// What an index entry takes.
-    pub(crate) entry_bytes: f64,
-    /// The entries that it reads, when they are more than the rows that meet `given`.
-    pub(crate) entries: Option<f64>,
-    /// The rows that it visits, when they are more than those that meet `given`.
-    pub(crate) visits: Option<f64>,
+    /// What it reads however few rows there are: whole partitions, and the way down each index.
+    pub(crate) fixed_bytes: u64,
+    /// What an index entry takes; `None` when it uses no index.
+    pub(crate) entry_bytes: Option<f64>,
+    /// The entries that it reads beyond those of the rows that meet `given`.
+    pub(crate) spare_entries: f64,
+    /// The rows that it visits beyond those.
+    pub(crate) spare_visits: f64,
     /// When an index alone can count the rows, the share of them that it must visit all the same.
     pub(crate) covering: Option<f64>,
+}
+
+impl Path {
+    /// Whether the catalog alone shows that it has no rows.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.fixed_bytes == 0 && self.entry_bytes.is_none()
+    }
 }
 
 /// How the database would get the rows of a conjunction.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct FetchPlan {
     pub(crate) access: Access,
+    /// `None` for an index whose reads depend on how many rows there are.
     pub(crate) bytes_scanned: Option<u64>,
     /// What one row takes to send.
     pub(crate) row_bytes: Option<f64>,

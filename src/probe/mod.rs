@@ -7,7 +7,7 @@ mod tally;
 use std::ops::Range;
 use std::time::Instant;
 
-pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Path};
+pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Overhead, Path};
 pub(crate) use subject::{Frame, Size, Subject};
 pub(crate) use tally::{Group, Tally};
 
@@ -25,6 +25,31 @@ pub(crate) struct Probe<'a> {
     /// The most that it may read.
     pub(crate) bytes: Option<u64>,
     pub(crate) until: Option<Instant>,
+    pub(crate) lottery: Option<&'a Lottery<'a>>,
+}
+
+impl Probe<'_> {
+    /// The conditions that must be evaluated on each row: not the value, and not what is given.
+    pub(crate) fn conditions(&self) -> Set {
+        self.tested - self.reach.given() - Set::from_iter(self.expressions.value)
+    }
+
+    /// The value and its position, when it is tested.
+    pub(crate) fn value(&self) -> Option<(usize, &Predicate)> {
+        self.expressions.among(self.tested & Set::from_iter(self.expressions.value)).next()
+    }
+
+    /// The condition that a row must meet to be tallied, in a form that no index can serve.
+    pub(crate) fn filter(&self) -> Option<String> {
+        let terms = match (self.lottery, &self.reach) {
+            (Some(lottery), _) => std::slice::from_ref(&lottery.among),
+            (None, Reach::Units(picks)) => &picks.filter.0,
+            (None, _) => &[],
+        };
+        let terms: Vec<_> = terms.iter().map(|term| self.expressions.conjunction(*term)).collect();
+        let any = (!terms.is_empty()).then(|| terms.join(" OR "))?;
+        Some(format!("CASE WHEN {any} THEN 1 = 1 END"))
+    }
 }
 
 /// A question's SQL, by position.
@@ -67,15 +92,13 @@ pub(crate) enum Reach {
     Units(Picks),
     /// Those that meet a conjunction, by its [`Path`].
     Through(Set),
-    /// The same rows, counted in an index alone.
-    Count(Set),
 }
 
 impl Reach {
     /// What every row that is reached is known to meet.
     pub(crate) fn given(&self) -> Set {
         match self {
-            Self::Through(given) | Self::Count(given) => *given,
+            Self::Through(given) => *given,
             Self::Whole | Self::Stretch(_) | Self::Units(_) => Set::EMPTY,
         }
     }
@@ -113,6 +136,8 @@ impl Filter {
 #[derive(Debug, Default)]
 pub(crate) struct Reading {
     pub(crate) groups: Vec<Group>,
+    /// In place of the groups, when the probe was a lottery. The lowest lot comes first.
+    pub(crate) tickets: Vec<Ticket>,
     /// One for each pick.
     pub(crate) units: Vec<Unit>,
     /// Why it did not get to its end.
@@ -144,18 +169,29 @@ pub(crate) enum Spent {
 
 /// Asks a probe for rows in place of tallies: the `n` with the lowest random lots.
 pub(crate) struct Lottery<'a> {
+    /// What a row must meet to take part.
+    pub(crate) among: Set,
     pub(crate) columns: &'a [String],
     pub(crate) n: usize,
     pub(crate) seed: u64,
 }
 
 /// A row that a [`Lottery`] drew.
+#[derive(Debug)]
 pub(crate) struct Ticket {
     pub(crate) lot: f64,
-    /// The primary key or the row's address, where there is one.
-    pub(crate) key: Option<String>,
+    /// The primary key, else the row's address, else a hash of the row.
+    pub(crate) key: String,
     pub(crate) unit: u32,
     pub(crate) meets: Set,
     /// In the order of the lottery's columns.
     pub(crate) values: Vec<serde_json::Value>,
+}
+
+impl Lottery<'_> {
+    /// Drops the tickets that can no longer win.
+    pub(crate) fn keep_winners(&self, tickets: &mut Vec<Ticket>) {
+        tickets.sort_by(|a, b| a.lot.total_cmp(&b.lot));
+        tickets.truncate(self.n);
+    }
 }

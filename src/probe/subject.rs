@@ -1,6 +1,7 @@
 //! What the catalog says about a relation, and what can be done with it.
 
 use crate::model::{Column, Index, Method, RateSource, Source};
+use crate::sql::Predicate;
 
 /// A relation that a run has opened.
 #[derive(Debug, Clone)]
@@ -16,6 +17,8 @@ pub(crate) struct Subject {
     pub(crate) frame: Option<Frame>,
     /// A scan that is cut short still gives what it saw, so one of unknown size is worth trying.
     pub(crate) stoppable: bool,
+    /// A view's or a policy's conditions stand between its rows and the stored ones.
+    pub(crate) narrowed: bool,
     pub(crate) row_security: bool,
     pub(crate) zone_assumed: bool,
 }
@@ -34,6 +37,20 @@ impl Subject {
     /// The catalog's rough number of rows.
     pub(crate) fn rough_rows(&self) -> Option<u64> {
         self.size.rows.map(|rows| rows.round() as u64)
+    }
+
+    /// About what one scan of it would read.
+    pub(crate) fn rough_bytes(&self) -> Option<u64> {
+        self.size.bytes
+    }
+
+    /// Whether an index or a NOT NULL constraint might spare a predicate some rows.
+    pub(crate) fn may_rule_out_rows(&self, predicate: &Predicate) -> bool {
+        let is_key = |key: &Option<String>| key.as_ref().is_none_or(|key| predicate.mentions(key));
+        let serves = |index: &Index| index.partial || index.columns.iter().any(is_key);
+        let not_null = |column: &Column| column.not_null && predicate.mentions(&column.name);
+        self.indexes.iter().any(serves)
+            || (predicate.null_test().is_some() && self.columns.iter().any(not_null))
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -72,6 +89,10 @@ pub(crate) struct Frame {
     pub(crate) unit_bytes: u64,
     /// About how many rows a unit holds.
     pub(crate) unit_rows: f64,
+    /// The most that a page could hold.
+    pub(crate) page_capacity: f64,
+    /// Some of a unit's rows can be tested without the others.
+    pub(crate) divisible: bool,
     /// How many pages lead to the units, as a b-tree's inner ones do, and what one costs to follow.
     pub(crate) signposts: (u64, u64),
     /// A unit is a fresh random draw of about this many pages, and not a fixed place.
@@ -79,6 +100,11 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// What reading one place in the table takes.
+    pub(crate) fn page_bytes(&self) -> f64 {
+        self.unit_bytes as f64 / self.scatter.unwrap_or(1) as f64
+    }
+
     /// The most that reading this many scattered units takes.
     pub(crate) fn bytes(&self, units: u64) -> u64 {
         // A draw's size is a Poisson count, which all but never passes four deviations.

@@ -1,3 +1,218 @@
-//! A SELECT that only filters and reshapes the rows of one table.
+//! A SELECT seen as a function of one of its tables' rows.
+//!
+//! Where each row of a table gives its own rows of the result, whatever the other rows are, some
+//! pages put in the table's place give a sample of the result. That holds for filters, expressions
+//! and joins, and not for groups, windows, DISTINCT or LIMIT.
 
-pub(crate) struct Lens;
+use std::ops::{ControlFlow, Range};
+
+use sqlparser::ast::{
+    Cte, Expr, GroupByExpr, Ident, JoinOperator, ObjectName, Query, SetExpr, TableFactor,
+    TableWithJoins, Visit, Visitor,
+};
+use sqlparser::tokenizer::Location;
+
+use super::{Dialect, Select, TableName, quote_name};
+
+/// The built-in aggregates that people use. Postgres is asked about any others.
+const AGGREGATES: &str = "array_agg avg bool_and bool_or count every group_concat json_agg \
+    json_group_array json_group_object jsonb_agg jsonb_group_array jsonb_group_object max median \
+    min percentile percentile_cont percentile_disc stddev string_agg sum total variance";
+
+/// A SELECT's text, cut open where it names a table.
+#[derive(Debug, Clone)]
+pub(crate) struct Lens {
+    before: String,
+    pub(crate) base: TableName,
+    after: String,
+}
+
+impl Lens {
+    /// Each table or view that is looked into costs a few statements.
+    pub(crate) const MOST_TRIED: usize = 16;
+
+    /// The byte of `text` at one of sqlparser's locations.
+    pub(crate) fn offset(text: &str, location: Location) -> Option<usize> {
+        let lines = text.split_inclusive('\n').take(location.line.checked_sub(1)? as usize);
+        let start: usize = lines.map(str::len).sum();
+        let characters = text[start..].chars().take(location.column.checked_sub(1)? as usize);
+        Some(start + characters.map(char::len_utf8).sum::<usize>())
+    }
+
+    /// One for each table in whose place a sample can stand.
+    pub(crate) fn all(select: &Select, dialect: Dialect) -> Vec<Self> {
+        let mut search = Search { text: select.text(), dialect, ctes: Vec::new(), found: Vec::new() };
+        if let Some(query) = select.tree() {
+            search.query(query);
+        }
+        search.found
+    }
+
+    /// The SELECT, in parentheses, with a parenthesised one in the table's place.
+    pub(crate) fn over(&self, rows: &str) -> String {
+        format!("(\n{}{rows}{}\n)", self.before, self.after)
+    }
+
+    /// This lens, when its table is a view that is seen through `inner`.
+    pub(crate) fn through(&self, inner: &Self) -> Self {
+        Self {
+            before: format!("{}(\n{}", self.before, inner.before),
+            base: inner.base.clone(),
+            after: format!("{}\n){}", inner.after, self.after),
+        }
+    }
+
+    /// The same rows under these column names.
+    pub(crate) fn renamed(&self, columns: &[String]) -> Self {
+        let names: Vec<_> = columns.iter().map(|name| quote_name(name)).collect();
+        Self {
+            before: format!("WITH headcount_view({}) AS (\n{}", names.join(", "), self.before),
+            base: self.base.clone(),
+            after: format!("{}\n) SELECT * FROM headcount_view", self.after),
+        }
+    }
+}
+
+struct Search<'a> {
+    text: &'a str,
+    dialect: Dialect,
+    /// Those in scope, the innermost last.
+    ctes: Vec<&'a Cte>,
+    found: Vec<Lens>,
+}
+
+impl<'a> Search<'a> {
+    fn query(&mut self, query: &'a Query) {
+        let recursive = query.with.as_ref().is_some_and(|with| with.recursive);
+        if recursive || query.limit_clause.is_some() || query.fetch.is_some() {
+            return;
+        }
+        let outer = self.ctes.len();
+        self.ctes.extend(query.with.iter().flat_map(|with| &with.cte_tables));
+        match &*query.body {
+            SetExpr::Query(inner) => self.query(inner),
+            SetExpr::Select(select) if is_row_wise(select) => {
+                select.from.iter().for_each(|tables| self.joined(tables));
+            }
+            _ => {}
+        }
+        self.ctes.truncate(outer);
+    }
+
+    fn joined(&mut self, tables: &'a TableWithJoins) {
+        use JoinOperator::{CrossJoin, Inner, Join, Left, LeftOuter};
+        let is_inner = |join: &JoinOperator| matches!(join, Join(_) | Inner(_) | CrossJoin(_));
+        let keeps_left = |join: &JoinOperator| is_inner(join) || matches!(join, Left(_) | LeftOuter(_));
+        if tables.joins.iter().all(|join| keeps_left(&join.join_operator)) {
+            self.factor(&tables.relation);
+            let inner = tables.joins.iter().filter(|join| is_inner(&join.join_operator));
+            inner.for_each(|join| self.factor(&join.relation));
+        }
+    }
+
+    fn factor(&mut self, factor: &'a TableFactor) {
+        match factor {
+            TableFactor::Table {
+                name, alias, args: None, sample: None, inheritance: None, ..
+            } => {
+                let lens = self.table(name, alias.is_some());
+                self.found.extend(lens);
+            }
+            TableFactor::Derived { lateral: false, subquery, .. } => self.query(subquery),
+            TableFactor::NestedJoin { table_with_joins, .. } => self.joined(table_with_joins),
+            _ => {}
+        }
+    }
+
+    fn table(&mut self, name: &ObjectName, aliased: bool) -> Option<Lens> {
+        let parts: Vec<_> = name.0.iter().map(|part| part.as_ident()).collect::<Option<_>>()?;
+        let (schema, table) = match parts[..] {
+            [table] => (None, table),
+            [schema, table] => (Some(schema), table),
+            _ => return None,
+        };
+        let names_it = |cte: &&Cte| cte.alias.name.value.eq_ignore_ascii_case(&table.value);
+        if let Some(position) = self.ctes.iter().rposition(names_it).filter(|_| schema.is_none()) {
+            self.common_table(position);
+            return None;
+        }
+        let place = self.place(schema.unwrap_or(table), table)?;
+        let base = TableName { schema: schema.map(|name| self.fold(name)), name: self.fold(table) };
+        let alias = if aliased { String::new() } else { format!(" AS {}", quote_name(&base.name)) };
+        let after = format!("{alias}{}", self.text.get(place.end..)?);
+        Some(Lens { before: self.text.get(..place.start)?.to_owned(), base, after })
+    }
+
+    /// Looks into a CTE, unless something else may read it too and would then see only the sample.
+    fn common_table(&mut self, position: usize) {
+        let later = self.ctes.split_off(position);
+        if let Some(cte) = later.first() {
+            let name = cte.alias.name.value.to_lowercase();
+            let text = self.text.to_lowercase();
+            let is_use = |(at, _): &(usize, &str)| {
+                let in_word = |c: char| c.is_alphanumeric() || c == '_';
+                let after = text[at + name.len()..].trim_start_matches('"');
+                !text[..*at].ends_with(in_word) && !after.starts_with(|c| in_word(c) || c == '.')
+            };
+            if text.match_indices(&name).filter(is_use).count() == 2 {
+                self.query(&cte.query);
+            }
+        }
+        self.ctes.extend(later);
+    }
+
+    fn fold(&self, name: &Ident) -> String {
+        let folds = self.dialect == Dialect::Postgres && name.quote_style.is_none();
+        if folds { name.value.to_ascii_lowercase() } else { name.value.clone() }
+    }
+
+    /// The bytes of a dotted name, once they are seen to be it.
+    fn place(&self, first: &Ident, last: &Ident) -> Option<Range<usize>> {
+        let place = Lens::offset(self.text, first.span.start)?..Lens::offset(self.text, last.span.end)?;
+        let bare = self.text.get(place.clone())?.trim_matches(['"', '`', '[', ']']);
+        (bare.starts_with(&first.value) && bare.ends_with(&last.value)).then_some(place)
+    }
+
+}
+
+fn is_row_wise(select: &sqlparser::ast::Select) -> bool {
+    let ungrouped = matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty());
+    let mut across_rows = AcrossRows { depth: 0 };
+    ungrouped
+        && select.distinct.is_none()
+        && select.having.is_none()
+        && select.projection.visit(&mut across_rows).is_continue()
+}
+
+/// Stops at a window function or an aggregate that is not inside a subquery.
+struct AcrossRows {
+    depth: usize,
+}
+
+impl Visitor for AcrossRows {
+    type Break = ();
+
+    fn pre_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
+        self.depth += 1;
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
+        self.depth -= 1;
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
+        let (Expr::Function(function), 0) = (expr, self.depth) else {
+            return ControlFlow::Continue(());
+        };
+        let name = function.name.0.last().and_then(|part| part.as_ident());
+        let aggregates = name.is_some_and(|name| {
+            AGGREGATES.split(' ').any(|known| name.value.eq_ignore_ascii_case(known))
+        });
+        if aggregates || function.over.is_some() {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -17,6 +17,7 @@ mod source;
 mod tables;
 mod tree;
 mod vet;
+mod shape;
 
 pub(crate) use lens::Lens;
 pub(crate) use predicate::Predicate;

@@ -1,1 +1,125 @@
+//! Postgres, through sqlx.
+
+mod batch;
+mod catalog;
 mod connect;
+mod explain;
+mod fault;
+mod forecast;
+mod foreign;
+mod open;
+mod pages;
+mod path;
+mod read;
+mod session;
+mod settings;
+mod statement;
+mod vet;
+
+use async_trait::async_trait;
+
+use self::catalog::Store;
+use self::connect::Address;
+use self::open::Table;
+use self::session::Session;
+use super::{Account, Engine, opened};
+use crate::Result;
+use crate::model::{Options, TableSummary};
+use crate::probe::{Expressions, FetchPlan, Forecast, Path, Probe, Reading, Subject};
+use crate::set::Set;
+use crate::sql::{Dialect, Predicate, Relation};
+
+pub(super) struct Postgres {
+    reader: Reader,
+    tables: Vec<Table>,
+}
+
+/// A session, and what it has learnt in this run about how relations are stored.
+struct Reader {
+    session: Session,
+    store: Store,
+}
+
+pub(super) fn recognizes(target: &str) -> bool {
+    Address::recognizes(target)
+}
+
+impl Postgres {
+    pub(super) async fn connect(target: &str) -> Result<Self> {
+        let session = Session::connect(Address::resolve(target)?).await?;
+        Ok(Self { reader: Reader { session, store: Store::default() }, tables: Vec::new() })
+    }
+}
+
+#[async_trait]
+impl Engine for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn account(&self) -> &Account {
+        &self.reader.session.account
+    }
+
+    async fn begin(&mut self, options: &Options) -> Result<()> {
+        self.tables.clear();
+        self.reader.store = Store::default();
+        self.reader.session.begin(options).await
+    }
+
+    async fn end(&mut self) -> Result<()> {
+        self.reader.session.end().await
+    }
+
+    async fn tables(&mut self) -> Result<Vec<TableSummary>> {
+        self.reader.tables().await
+    }
+
+    async fn open(&mut self, relation: &Relation) -> Result<Subject> {
+        let (table, subject) = self.reader.open(relation, self.tables.len()).await?;
+        self.tables.push(table);
+        Ok(subject)
+    }
+
+    async fn vet(&mut self, subject: &Subject, expression: &Predicate) -> Result<()> {
+        let table = opened(&self.tables, subject)?;
+        self.reader.vet(subject, table, expression, vet::Role::Any).await.map(drop)
+    }
+
+    async fn forecast(
+        &mut self,
+        subject: &Subject,
+        expressions: Expressions<'_>,
+        allowance: u64,
+    ) -> Result<Forecast> {
+        self.reader.forecast(subject, opened(&self.tables, subject)?, expressions, allowance).await
+    }
+
+    async fn path(
+        &mut self,
+        subject: &Subject,
+        expressions: Expressions<'_>,
+        given: Set,
+    ) -> Result<Option<Path>> {
+        self.reader.path(opened(&self.tables, subject)?, expressions, given).await
+    }
+
+    async fn fetch_plan(
+        &mut self,
+        subject: &Subject,
+        expressions: Expressions<'_>,
+        wanted: Set,
+    ) -> Result<Option<FetchPlan>> {
+        self.reader.fetch_plan(opened(&self.tables, subject)?, expressions, wanted).await
+    }
+
+    fn statement(&self, subject: &Subject, probe: &Probe<'_>) -> Option<String> {
+        let table = opened(&self.tables, subject).ok()?;
+        let batch = table.batches(probe).into_iter().next()?;
+        Some(statement::build(table, probe, &batch, &self.reader.brake(table, probe, &batch, 0)))
+    }
+
+    async fn read(&mut self, subject: &Subject, probe: &Probe<'_>) -> Result<Reading> {
+        self.reader.read(opened(&self.tables, subject)?, probe).await
+    }
+}

@@ -116,6 +116,8 @@ impl Address {
 fn login(parameters: &Parameters) -> PgConnectOptions {
     // The defaults hold the name of the system's user. PgBouncer rejects `extra_float_digits`.
     let defaults = PgConnectOptions::new_without_pgpass().extra_float_digits(None);
+    // A named statement would collide with another client's behind a pooler.
+    let defaults = defaults.statement_cache_capacity(0);
     let system_user = match defaults.get_username() {
         "" => parameters::variable("USER").unwrap_or_default(),
         name => name.to_owned(),

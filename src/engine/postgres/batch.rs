@@ -1,0 +1,111 @@
+//! A probe, cut into statements that are each short to plan and to run.
+
+use std::ops::Range;
+
+use super::open::Table;
+use super::pages::Pages;
+use super::session::Query;
+use super::settings::Steering;
+use crate::probe::{Picks, Probe, Reach};
+
+/// Each range passes by every partition that its statement names, so a statement names few.
+const MOST_PARTS: usize = 32;
+
+/// What one statement reads. With no spans, it is the table as the user named it.
+#[derive(Default)]
+pub(super) struct Batch {
+    pub(super) spans: Vec<Span>,
+    /// The parts that the spans lie in.
+    pub(super) parts: Vec<usize>,
+    /// What their pages take.
+    pub(super) bytes: u64,
+}
+
+pub(super) struct Span {
+    pub(super) part: usize,
+    pages: Range<u64>,
+    luck: u32,
+    /// The position of the pick that it belongs to.
+    unit: usize,
+}
+
+impl Batch {
+    /// Supplies the five arrays that a statement over spans takes.
+    pub(super) fn bind(&self, query: Query) -> Query {
+        if self.spans.is_empty() {
+            return query;
+        }
+        let addresses = |page: fn(&Span) -> u64| {
+            let each: Vec<_> = self.spans.iter().map(|span| format!("\"({},0)\"", page(span))).collect();
+            format!("{{{}}}", each.join(","))
+        };
+        let numbers = |number: fn(&Span) -> i64| self.spans.iter().map(number).collect::<Vec<_>>();
+        query
+            .bind(addresses(|span| span.pages.start))
+            .bind(addresses(|span| span.pages.end))
+            .bind(numbers(|span| span.part as i64))
+            .bind(numbers(|span| span.luck.into()))
+            .bind(numbers(|span| span.unit as i64))
+    }
+}
+
+impl Table {
+    pub(super) fn batches(&self, probe: &Probe<'_>) -> Vec<Batch> {
+        let Some(pages) = &self.pages else { return vec![Batch::default()] };
+        let spans = match &probe.reach {
+            Reach::Whole | Reach::Through(_) => return vec![Batch::default()],
+            Reach::Stretch(units) => {
+                let span = |(part, pages)| Span { part, pages, luck: 0, unit: 0 };
+                pages.locate(units.clone()).map(span).collect()
+            }
+            Reach::Units(picks) => picked(pages, picks),
+        };
+        // A subquery that is read once is read once in every statement.
+        let pays_once = (probe.forecast.base + probe.forecast.overhead(probe.tested)).once_bytes > 0;
+        let mut batches: Vec<Batch> = Vec::new();
+        for span in spans {
+            let has_room = |batch: &&mut Batch| {
+                pays_once || batch.parts.len() < MOST_PARTS || batch.parts.last() == Some(&span.part)
+            };
+            if batches.last_mut().filter(has_room).is_none() {
+                batches.push(Batch::default());
+            }
+            let Some(batch) = batches.last_mut() else { break };
+            if batch.parts.last() != Some(&span.part) {
+                batch.parts.push(span.part);
+            }
+            let shared_by = if pages.scatter.is_some() { pages.units() } else { 1 };
+            batch.bytes += (span.pages.end - span.pages.start) * pages.page_cost() / shared_by;
+            batch.spans.push(span);
+        }
+        batches
+    }
+
+    pub(super) fn steering(&self, probe: &Probe<'_>) -> Steering {
+        match (&probe.reach, &self.pages) {
+            (Reach::Through(given), _) if probe.tested != *given && self.entry.is_stored() => {
+                if probe.forecast.has_subquery(probe.tested) { Steering::ToIndexes } else { Steering::ToBitmaps }
+            }
+            (Reach::Through(_), _) => Steering::ToIndexes,
+            (Reach::Stretch(_) | Reach::Units(_), Some(pages)) => pages.steering,
+            _ => Steering::None,
+        }
+    }
+}
+
+/// The picks' spans, in the order of their parts.
+fn picked(pages: &Pages, picks: &Picks) -> Vec<Span> {
+    let picks = || picks.units.iter().enumerate();
+    if pages.scatter.is_some() {
+        let of_part = |(part, whole): (usize, &super::pages::Part)| {
+            let pages = 0..whole.pages;
+            picks().map(move |(unit, pick)| Span { part, pages: pages.clone(), luck: pick.luck, unit })
+        };
+        return pages.parts.iter().enumerate().flat_map(of_part).collect();
+    }
+    let span = |(unit, pick): (usize, &crate::probe::Pick)| {
+        let (part, pages) = pages.locate(pick.unit..pick.unit + 1).next()?;
+        Some(Span { part, pages, luck: pick.luck, unit })
+    };
+    picks().filter_map(span).collect()
+}

@@ -1,0 +1,221 @@
+//! Query plans, and about how much running one would read.
+
+use serde::Deserialize;
+
+use super::Reader;
+use super::catalog::Store;
+use super::fault::Fault;
+use super::session::{Query, query};
+use super::settings::Steering;
+use crate::Result;
+use crate::probe::Overhead;
+
+/// The pages on the way down a large index.
+pub(super) const DESCENT_PAGES: f64 = 3.0;
+
+pub(super) const EXPLAIN: &str = "EXPLAIN (VERBOSE, FORMAT JSON) ";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Node {
+    #[serde(rename = "Node Type")]
+    pub(super) kind: String,
+    #[serde(rename = "Parent Relationship")]
+    relationship: String,
+    #[serde(rename = "Subplan Name")]
+    subplan: String,
+    #[serde(rename = "Schema")]
+    schema: Option<String>,
+    #[serde(rename = "Relation Name")]
+    relation: Option<String>,
+    #[serde(rename = "CTE Name")]
+    pub(super) cte: Option<String>,
+    #[serde(rename = "Index Name")]
+    pub(super) index: Option<String>,
+    #[serde(rename = "Index Cond")]
+    pub(super) index_condition: Option<String>,
+    #[serde(rename = "Filter")]
+    pub(super) filter: Option<String>,
+    #[serde(rename = "Join Filter")]
+    join_filter: Option<String>,
+    #[serde(rename = "Output")]
+    output: Vec<String>,
+    #[serde(rename = "Remote SQL")]
+    pub(super) remote_sql: Option<String>,
+    #[serde(rename = "Plan Rows")]
+    pub(super) rows: f64,
+    #[serde(rename = "Plan Width")]
+    pub(super) width: f64,
+    #[serde(rename = "Total Cost")]
+    pub(super) cost: f64,
+    #[serde(rename = "Plans")]
+    pub(super) children: Vec<Node>,
+}
+
+impl Node {
+    /// This node and all below it.
+    pub(super) fn nodes(&self) -> Vec<&Self> {
+        self.walk(|_| true)
+    }
+
+    /// The scans that give the plan's own rows, and not a subquery's.
+    pub(super) fn scans(&self) -> Vec<&Self> {
+        let mut nodes = self.walk(|child| !child.is_subquery());
+        nodes.retain(|node| node.relation.is_some() || node.is_foreign());
+        nodes
+    }
+
+    fn walk(&self, enters: impl Fn(&Self) -> bool) -> Vec<&Self> {
+        let (mut nodes, mut waiting) = (Vec::new(), vec![self]);
+        while let Some(node) = waiting.pop() {
+            nodes.push(node);
+            waiting.extend(node.children.iter().rev().filter(|child| enters(child)));
+        }
+        nodes
+    }
+
+    pub(super) fn table(&self) -> Option<(String, String)> {
+        self.schema.clone().zip(self.relation.clone())
+    }
+
+    pub(super) fn is_subquery(&self) -> bool {
+        matches!(&*self.relationship, "SubPlan" | "InitPlan")
+    }
+
+    pub(super) fn is_foreign(&self) -> bool {
+        self.kind == "Foreign Scan"
+    }
+
+    /// Whether it reads the pages that a probe chose.
+    pub(super) fn is_chosen_pages(&self) -> bool {
+        let remote = self.remote_sql.as_ref().is_some_and(|sql| sql.contains("ctid >="));
+        remote || matches!(&*self.kind, "Tid Range Scan" | "Sample Scan")
+    }
+
+    /// Whether a child runs once, however many rows this node handles.
+    fn keeps(&self, child: &Self) -> bool {
+        let hashed = format!("hashed {}", child.subplan);
+        let names_it = |text: &String| {
+            let mut uses = text.match_indices(&hashed).map(|(at, _)| &text[at + hashed.len()..]);
+            uses.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        match &*child.relationship {
+            "InitPlan" => true,
+            "SubPlan" => self.output.iter().chain(&self.filter).chain(&self.join_filter).any(names_it),
+            _ => matches!(&*child.kind, "Hash" | "Materialize"),
+        }
+    }
+}
+
+/// Turns plans into bytes. What it can't bound, such as a foreign scan, is infinite.
+pub(super) struct Scale<'a> {
+    pub(super) store: &'a Store,
+    pub(super) page_bytes: f64,
+}
+
+impl Scale<'_> {
+    /// What one run of a plan reads.
+    pub(super) fn bytes(&self, node: &Node) -> f64 {
+        let outer_rows = node.children.iter().find(|child| child.relationship == "Outer");
+        let outer_rows = outer_rows.map(|outer| outer.rows);
+        let stored_rows = self.store.scanned_by(node).filter(|_| node.kind == "Seq Scan");
+        let stored_rows = stored_rows.and_then(|table| table.rows(table.bytes / self.page_bytes as u64));
+        let runs = |child: &Node| match &*child.relationship {
+            _ if node.keeps(child) => 1.0,
+            "SubPlan" => stored_rows.or(outer_rows).unwrap_or(0.0).max(node.rows),
+            "Inner" if node.kind == "Nested Loop" => outer_rows.unwrap_or(1.0),
+            _ => 1.0,
+        };
+        let below = node.children.iter().map(|child| self.bytes(child) * runs(child).max(1.0));
+        self.own_bytes(node) + below.sum::<f64>()
+    }
+
+    fn own_bytes(&self, node: &Node) -> f64 {
+        if node.is_foreign() {
+            return f64::INFINITY;
+        }
+        let Some(table) = self.store.scanned_by(node) else {
+            let seeks = node.kind == "Bitmap Index Scan";
+            return if seeks { DESCENT_PAGES * self.page_bytes } else { 0.0 };
+        };
+        let (bytes, pages) = (table.bytes as f64, table.bytes / self.page_bytes as u64);
+        let all_rows = table.rows(pages).unwrap_or(0.0).max(node.rows);
+        let index = node.index.as_ref().and_then(|name| table.index(name));
+        let Some(index) = index else {
+            let found = node.children.iter().find(|child| !child.is_subquery());
+            return found.map_or(bytes, |bitmap| bytes.min(bitmap.rows * self.page_bytes));
+        };
+        let rows = match (&node.index_condition, &node.filter) {
+            (None, _) if !index.partial => all_rows,
+            // The rows that a filter drops show only in the cost, which is about 1 for a page.
+            (_, Some(_)) => node.rows.max(node.cost / 2.0).min(all_rows),
+            _ => node.rows,
+        };
+        let visited = if node.kind == "Index Only Scan" { table.unvouched_share(pages) } else { 1.0 };
+        let entries = index.bytes as f64 * rows / all_rows.max(1.0);
+        (DESCENT_PAGES + rows * visited) * self.page_bytes + entries
+    }
+
+    /// What a plan over chosen pages reads beyond them.
+    pub(super) fn overhead(&self, node: &Node) -> Overhead {
+        let of_child = |child: &Node| {
+            if child.nodes().iter().any(|below| below.is_chosen_pages()) {
+                return self.overhead(child);
+            }
+            match self.bytes(child) {
+                0.0 => Overhead::default(),
+                bytes if node.keeps(child) || bytes.is_infinite() => {
+                    Overhead { once_bytes: bytes as u64, row_bytes: None }
+                }
+                bytes => Overhead { once_bytes: 0, row_bytes: Some(bytes) },
+            }
+        };
+        node.children.iter().map(of_child).fold(Overhead::default(), |sum, next| sum + next)
+    }
+}
+
+impl Reader {
+    pub(super) fn scale(&self) -> Scale<'_> {
+        Scale { store: &self.store, page_bytes: self.session.server.page_bytes as f64 }
+    }
+
+    /// Plans a query that begins with [`EXPLAIN`], and looks up the tables that it scans.
+    pub(super) async fn plan(&mut self, query: Query, steering: Steering) -> Result<Node, Fault> {
+        #[derive(Deserialize)]
+        struct Explained {
+            #[serde(rename = "Plan")]
+            plan: Node,
+        }
+        let mut rows: Vec<Vec<Explained>> = self.session.json(query, steering).await?;
+        let plan = rows.pop().and_then(|mut row| row.pop()).map(|row| row.plan).unwrap_or_default();
+        self.learn(&plan).await?;
+        Ok(plan)
+    }
+
+    pub(super) async fn explain(&mut self, sql: &str, steering: Steering) -> Result<Option<Node>> {
+        let planned = self.plan(query(format!("{EXPLAIN}{sql}")), steering).await;
+        self.unless_refused(planned)
+    }
+
+    /// `None` when the server refuses a statement that the run can do without.
+    pub(super) fn unless_refused<T>(&self, outcome: Result<T, Fault>) -> Result<Option<T>> {
+        match outcome {
+            Err(fault) if !fault.is_refusal() => Err(fault.explain(&self.session.account)),
+            outcome => Ok(outcome.ok()),
+        }
+    }
+
+    /// Notes the relations that a plan reads beyond its own pages, so that a brake watches them.
+    pub(super) fn watch(&mut self, plan: &Node) {
+        let beyond = plan.nodes().into_iter().filter(|node| !node.is_chosen_pages());
+        let oids: Vec<_> = beyond.flat_map(|node| self.oids_of(node)).collect();
+        self.store.beyond.extend(oids);
+    }
+
+    /// The table that a node scans, and the indexes through which it does.
+    pub(super) fn oids_of(&self, node: &Node) -> Vec<i64> {
+        let Some(table) = self.store.scanned_by(node) else { return Vec::new() };
+        let indexes = node.nodes().into_iter().filter_map(|below| table.index(below.index.as_ref()?));
+        indexes.map(|index| index.oid).chain([table.oid]).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! What a failed statement means.
+
+use sqlx::postgres::{PgDatabaseError, PgErrorPosition, PgSeverity};
+
+use super::super::account::{self, Account};
+use crate::{Error, ErrorCode};
+
+/// Why a statement did not finish.
+pub(super) enum Fault {
+    /// Its time ran out.
+    Time,
+    /// The server refused it. The transaction goes on.
+    Server(Box<PgDatabaseError>),
+    /// The run is over.
+    Fatal(Error),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+impl From<sqlx::Error> for Fault {
+    fn from(error: sqlx::Error) -> Self {
+        let error = match error {
+            sqlx::Error::Database(error) => error.try_downcast::<PgDatabaseError>(),
+            sqlx::Error::ColumnDecode { .. } | sqlx::Error::Decode(_) => {
+                let message = "The server's answer is not in the form that was expected.";
+                return Error::new(ErrorCode::DatabaseFailed, message, SUPPORTED).into();
+            }
+            other => return lost(&other.to_string()).into(),
+        };
+        match error {
+            Ok(error) if error.severity() == PgSeverity::Error => Self::Server(error),
+            Ok(error) => lost(error.message()).into(),
+            Err(other) => lost(other.message()).into(),
+        }
+    }
+}
+
+const SUPPORTED: &str = "headcount needs Postgres 13 or later.";
+
+pub(super) fn lost(cause: &str) -> Error {
+    Error::new(
+        ErrorCode::ConnectionLost,
+        format!("The connection to Postgres was lost: {cause}."),
+        "No figure is reported from a broken run. Check the server, and try again.",
+    )
+}
+
+impl Fault {
+    pub(super) fn code(&self) -> &str {
+        if let Self::Server(error) = self { error.code() } else { "" }
+    }
+
+    /// The message of an error that a value raised, and not the statement's text or the server.
+    pub(super) fn raised(&self, account: &Account) -> Option<String> {
+        const BY_A_VALUE: [&str; 9] = ["20", "21", "22", "23", "25", "2F", "38", "39", "P0"];
+        let Self::Server(error) = self else { return None };
+        let code = error.code();
+        // What a function's own statements raise comes with a context.
+        let inside = error.r#where().is_some() && ["42", "0A"].iter().any(|c| code.starts_with(c));
+        let by_a_value = BY_A_VALUE.iter().any(|class| code.starts_with(class));
+        let raised = (by_a_value || inside) && position(error).is_none();
+        raised.then(|| account.redact(error.message(), &kind_of(code)))
+    }
+
+    /// Whether the run can go on without the statement, having learnt only that it doesn't work.
+    pub(super) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Server(_)) && self.code() != LOCK_NOT_AVAILABLE
+    }
+
+    pub(super) fn explain(self, account: &Account) -> Error {
+        if let Some(message) = self.raised(account) {
+            let help = "A view or a function that the request uses raised it.";
+            return Error::new(ErrorCode::DatabaseFailed, format!("Postgres says: {message}."), help);
+        }
+        let error = match self {
+            Self::Time => return account::out_of_time(),
+            Self::Fatal(error) => return error,
+            Self::Server(error) => error,
+        };
+        let (code, help) = match error.code() {
+            LOCK_NOT_AVAILABLE => return locked("Another session holds a lock on the table."),
+            "42501" => (ErrorCode::PermissionDenied, "Ask for SELECT on it, or use another role."),
+            "40001" => (ErrorCode::DatabaseFailed, "The standby had to catch up. Try again."),
+            code if code.starts_with("54") => (ErrorCode::LimitExceeded, "Simplify the SQL."),
+            code if is_about_the_text(&error) || code == "0A000" => {
+                (ErrorCode::BadSql, error.hint().unwrap_or("Check the SQL."))
+            }
+            _ => (ErrorCode::DatabaseFailed, "See the server's log, and try again."),
+        };
+        let message = match code {
+            ErrorCode::DatabaseFailed => account.redact(error.message(), &kind_of(error.code())),
+            _ => error.message().to_owned(),
+        };
+        Error::new(code, format!("Postgres says: {message}."), help)
+    }
+}
+
+const LOCK_NOT_AVAILABLE: &str = "55P03";
+
+pub(super) fn locked(message: &str) -> Error {
+    let help = "Try again when the migration, TRUNCATE or LOCK has ended. pg_locks shows who it is.";
+    Error::new(ErrorCode::Locked, message, help)
+}
+
+fn is_about_the_text(error: &PgDatabaseError) -> bool {
+    error.code().starts_with("42") || position(error).is_some()
+}
+
+/// The character of the statement that an error is about, from 0.
+pub(super) fn position(error: &PgDatabaseError) -> Option<usize> {
+    match error.position()? {
+        PgErrorPosition::Original(position) => position.checked_sub(1),
+        PgErrorPosition::Internal { .. } => None,
+    }
+}
+
+/// What an error is, without its message.
+fn kind_of(code: &str) -> String {
+    let kind = match code {
+        "22012" => "division by zero",
+        "22003" => "a number is out of range",
+        "22P02" | "22007" | "22008" => "a value can't be cast to that type",
+        "21000" => "a subquery gave more than one row",
+        _ => "an error whose text is withheld, as it may quote a row",
+    };
+    format!("{kind} (SQLSTATE {code})")
+}

@@ -1,0 +1,201 @@
+//! Looking a relation up: what it is, how large, and whether its pages can be sampled.
+
+use super::Reader;
+use super::catalog::{Entry, Stored, kind_name};
+use super::explain::Node;
+use super::pages::Pages;
+use super::settings::Steering;
+use super::vet::{self, Trial};
+use crate::Result;
+use crate::model::{Method, RateSource};
+use crate::probe::{Size, Subject};
+use crate::sql::{Dialect, Lens, Relation, RelationSource, Select, quote_name};
+
+/// The smallest row's header and its pointer, and a page's header.
+const LEAST_ROW_BYTES: u64 = 28;
+const PAGE_HEADER_BYTES: u64 = 24;
+
+/// A relation that a run has opened.
+pub(super) struct Table {
+    /// The FROM item.
+    pub(super) from: String,
+    /// The name by which predicates know it, quoted.
+    pub(super) alias: String,
+    /// A FROM item with the same columns and no policy, when a policy is volatile.
+    pub(super) stand_in: Option<String>,
+    pub(super) entry: Entry,
+    /// The tables that give its rows.
+    pub(super) leaves: Vec<Stored>,
+    pub(super) pages: Option<Pages>,
+    /// What the planner expects it to hold.
+    pub(super) planned_rows: f64,
+    /// What a row takes, when a scan must be cut off by a number of rows: it has foreign ones, of
+    /// which nothing says how many there are.
+    pub(super) unsized_row_bytes: Option<u64>,
+}
+
+impl Reader {
+    pub(super) async fn open(&mut self, relation: &Relation, handle: usize) -> Result<(Table, Subject)> {
+        let (mut table, plan) = self.resolve(relation).await?;
+        match &relation.source {
+            RelationSource::Named(name) if table.entry.is_stored() => {
+                table.pages = self.pages(name, &table.entry, &plan).await?;
+                if table.pages.is_none() && table.leaves.iter().any(|leaf| leaf.foreign) {
+                    let all = format!("SELECT {} FROM {}", table.entry.select_list(), table.from);
+                    let width = self.explain(&all, Steering::None).await?.map_or(0.0, |plan| plan.width);
+                    table.unsized_row_bytes = Some(width as u64 + LEAST_ROW_BYTES);
+                }
+            }
+            RelationSource::Named(_) => {
+                let lenses = self.lenses_of_view(&table.entry, &plan);
+                table.pages = self.pages_through(lenses, &plan).await?;
+            }
+            RelationSource::Select(select) => {
+                let lenses = Lens::all(select, Dialect::Postgres);
+                table.pages = self.pages_through(lenses, &plan).await?;
+            }
+        }
+        let subject = self.subject(relation, &table, &plan, handle);
+        Ok((table, subject))
+    }
+
+    async fn resolve(&mut self, relation: &Relation) -> Result<(Table, Node)> {
+        let (text, own_name, [open, close]) = match &relation.source {
+            RelationSource::Named(name) => (name.sql(), &*name.name, ["", ""]),
+            RelationSource::Select(select) => (select.text().to_owned(), "pool", ["(\n", "\n)"]),
+        };
+        let alias = quote_name(relation.alias.as_deref().unwrap_or(own_name));
+        let named = open.is_empty();
+        let close = if named && relation.alias.is_none() { String::new() } else { format!("{close} AS {alias}") };
+        let from = format!("{open}{text}{close}");
+
+        let trial = Trial::new(&format!("SELECT 1 FROM {open}"), &text, &close);
+        let mut plan = match self.try_out(&trial).await {
+            Ok(plan) => plan,
+            Err(fault) => {
+                let mut error = self.blame(&trial, fault, &[]).await;
+                error.place = error.place.filter(|_| !named);
+                return Err(error);
+            }
+        };
+        let entry = match &relation.source {
+            RelationSource::Named(name) => self.entry(name).await?,
+            RelationSource::Select(_) => self.entry_of_select(&from).await?,
+        };
+        let mut stand_in = None;
+        if vet::is_volatile(&plan) {
+            if !entry.is_stored() {
+                return Err(vet::volatile(if named { "The view" } else { "The SELECT" }, &relation.text));
+            }
+            // The owner's policy runs for every query of this role's, so it is no reason to refuse.
+            stand_in = Some(format!("unnest(ARRAY[NULL::{text}]) AS {alias}"));
+            let bare = self.explain(&format!("SELECT 1 FROM {from}"), Steering::None).await?;
+            plan = bare.unwrap_or_default();
+        }
+        let table = Table {
+            leaves: self.leaves(&plan),
+            planned_rows: plan.rows,
+            pages: None,
+            unsized_row_bytes: None,
+            from,
+            alias,
+            stand_in,
+            entry,
+        };
+        Ok((table, plan))
+    }
+
+    pub(super) fn leaves(&self, plan: &Node) -> Vec<Stored> {
+        plan.scans().into_iter().filter_map(|scan| self.store.scanned_by(scan)).cloned().collect()
+    }
+
+    fn is_secured(&self, plan: &Node) -> bool {
+        plan.nodes().iter().filter_map(|node| self.store.scanned_by(node)).any(|table| table.secured)
+    }
+
+    /// A view reads as its owner, so under a policy its text would give this role other rows.
+    fn lenses_of_view(&self, view: &Entry, plan: &Node) -> Vec<Lens> {
+        let definition = view.definition.as_deref().filter(|_| !self.is_secured(plan));
+        let select = definition.and_then(|text| Select::parse(text.trim().trim_end_matches(';'), Dialect::Postgres).ok());
+        select.map_or_else(Vec::new, |select| Lens::all(&select, Dialect::Postgres))
+    }
+
+    /// The pages of the largest table that a view or a SELECT is a lens on.
+    async fn pages_through(&mut self, mut lenses: Vec<Lens>, plan: &Node) -> Result<Option<Pages>> {
+        let mut best: Option<Pages> = None;
+        for _ in 0..Lens::MOST_TRIED {
+            let Some(lens) = lenses.pop() else { break };
+            let scan = format!("SELECT 1 FROM {}", lens.base.sql());
+            let Some(base_plan) = self.explain(&scan, Steering::None).await? else { continue };
+            let entry = self.entry(&lens.base).await?;
+            if entry.is_stored() {
+                let pages = self.pages(&lens.base, &entry, &base_plan).await?;
+                let larger = |pages: &Pages| best.as_ref().is_none_or(|best| pages.bytes() > best.bytes());
+                if let Some(pages) = pages.filter(larger) {
+                    best = self.seen_through(pages, lens).await?.or(best);
+                }
+            } else {
+                let inner = self.lenses_of_view(&entry, plan);
+                lenses.extend(inner.iter().map(|inner| lens.through(inner)));
+            }
+        }
+        Ok(best)
+    }
+
+    fn subject(&self, relation: &Relation, table: &Table, plan: &Node, handle: usize) -> Subject {
+        let (server, entry) = (&self.session.server, &table.entry);
+        let mut source = self.session.account.source("postgres", &server.database, &relation.text);
+        source.role = Some(server.role.clone());
+        source.time_zone = Some(server.zone.clone().unwrap_or_else(|| "UTC".to_owned()));
+        let size = self.size(table, plan);
+        let capacity = (server.page_bytes - PAGE_HEADER_BYTES) / LEAST_ROW_BYTES;
+        Subject {
+            handle,
+            kind: kind_name(&entry.kind),
+            columns: entry.columns(),
+            indexes: entry.indexes(),
+            source,
+            frame: table.pages.as_ref().map(|pages| pages.frame(size.rows, capacity)),
+            size: Size {
+                most_rows: size.bytes.filter(|_| entry.is_stored() && !table.is_foreign())
+                    .map(|bytes| bytes / server.page_bytes * capacity),
+                ..size
+            },
+            stoppable: table.unsized_row_bytes.is_some(),
+            narrowed: entry.row_security || !entry.is_stored(),
+            row_security: entry.row_security || (!entry.is_stored() && self.is_secured(plan)),
+            zone_assumed: server.zone.is_none(),
+        }
+    }
+
+    fn size(&self, table: &Table, plan: &Node) -> Size {
+        let page_bytes = self.session.server.page_bytes;
+        let pages_of = |leaf: &Stored| match &table.pages {
+            _ if !leaf.foreign => leaf.bytes / page_bytes,
+            Some(pages) => pages.of(leaf.oid),
+            None => leaf.known_pages.max(1) as u64,
+        };
+        let known: Option<f64> = table.leaves.iter().map(|leaf| leaf.rows(pages_of(leaf))).sum();
+        let stale = table.leaves.iter().any(|leaf| leaf.is_stale(pages_of(leaf)));
+        let (rows, basis) = match known {
+            // The catalog counts the rows that a policy hides.
+            Some(rows) if table.entry.is_stored() && !table.entry.row_security => {
+                (rows, (RateSource::Approximated, Method::Catalog))
+            }
+            _ => (plan.rows, (RateSource::Estimated, Method::Planner)),
+        };
+        let bytes = if !table.entry.is_stored() {
+            Some(self.scale().bytes(plan)).filter(|bytes| bytes.is_finite()).map(|bytes| bytes as u64)
+        } else {
+            let pages: u64 = table.leaves.iter().map(pages_of).sum();
+            table.unsized_row_bytes.is_none().then_some(pages * page_bytes)
+        };
+        Size { rows: Some(rows), basis, stale: stale || known.is_none(), most_rows: None, bytes }
+    }
+}
+
+impl Table {
+    pub(super) fn is_foreign(&self) -> bool {
+        self.leaves.iter().any(|leaf| leaf.foreign)
+    }
+}

@@ -1,0 +1,191 @@
+//! Running a probe, and stopping it at its bytes.
+
+use serde_json::Value;
+use sqlx::Row;
+use sqlx::postgres::PgRow;
+
+use super::Reader;
+use super::batch::Batch;
+use super::fault::Fault;
+use super::open::Table;
+use super::session::query;
+use super::statement;
+use crate::Result;
+use crate::probe::{Group, Probe, Reach, Reading, Spent, Stop, Ticket, Unit};
+use crate::set::Set;
+
+/// Each watched relation costs a call for every row, in every partition's scan.
+const MOST_WATCHED: usize = 64;
+/// The text that fails to be cast to a number when the brake is pulled.
+const PULLED: &str = "headcount stopped at its budget";
+/// Below this, a relation is one of the system's, and is left out of the meter.
+const FIRST_USER_OID: i64 = 16384;
+
+/// How a statement is stopped when its pages alone don't bound it.
+pub(super) enum Brake {
+    None,
+    /// Each row looks at the server's own count of the pages touched in these relations.
+    Pages { watched: Vec<i64>, most: u64 },
+    /// It takes only this many rows.
+    Rows(u64),
+}
+
+impl Brake {
+    /// A condition that is true until it raises an error. The clock makes it volatile, so that it
+    /// runs for every row and never while planning.
+    pub(super) fn condition(&self) -> Option<String> {
+        let Self::Pages { watched, most } = self else { return None };
+        let counters = watched.iter().map(|oid| format!("pg_stat_get_xact_blocks_fetched({oid})"));
+        let touched = counters.collect::<Vec<_>>().join(" + ");
+        Some(format!(
+            "(CASE WHEN {touched} > {most} AND clock_timestamp() IS NOT NULL \
+             THEN '{PULLED}' END)::int IS NULL"
+        ))
+    }
+}
+
+impl Reader {
+    pub(super) async fn read(&mut self, table: &Table, probe: &Probe<'_>) -> Result<Reading> {
+        let mut reading = Reading::default();
+        let start = self.session.account.bytes;
+        for batch in table.batches(probe) {
+            let spent = self.session.account.bytes - start;
+            reading.stop = if probe.bytes.is_some_and(|most| spent + batch.bytes > most) {
+                Some(Stop::Spent(Spent::Bytes))
+            } else {
+                self.run(table, probe, &batch, spent, &mut reading).await?
+            };
+            if reading.stop.is_some() {
+                return Ok(reading);
+            }
+        }
+        if let Reach::Units(picks) = &probe.reach {
+            let fixed = table.pages.as_ref().is_some_and(|pages| pages.scatter.is_none());
+            let unit = |unit: u64| Unit { scale: picks.thin as f64, place: fixed.then_some(unit as i64) };
+            reading.units = picks.units.iter().map(|pick| unit(pick.unit)).collect();
+        }
+        Ok(reading)
+    }
+
+    /// The brake for a batch, when the probe has spent this much already.
+    pub(super) fn brake(&self, table: &Table, probe: &Probe<'_>, batch: &Batch, spent: u64) -> Brake {
+        let Some(bytes) = probe.bytes.map(|most| most.saturating_sub(spent + batch.bytes)) else {
+            return Brake::None;
+        };
+        let (forecast, page_bytes) = (probe.forecast, self.session.server.page_bytes);
+        let costly = !(forecast.base + forecast.overhead(probe.tested)).is_nothing();
+        let mut watched = match (&probe.reach, table.unsized_row_bytes) {
+            (Reach::Whole, Some(row_bytes)) => return Brake::Rows((bytes / row_bytes).max(1)),
+            (Reach::Whole, None) if costly || forecast.scan_bytes.is_none_or(|scan| scan > bytes) => {
+                table.leaves.iter().map(|leaf| leaf.oid).collect()
+            }
+            (Reach::Through(given), _) => {
+                let route = self.store.routes.get(&probe.expressions.conjunction(*given));
+                match route.cloned().unwrap_or_default() {
+                    route if route.len() > MOST_WATCHED => {
+                        return Brake::Rows((bytes / page_bytes).saturating_sub(route.len() as u64).max(1));
+                    }
+                    route => route,
+                }
+            }
+            _ => Vec::new(),
+        };
+        watched.truncate(MOST_WATCHED);
+        let mut bytes = bytes;
+        if costly || !table.entry.is_stored() {
+            watched.extend(self.store.beyond.iter().take(MOST_WATCHED));
+            // A subquery may read the sampled table, whose own pages then count against the brake.
+            if table.leaves.iter().any(|leaf| watched.contains(&leaf.oid)) {
+                bytes += batch.bytes;
+            }
+        }
+        watched.sort_unstable();
+        watched.dedup();
+        let so_far: u64 = watched.iter().filter_map(|oid| self.session.touched.get(oid)).sum();
+        if watched.is_empty() { Brake::None } else { Brake::Pages { watched, most: so_far + bytes / page_bytes } }
+    }
+
+    async fn run(&mut self, table: &Table, probe: &Probe<'_>, batch: &Batch, spent: u64, reading: &mut Reading) -> Result<Option<Stop>> {
+        let brake = self.brake(table, probe, batch, spent);
+        let sql = statement::build(table, probe, batch, &brake);
+        self.session.account.note(&sql);
+        let (mut rows, mut words) = (0, vec![0; statement::words(probe)]);
+        let take = |row: PgRow| {
+            rows += decode(&row, probe, &mut words, reading)?;
+            Ok(())
+        };
+        let outcome = self.session.stream(batch.bind(query(sql)), table.steering(probe), probe.until, take).await;
+        if let Err(Fault::Fatal(error)) = outcome {
+            return Err(error);
+        }
+        self.session.meter().await?;
+        self.session.account.bytes += self.unmetered(table, probe, batch, rows);
+        if let Some(lottery) = probe.lottery {
+            lottery.keep_winners(&mut reading.tickets);
+        }
+        match outcome {
+            // A lottery can't tell whether the limit on rows cut it off.
+            Ok(()) => Ok(matches!(brake, Brake::Rows(most) if rows >= most || probe.lottery.is_some())
+                .then_some(Stop::Spent(Spent::Bytes))),
+            Err(Fault::Time) => Ok(Some(Stop::Spent(Spent::Time))),
+            Err(Fault::Server(error)) if error.message().contains(PULLED) => Ok(Some(Stop::Spent(Spent::Bytes))),
+            Err(fault) => match fault.raised(&self.session.account) {
+                Some(message) => Ok(Some(Stop::Failed(message))),
+                None => Err(fault.explain(&self.session.account)),
+            },
+        }
+    }
+
+    /// What a statement read that this server doesn't count: other servers' pages, the system's
+    /// own tables, and everything when `track_counts` is off.
+    fn unmetered(&self, table: &Table, probe: &Probe<'_>, batch: &Batch, rows: u64) -> u64 {
+        let server = &self.session.server;
+        if let Some(row_bytes) = table.unsized_row_bytes {
+            return rows * row_bytes;
+        }
+        let blind = |oid: i64, foreign: bool| foreign || oid < FIRST_USER_OID || !server.counts_reads;
+        let Some(pages) = &table.pages else {
+            let unseen = table.leaves.iter().filter(|leaf| blind(leaf.oid, leaf.foreign));
+            return unseen.map(|leaf| leaf.bytes).sum();
+        };
+        let unseen = |part: usize| pages.parts.get(part).is_some_and(|part| blind(part.oid, part.foreign));
+        match probe.reach {
+            Reach::Stretch(_) | Reach::Units(_) => {
+                let spans = batch.spans.iter().filter(|span| unseen(span.part)).count();
+                batch.bytes * spans as u64 / batch.spans.len().max(1) as u64
+            }
+            Reach::Whole | Reach::Through(_) => {
+                let parts = pages.parts.iter().enumerate().filter(|(part, _)| unseen(*part));
+                let all: u64 = parts.map(|(_, part)| part.pages * server.page_bytes).sum();
+                all.min(probe.bytes.unwrap_or(u64::MAX))
+            }
+        }
+    }
+}
+
+/// Adds a row of a statement's result to the reading, and returns how many rows it stands for.
+fn decode(row: &PgRow, probe: &Probe<'_>, words: &mut [i64], reading: &mut Reading) -> sqlx::Result<u64> {
+    let unit = row.try_get_unchecked::<i64, _>(0)? as u32;
+    for (at, word) in words.iter_mut().enumerate() {
+        *word = row.try_get_unchecked(1 + at)?;
+    }
+    let (mut meets, mut nulls) = statement::unpack(probe.conditions(), words);
+    meets = meets | probe.reach.given();
+    let rest = 1 + words.len();
+    let number: i64 = row.try_get_unchecked(rest)?;
+    if probe.lottery.is_some() {
+        let value = |at| row.try_get::<Option<Value>, _>(at).map(Option::unwrap_or_default);
+        let values = (rest + 2..row.len()).map(value).collect::<sqlx::Result<_>>()?;
+        let (lot, key) = (number as f64, row.try_get(rest + 1)?);
+        reading.tickets.push(Ticket { lot, key, unit, meets, values });
+        return Ok(1);
+    }
+    let sum: Option<f64> = row.try_get_unchecked(rest + 1)?;
+    match (Set::from_iter(probe.value().map(|(position, _)| position)), sum) {
+        (value, Some(_)) => meets = meets | value,
+        (value, None) => nulls = nulls | value,
+    }
+    let rows = number as u64;
+    reading.groups.extend((rows > 0).then_some(Group { meets, nulls, rows, sum: sum.unwrap_or(0.0), unit }));
+    Ok(rows)
+}

@@ -1,0 +1,35 @@
+SELECT json_build_object(
+  'oid', c.oid::int8,
+  'schema', wanted.schema,
+  'name', wanted.name,
+  'foreign', c.relkind = 'f',
+  'bytes', coalesce(pg_relation_size(c.oid), 0),
+  'known_pages', c.relpages,
+  'known_rows', c.reltuples,
+  'visible_pages', c.relallvisible,
+  'dead_rows', pg_stat_get_dead_tuples(c.oid),
+  'changed_rows', pg_stat_get_mod_since_analyze(c.oid),
+  'toast', c.reltoastrelid::int8,
+  'toast_bytes', coalesce(pg_relation_size(nullif(c.reltoastrelid, 0)), 0),
+  'open', has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE'),
+  'secured', c.relrowsecurity,
+  'rewritten', c.relfilenode <> 0 AND c.relfilenode IS DISTINCT FROM pg_relation_filenode(c.oid),
+  'indexes', ARRAY(
+    SELECT json_build_object(
+      'oid', indexrelid::int8,
+      'name', (SELECT relname FROM pg_class WHERE oid = indexrelid),
+      'of_toast', indrelid <> c.oid,
+      'bytes', coalesce(pg_relation_size(indexrelid), 0),
+      'partial', indpred IS NOT NULL
+    )
+    FROM pg_index
+    WHERE indrelid = ANY (ARRAY[c.oid, c.reltoastrelid])
+  )
+)
+FROM unnest($1::name[], $2::name[]) wanted(schema, name),
+LATERAL (
+  SELECT * FROM pg_class
+  WHERE relname = wanted.name
+    AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema)
+  OFFSET 0
+) c

@@ -1,0 +1,211 @@
+//! The SQL of a probe.
+//!
+//! Each row's truth values are packed into whole numbers, two bits for a predicate, and the server
+//! groups by them. `OFFSET 0` keeps the planner from merging one level into another.
+
+use super::batch::Batch;
+use super::open::Table;
+use super::pages::Pages;
+use super::read::Brake;
+use crate::probe::{Lottery, Probe, Reach};
+use crate::set::Set;
+use crate::sql::quote_name;
+
+/// How many predicates one `int8` holds.
+const PER_WORD: usize = 31;
+const TRUE: i64 = 1;
+const NULL: i64 = 2;
+
+/// True for every row, yet expected of hardly any. Planned for one row, a correlated subquery or a
+/// join looks its key up, and doesn't read its table.
+const FEW_ROWS: &str = "nullif(clock_timestamp() IS NULL, false) IS NULL";
+/// One row that is expected to be a thousand. Planned for many rows, a subquery is read once.
+const MANY_ROWS: &str = "generate_series(1, (SELECT 1)) AS headcount_many";
+
+pub(super) fn words(probe: &Probe<'_>) -> usize {
+    probe.conditions().len().div_ceil(PER_WORD)
+}
+
+/// The predicates that were true, and those that were NULL.
+pub(super) fn unpack(conditions: Set, words: &[i64]) -> (Set, Set) {
+    let (mut meets, mut nulls) = (Set::EMPTY, Set::EMPTY);
+    for (slot, position) in conditions.iter().enumerate() {
+        match words.get(slot / PER_WORD).map(|word| (word >> (slot % PER_WORD * 2)) & 3) {
+            Some(TRUE) => meets = meets | Set::of(position),
+            Some(NULL) => nulls = nulls | Set::of(position),
+            _ => {}
+        }
+    }
+    (meets, nulls)
+}
+
+fn pack(probe: &Probe<'_>) -> Vec<String> {
+    let predicates: Vec<_> = probe.expressions.among(probe.conditions()).map(|(_, sql)| sql).collect();
+    let word = |(word, predicates): (usize, &[&crate::sql::Predicate])| {
+        let bits = predicates.iter().enumerate().map(|(slot, predicate)| {
+            let (yes, null) = (TRUE << (slot * 2), NULL << (slot * 2));
+            format!("CASE NOT {} WHEN true THEN 0 WHEN false THEN {yes} ELSE {null} END", predicate.sql())
+        });
+        format!("0::int8 + {} AS headcount_{word}", bits.collect::<Vec<_>>().join(" + "))
+    };
+    predicates.chunks(PER_WORD).enumerate().map(word).collect()
+}
+
+/// The statement for one batch. Its columns are the unit and the packed words, and then either the
+/// rows and the value's sum, or a lot, a key and the columns that were drawn.
+pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake) -> String {
+    let mut inner = pack(probe);
+    let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
+    let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
+    if let Some(lottery) = probe.lottery {
+        inner.extend(entrants(table, lottery, unit));
+        let rows = rows(table, probe, batch, brake, &inner);
+        return winners(table, lottery, unit, &keys, &rows);
+    }
+
+    let mut sum = "NULL::float8";
+    let outputs: Vec<_> = std::iter::once(unit.to_owned()).chain(keys.clone()).collect();
+    keys.extend((!batch.spans.is_empty()).then(|| unit.to_owned()));
+    if let Some((_, value)) = probe.value() {
+        inner.push(format!("{}::float8 AS headcount_value", value.sql()));
+        keys.push("headcount_value IS NULL".to_owned());
+        sum = "sum(headcount_value)";
+    }
+    let grouping = if keys.is_empty() { String::new() } else { format!(" GROUP BY {}", keys.join(", ")) };
+    let rows = rows(table, probe, batch, brake, &inner);
+    format!("SELECT {}, count(*), {sum} FROM {rows}{grouping}", outputs.join(", "))
+}
+
+/// The FROM items that give `outputs` for each row that is reached.
+fn rows(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake, outputs: &[String]) -> String {
+    let mut conditions: Vec<String> = brake.condition().into_iter().collect();
+    let subqueries = probe.forecast.has_subquery(probe.tested);
+    let few_rows = || vec![FEW_ROWS.to_owned(); if probe.forecast.follows_keys { 4 } else { 0 }];
+    let mut from = match (&table.pages, brake) {
+        (Some(pages), _) if !batch.spans.is_empty() && pages.is_whole => {
+            conditions.extend(within(pages, probe));
+            format!("{}{}", table.from, sampled(pages, 0))
+        }
+        (Some(pages), _) if !batch.spans.is_empty() => gathered(table, pages, probe, batch, &few_rows()),
+        (_, Brake::Rows(most)) if probe.reach.given().is_empty() => {
+            let columns = table.entry.select_list();
+            format!("(SELECT {columns} FROM {} LIMIT {most}) AS {}", table.from, table.alias)
+        }
+        _ => table.from.clone(),
+    };
+    if let Reach::Through(given) = probe.reach {
+        conditions.push(probe.expressions.conjunction(given));
+    }
+    conditions.extend(probe.filter());
+    if subqueries && probe.forecast.follows_keys {
+        conditions.extend(few_rows());
+    } else if subqueries {
+        from = format!("{from}, {MANY_ROWS}");
+    }
+
+    let fence = if let Brake::Rows(most) = brake { format!("LIMIT {most}") } else { "OFFSET 0".to_owned() };
+    let rows = format!("(SELECT {} FROM {from}{} {fence}) AS headcount_rows", outputs.join(", "), clause(&conditions));
+    if batch.spans.is_empty() {
+        return rows;
+    }
+    format!(
+        "unnest($1::tid[], $2::tid[], $3, $4, $5) AS headcount_spans(headcount_from, headcount_to, \
+         headcount_part, headcount_luck, headcount_unit), LATERAL {rows}"
+    )
+}
+
+fn clause(conditions: &[String]) -> String {
+    if conditions.is_empty() { String::new() } else { format!(" WHERE {}", conditions.join(" AND ")) }
+}
+
+/// A span's rows from whichever partition it lies in, through the lens, under the table's name.
+fn gathered(table: &Table, pages: &Pages, probe: &Probe<'_>, batch: &Batch, few_rows: &[String]) -> String {
+    let mut columns = vec![pages.columns.clone()];
+    for system in ["ctid", "tableoid"].into_iter().filter(|_| table.entry.addressed) {
+        let mut tested = probe.expressions.among(probe.tested);
+        if probe.lottery.is_some() || tested.any(|(_, expression)| expression.mentions(system)) {
+            columns.push(system.to_owned());
+        }
+    }
+    columns.retain(|column| !column.is_empty());
+    let branch = |&position: &usize| {
+        let part = pages.parts.get(position)?;
+        let mut conditions = vec![format!("headcount_part = {position}")];
+        conditions.extend(part.condition.iter().chain(few_rows).cloned().chain(within(pages, probe)));
+        let (from, sample) = (&part.from, sampled(pages, position));
+        Some(format!("SELECT {} FROM {from}{sample}{}", columns.join(", "), clause(&conditions)))
+    };
+    let branches: Vec<_> = batch.parts.iter().filter_map(branch).collect();
+    let rows = format!("({} OFFSET 0)", branches.join(" UNION ALL "));
+    let seen = pages.lens.as_ref().map_or(rows.clone(), |lens| lens.over(&rows));
+    format!("{seen} AS {}", table.alias)
+}
+
+/// Partitions that shared a seed would all draw the same page numbers.
+fn sampled(pages: &Pages, part: usize) -> String {
+    if pages.scatter.is_none() {
+        return String::new();
+    }
+    let percent = 100.0 / pages.units() as f64;
+    format!(" TABLESAMPLE SYSTEM ({percent}) REPEATABLE (headcount_luck + {part})")
+}
+
+/// The conditions that keep a scan to its span.
+fn within(pages: &Pages, probe: &Probe<'_>) -> Vec<String> {
+    let mut conditions = Vec::new();
+    if pages.scatter.is_none() {
+        conditions.push("ctid >= headcount_from AND ctid < headcount_to".to_owned());
+    }
+    if let Reach::Units(picks) = &probe.reach
+        && picks.thin > 1
+    {
+        conditions.push(format!("((ctid::text::point)[1]::int8 + headcount_luck) % {} = 0", picks.thin));
+    }
+    conditions
+}
+
+/// The columns that name a row, or all of them when they must be hashed instead.
+fn key_columns(table: &Table) -> (Vec<String>, bool) {
+    let quoted = |names: Vec<String>| names.iter().map(|name| quote_name(name)).collect();
+    match table.entry.primary_key() {
+        Some(key) => (quoted(key), false),
+        None if !table.entry.addressed => {
+            (quoted(table.entry.readable().map(|column| column.name.clone()).collect()), true)
+        }
+        None if table.leaves.len() > 1 => (vec!["tableoid::regclass".into(), "ctid".into()], false),
+        None => (vec!["ctid".into()], false),
+    }
+}
+
+/// What each row carries into the draw: its lot, its key, and its columns as they are stored.
+fn entrants(table: &Table, lottery: &Lottery<'_>, unit: &str) -> Vec<String> {
+    let seed = lottery.seed as i64;
+    let lot = match (table.entry.addressed, table.leaves.len()) {
+        (true, 1) => format!("hashtextextended(ctid::text, {seed})"),
+        (true, _) => format!("hashtextextended(tableoid::regclass::text || ctid::text, {seed})"),
+        (false, _) => format!("hashtextextended({unit} || ':' || row_number() OVER (), {seed})"),
+    };
+    let keys = key_columns(table).0.into_iter().enumerate();
+    let keys = keys.map(|(at, key)| format!("{key} AS headcount_key_{at}"));
+    let columns = lottery.columns.iter().enumerate();
+    let columns = columns.map(|(at, name)| format!("{} AS headcount_column_{at}", quote_name(name)));
+    std::iter::once(format!("{lot} AS headcount_lot")).chain(keys).chain(columns).collect()
+}
+
+/// Only the winners' values are turned into JSON, since that may read them from out of line.
+fn winners(table: &Table, lottery: &Lottery<'_>, unit: &str, words: &[String], rows: &str) -> String {
+    let (keys, hashed) = key_columns(table);
+    let keys: Vec<_> = (0..keys.len()).map(|at| format!("headcount_key_{at}")).collect();
+    let key = match keys.join(", ") {
+        keys if hashed => format!("to_hex(hashtextextended(ROW({keys})::text, 0))"),
+        keys => format!("concat_ws(':', {keys})"),
+    };
+    let columns = (0..lottery.columns.len()).map(|at| format!("to_json(headcount_column_{at})"));
+    let outputs: Vec<_> = [unit.to_owned()].into_iter().chain(words.iter().cloned())
+        .chain(["headcount_lot".to_owned(), key]).chain(columns).collect();
+    format!(
+        "SELECT {} FROM (SELECT * FROM {rows} ORDER BY headcount_lot LIMIT {}) AS headcount_winners",
+        outputs.join(", "),
+        lottery.n,
+    )
+}

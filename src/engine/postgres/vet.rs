@@ -1,0 +1,126 @@
+//! Having the server check a user's SQL without running it.
+
+use super::super::missing;
+use super::Reader;
+use super::explain::{EXPLAIN, Node};
+use super::fault::{self, Fault};
+use super::open::Table;
+use super::session::query;
+use super::settings::Steering;
+use crate::model::Column;
+use crate::probe::Subject;
+use crate::sql::Predicate;
+use crate::{Error, ErrorCode, Result};
+
+/// Postgres inlines such a CTE unless something in it is volatile, so its scan gives that away.
+const PROBE: &str = "headcount_probe";
+
+/// What an expression is used as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Condition,
+    Number,
+    Any,
+}
+
+/// The plan of an expression that may run, or the error that planning it raised.
+pub(super) type Vetted = Result<Node, String>;
+
+/// A SELECT that holds a user's text, as a statement that reveals whether it is volatile.
+pub(super) struct Trial<'a> {
+    sql: String,
+    text: &'a str,
+    /// Where the text starts in the statement.
+    start: usize,
+}
+
+impl<'a> Trial<'a> {
+    pub(super) fn new(before: &str, text: &'a str, after: &str) -> Self {
+        let before = format!("{EXPLAIN}WITH {PROBE} AS NOT MATERIALIZED ({before}");
+        let sql = format!("{before}{text}{after}) SELECT 1 FROM {PROBE}");
+        Self { sql, text, start: before.len() }
+    }
+
+    /// The bytes of the user's text that an error points at.
+    fn place(&self, fault: &Fault) -> Option<std::ops::Range<usize>> {
+        let Fault::Server(error) = fault else { return None };
+        let (at, _) = self.sql.char_indices().nth(fault::position(error)?)?;
+        Some(missing::name_at(self.text, at.saturating_sub(self.start)))
+    }
+}
+
+pub(super) fn is_volatile(plan: &Node) -> bool {
+    plan.nodes().iter().any(|node| node.cte.as_deref() == Some(PROBE))
+}
+
+pub(super) fn volatile(what: &str, text: &str) -> Error {
+    Error::new(
+        ErrorCode::RefusedSql,
+        format!("{what} calls a volatile function."),
+        "A volatile function may have side effects, or answer differently each time. If it only \
+         reads, declare it STABLE.",
+    )
+    .at(None, text, 0..text.len())
+}
+
+impl Reader {
+    pub(super) async fn try_out(&mut self, trial: &Trial<'_>) -> Result<Node, Fault> {
+        self.plan(query(&trial.sql), Steering::None).await
+    }
+
+    /// Says what is wrong with the user's text, and where.
+    pub(super) async fn blame(&mut self, trial: &Trial<'_>, fault: Fault, known: &[Column]) -> Error {
+        let place = trial.place(&fault);
+        let written = place.clone().and_then(|place| trial.text.get(place)).unwrap_or_default();
+        let name = written.replace('"', "");
+        let no_from_item = matches!(&fault, Fault::Server(error) if error.routine() == Some("errorMissingRTE"));
+        let error = match fault.code() {
+            "42703" if !name.is_empty() => missing::column(&name, trial.text, known),
+            "42P01" | "3F000" if !name.is_empty() && !no_from_item => {
+                missing::table(&name, &self.tables().await.unwrap_or_default())
+            }
+            _ => fault.explain(&self.session.account),
+        };
+        match place {
+            Some(place) => error.at(None, trial.text, place),
+            None => error,
+        }
+    }
+
+    pub(super) async fn vet(
+        &mut self,
+        subject: &Subject,
+        table: &Table,
+        expression: &Predicate,
+        role: Role,
+    ) -> Result<Vetted> {
+        // In WHERE, an aggregate, a window or a function that returns rows is an error.
+        let after = match role {
+            Role::Condition => "\n)",
+            Role::Number => "\n)::float8 IS NOT NULL",
+            Role::Any => "\n) IS NOT NULL",
+        };
+        let trial = |from: &str| Trial::new(&format!("SELECT 1 FROM {from} WHERE (\n"), expression.text(), after);
+        let real = trial(&table.from);
+        let plan = match self.try_out(&real).await {
+            Ok(plan) => plan,
+            Err(fault) => {
+                return match fault.raised(&self.session.account) {
+                    Some(message) => Ok(Err(message)),
+                    None => Err(self.blame(&real, fault, &subject.columns).await),
+                };
+            }
+        };
+        let volatile_itself = match &table.stand_in {
+            Some(stand_in) => {
+                let planned = self.try_out(&trial(stand_in)).await;
+                self.unless_refused(planned)?.is_none_or(|plan| is_volatile(&plan))
+            }
+            None => is_volatile(&plan),
+        };
+        if volatile_itself || expression.mentions(PROBE) {
+            return Err(volatile("The expression", expression.text()));
+        }
+        Ok(Ok(plan))
+    }
+}

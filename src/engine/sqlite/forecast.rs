@@ -1,0 +1,124 @@
+//! What to expect of a question. SQLite has no row estimates, so its plans only hint at indexes,
+//! and the gauge enforces the budget.
+
+use super::catalog::get;
+use super::open::Table;
+use super::session::{Fault, Session, query};
+use crate::Result;
+use crate::model::Access;
+use crate::probe::{Expressions, FetchPlan, Forecast, Outlook, Overhead, Path, Subject};
+use crate::set::Set;
+
+/// Enough to keep a large table's inner pages between looks. More only costs page faults.
+const SMALL_CACHE: u64 = 4 << 20;
+/// With a cache as large as the budget, a subquery's table is paid for once.
+const LARGEST_CACHE: u64 = 32 << 20;
+/// A first guess at what a subquery or a join reads for a row: an index's leaf, and a table's.
+const LOOKUP_PAGES: f64 = 2.0;
+/// The pages on the way down a large index.
+const DESCENT_PAGES: u64 = 4;
+/// A short key, its rowid and their header, in pages that are not quite full.
+const ENTRY_BYTES: f64 = 32.0;
+
+impl Session {
+    pub(super) async fn forecast(&mut self, subject: &Subject, table: &Table, expressions: Expressions<'_>, allowance: u64) -> Result<Forecast> {
+        let page_bytes = self.pager.page_bytes as f64;
+        let file_fits = self.file_bytes <= allowance.min(LARGEST_CACHE);
+        let lookups = Overhead { once_bytes: 0, row_bytes: (!file_fits).then_some(LOOKUP_PAGES * page_bytes) };
+        let mut forecast = Forecast { scan_bytes: subject.size.bytes, ..Forecast::default() };
+        for expression in expressions.all {
+            self.vet(subject, table, expression).await?;
+            let subquery = expression.has_subquery();
+            let names_rowid = ["rowid", "_rowid_", "oid"].iter().any(|name| expression.mentions(name));
+            forecast.outlooks.push(Outlook {
+                indexed: !subquery && (subject.narrowed || names_rowid || subject.may_rule_out_rows(expression)),
+                overhead: if subquery { lookups } else { Overhead::default() },
+                subquery,
+                ..Outlook::default()
+            });
+        }
+
+        let reads_others = subject.narrowed && self.steps(table, "*", "1").await?.is_none_or(|steps| steps.len() > 1);
+        if file_fits {
+            forecast.scan_bytes = Some(forecast.scan_bytes.unwrap_or(self.file_bytes));
+        } else if let Some(base) = &table.base {
+            let overflow = Some(base.tree.overflow_pages * page_bytes).filter(|bytes| *bytes > 0.0);
+            forecast.base = Overhead { once_bytes: 0, row_bytes: overflow };
+            if reads_others {
+                forecast.base = forecast.base + lookups;
+            }
+            // Whether overflow pages are read depends on the columns, so a pilot finds out.
+            if !subject.narrowed && subject.frame.is_some() {
+                forecast.scan_bytes = Some(base.tree.pages() * self.pager.page_bytes);
+            }
+        }
+        forecast.cached = reads_others || forecast.outlooks.iter().any(|outlook| outlook.subquery);
+        let cache = if forecast.cached || file_fits { LARGEST_CACHE } else { SMALL_CACHE };
+        // The size is in kibibytes, and counts each page's header too.
+        self.catalog(query(format!("PRAGMA cache_size = -{}", (cache + cache / 8) >> 10))).await?;
+        Ok(forecast)
+    }
+
+    /// The lines of a query's plan that read a table.
+    async fn steps(&mut self, table: &Table, columns: &str, condition: &str) -> Result<Option<Vec<String>>> {
+        let sql = format!("EXPLAIN QUERY PLAN SELECT {columns} FROM {} WHERE {condition}", table.from);
+        match self.ask(query(sql)).await {
+            Ok(rows) => {
+                let lines = rows.iter().map(|row| get::<String>(row, 3));
+                Ok(Some(lines.filter(|line| line.starts_with("SCAN ") || line.starts_with("SEARCH ")).collect()))
+            }
+            Err(Fault::Refused(_)) => Ok(None),
+            Err(fault) => Err(fault.explain()),
+        }
+    }
+
+    pub(super) async fn path(&mut self, subject: &Subject, table: &Table, expressions: Expressions<'_>, given: Set) -> Result<Option<Path>> {
+        let condition = expressions.conjunction(given);
+        let ruled_out = |(_, predicate): (usize, &crate::sql::Predicate)| {
+            let not_null = |name: &str| subject.columns.iter().any(|column| column.not_null && column.name.eq_ignore_ascii_case(name));
+            predicate.null_test().is_some_and(not_null)
+        };
+        if expressions.among(given).any(ruled_out) {
+            // SQLite knows that it is false, and reads nothing.
+            return Ok(Some(Path { given, ..Path::default() }));
+        }
+        let steps = self.steps(table, "*", &condition).await?.unwrap_or_default();
+        // A conjunction's other terms would only be filters on more rows than it has.
+        let terms: usize = steps.iter().map(|line| 1 + line.matches(" AND ").count()).sum();
+        let through_partial = steps.iter().any(|line| is_partial(subject, line));
+        if steps.is_empty() || !steps.iter().all(|line| seeks(subject, line)) || (terms < given.len() && !through_partial) {
+            return Ok(None);
+        }
+        let counting = self.steps(table, "1", &condition).await?.unwrap_or_default();
+        Ok(Some(Path {
+            given,
+            fixed_bytes: DESCENT_PAGES * self.pager.page_bytes,
+            entry_bytes: Some(ENTRY_BYTES),
+            covering: counting.iter().all(|line| line.contains(" COVERING INDEX ")).then_some(0.0),
+            ..Path::default()
+        }))
+    }
+
+    pub(super) async fn fetch_plan(&mut self, subject: &Subject, table: &Table, expressions: Expressions<'_>, wanted: Set) -> Result<Option<FetchPlan>> {
+        let Some(steps) = self.steps(table, "*", &expressions.conjunction(wanted)).await? else {
+            return Ok(None);
+        };
+        let indexed = steps.first().is_some_and(|line| seeks(subject, line));
+        Ok(Some(FetchPlan {
+            access: if indexed { Access::Index } else { Access::Scan },
+            bytes_scanned: subject.size.bytes.filter(|_| !indexed),
+            row_bytes: table.base.as_ref().map(|base| base.tree.row_bytes),
+            share: None,
+        }))
+    }
+}
+
+/// Whether a line of a plan passes over some of its table.
+fn seeks(subject: &Subject, line: &str) -> bool {
+    (line.starts_with("SEARCH ") && !line.contains(" AUTOMATIC ")) || is_partial(subject, line)
+}
+
+fn is_partial(subject: &Subject, line: &str) -> bool {
+    let named = line.split_once(" INDEX ").map(|(_, rest)| rest.split(" (").next().unwrap_or(rest));
+    subject.indexes.iter().any(|index| index.partial && Some(&*index.name) == named)
+}

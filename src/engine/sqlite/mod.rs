@@ -1,0 +1,105 @@
+//! SQLite, bundled, through sqlx.
+
+mod catalog;
+mod ffi;
+mod file;
+mod forecast;
+mod gauge;
+mod open;
+mod page;
+mod read;
+mod session;
+mod statement;
+mod tree;
+mod vet;
+
+use async_trait::async_trait;
+
+use self::open::Table;
+use self::session::Session;
+use super::{Account, Engine, opened};
+use crate::Result;
+use crate::model::{Options, TableSummary};
+use crate::probe::{Expressions, FetchPlan, Forecast, Path, Probe, Reading, Subject};
+use crate::set::Set;
+use crate::sql::{Dialect, Predicate, Relation};
+
+pub(super) struct Sqlite {
+    session: Session,
+    tables: Vec<Table>,
+}
+
+impl Sqlite {
+    pub(super) async fn connect(target: &str) -> Result<Self> {
+        Ok(Self { session: Session::connect(target).await?, tables: Vec::new() })
+    }
+}
+
+#[async_trait]
+impl Engine for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn account(&self) -> &Account {
+        &self.session.account
+    }
+
+    async fn begin(&mut self, options: &Options) -> Result<()> {
+        self.tables.clear();
+        self.session.begin(options).await
+    }
+
+    async fn end(&mut self) -> Result<()> {
+        self.session.end().await
+    }
+
+    async fn tables(&mut self) -> Result<Vec<TableSummary>> {
+        self.session.tables().await
+    }
+
+    async fn open(&mut self, relation: &Relation) -> Result<Subject> {
+        let (table, subject) = self.session.open(relation, self.tables.len()).await?;
+        self.tables.push(table);
+        Ok(subject)
+    }
+
+    async fn vet(&mut self, subject: &Subject, expression: &Predicate) -> Result<()> {
+        self.session.vet(subject, opened(&self.tables, subject)?, expression).await
+    }
+
+    async fn forecast(
+        &mut self,
+        subject: &Subject,
+        expressions: Expressions<'_>,
+        allowance: u64,
+    ) -> Result<Forecast> {
+        self.session.forecast(subject, opened(&self.tables, subject)?, expressions, allowance).await
+    }
+
+    async fn path(
+        &mut self,
+        subject: &Subject,
+        expressions: Expressions<'_>,
+        given: Set,
+    ) -> Result<Option<Path>> {
+        self.session.path(subject, opened(&self.tables, subject)?, expressions, given).await
+    }
+
+    async fn fetch_plan(
+        &mut self,
+        subject: &Subject,
+        expressions: Expressions<'_>,
+        wanted: Set,
+    ) -> Result<Option<FetchPlan>> {
+        self.session.fetch_plan(subject, opened(&self.tables, subject)?, expressions, wanted).await
+    }
+
+    fn statement(&self, subject: &Subject, probe: &Probe<'_>) -> Option<String> {
+        Some(statement::outline(opened(&self.tables, subject).ok()?, probe))
+    }
+
+    async fn read(&mut self, subject: &Subject, probe: &Probe<'_>) -> Result<Reading> {
+        self.session.read(opened(&self.tables, subject)?, probe).await
+    }
+}

@@ -1,0 +1,94 @@
+//! Having SQLite check a user's SQL without running it.
+
+use super::super::missing;
+use super::ffi::{self, LOT, TALLY};
+use super::open::Table;
+use super::session::{Fault, Session, query};
+use crate::model::Column;
+use crate::probe::Subject;
+use crate::sql::{Predicate, Relation, RelationSource};
+use crate::{Error, ErrorCode, Result};
+
+/// How SQLite's message ends when a double-quoted name is no column.
+const QUOTED_STRING: &str = " - should this be a string literal in single-quotes?";
+
+impl Session {
+    pub(super) async fn vet(&mut self, subject: &Subject, table: &Table, expression: &Predicate) -> Result<()> {
+        refuse_our_functions(expression.text())?;
+        let before = format!("EXPLAIN QUERY PLAN SELECT 1 FROM {} WHERE (\n", table.from);
+        let Some((message, offset)) = self.complaint(format!("{before}{}\n)", expression.text())).await? else {
+            return Ok(());
+        };
+        let offset = offset.and_then(|offset| offset.checked_sub(before.len()));
+        let doubt = expression.doubt().filter(|_| offset.is_none() && message.contains("syntax"));
+        Err(match doubt {
+            Some(doubt) => doubt,
+            None => self.blame(&message, expression.text(), offset, &subject.columns).await,
+        })
+    }
+
+    pub(super) async fn vet_relation(&mut self, relation: &Relation, from: &str) -> Result<()> {
+        refuse_our_functions(from)?;
+        let before = "EXPLAIN QUERY PLAN SELECT * FROM ";
+        let Some((message, offset)) = self.complaint(format!("{before}{from}")).await? else {
+            return Ok(());
+        };
+        Err(match &relation.source {
+            RelationSource::Select(select) => {
+                let offset = offset.and_then(|offset| offset.checked_sub(before.len() + "(\n".len()));
+                self.blame(&message, select.text(), offset, &[]).await
+            }
+            RelationSource::Named(_) if message.ends_with(QUOTED_STRING) => Error::new(
+                ErrorCode::BadSql,
+                format!("The view `{}` has text in double quotes: {message}", relation.text),
+                "SQLite can read that as text, but then a misspelt column is text too, so headcount \
+                 turns it off. Write the view with single quotes, or give its SELECT to --from.",
+            ),
+            RelationSource::Named(_) => Error { place: None, ..self.blame(&message, "", None, &[]).await },
+        })
+    }
+
+    /// SQLite's objection to a statement, and the byte that it is about.
+    async fn complaint(&mut self, sql: String) -> Result<Option<(String, Option<usize>)>> {
+        match self.ask(query(sql)).await {
+            Ok(_) => Ok(None),
+            Err(Fault::Refused(message)) => {
+                let handle = self.connection.lock_handle().await.ok();
+                Ok(Some((message, handle.and_then(|mut handle| ffi::error_offset(&mut handle)))))
+            }
+            Err(fault) => Err(fault.explain()),
+        }
+    }
+
+    async fn blame(&mut self, message: &str, text: &str, offset: Option<usize>, known: &[Column]) -> Error {
+        let named = |prefix: &str| {
+            Some(message.strip_prefix(prefix)?.trim_end_matches(QUOTED_STRING).trim_matches('"'))
+        };
+        let (error, name) = if let Some(name) = named("no such column: ") {
+            (missing::column(name, text, known), name)
+        } else if let Some(name) = named("no such table: ") {
+            let tables = self.table_names().await.unwrap_or_default();
+            let tables: Vec<_> = tables.into_iter().map(|(_, summary)| summary).collect();
+            (missing::table(name.trim_start_matches("main."), &tables), name)
+        } else {
+            (Fault::Refused(message.to_owned()).explain(), "")
+        };
+        match offset.or_else(|| text.find(name).filter(|_| !name.is_empty())) {
+            Some(start) => error.at(None, text, missing::name_at(text, start)),
+            None => error,
+        }
+    }
+}
+
+/// A call to one would add rows to the tallies.
+fn refuse_our_functions(text: &str) -> Result<()> {
+    let text = text.to_lowercase();
+    match [TALLY, LOT].into_iter().find(|name| text.contains(name)) {
+        None => Ok(()),
+        Some(name) => Err(Error::new(
+            ErrorCode::RefusedSql,
+            format!("`{name}` is a name that headcount keeps for itself."),
+            "Use another.",
+        )),
+    }
+}

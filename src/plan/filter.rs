@@ -1,0 +1,43 @@
+//! A cheap condition that keeps every row which an open set could count.
+//!
+//! Tallying a row costs many times what rejecting it does, so a later look reads its pages far
+//! faster behind a selective filter.
+
+use crate::estimate::Answers;
+use crate::probe::Filter;
+use crate::set::Set;
+
+/// What testing one predicate costs, where tallying a row costs 1.
+const TEST_COST: f64 = 0.04;
+/// A filter that costs more than this saves too little for the figures that it leaves behind.
+const MOST_COST: f64 = 0.6;
+
+/// Covers the open sets greedily, by the parts of them that cost least for each set covered.
+pub(super) fn choose(answers: &Answers, open: &[Set], usable: Set) -> Filter {
+    let pool = answers.pool().count().max(1) as f64;
+    let cost = |term: Set| answers.figure(term).count() as f64 / pool + TEST_COST * (1.0 + (term.len() - 1) as f64 / 2.0);
+    let mut terms: Vec<Set> = Vec::new();
+    for set in open {
+        let mut singles: Vec<_> = (*set & usable).iter().map(Set::of).collect();
+        singles.sort_by(|a, b| cost(*a).total_cmp(&cost(*b)));
+        terms.extend(singles.first().zip(singles.get(1)).map(|(a, b)| *a | *b));
+        terms.extend(singles);
+    }
+    terms.sort_unstable();
+    terms.dedup();
+    let terms: Vec<_> = terms.into_iter().map(|term| (term, cost(term))).collect();
+
+    let (mut uncovered, mut chosen, mut total) = (open.to_vec(), Vec::new(), 0.0);
+    while !uncovered.is_empty() {
+        let worth = |(term, cost): &(Set, f64)| uncovered.iter().filter(|set| set.includes(*term)).count() as f64 / cost;
+        let best = terms.iter().map(|term| (term, worth(term))).max_by(|a, b| a.1.total_cmp(&b.1));
+        let Some((&(term, cost), _)) = best.filter(|(_, worth)| *worth > 0.0) else { return Filter::default() };
+        total += cost;
+        if total > MOST_COST {
+            return Filter::default();
+        }
+        uncovered.retain(|set| !set.includes(term));
+        chosen.push(term);
+    }
+    Filter(chosen)
+}

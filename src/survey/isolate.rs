@@ -1,0 +1,88 @@
+//! Finding which expression raised an error, so that the others can still report.
+
+use super::rounds::Survey;
+use crate::plan::{Ladder, Step};
+use crate::probe::{Filter, Reach, Stop};
+use crate::set::Set;
+use crate::{Error, ErrorCode, Result};
+
+/// A retry reads the same rows in the same order, so it need go only a little past the bytes at
+/// which the error came.
+const SLACK_BYTES: u64 = 64 << 10;
+
+enum Verdict {
+    Raises(String),
+    Passes,
+    /// The budget doesn't allow the retry.
+    Unknown,
+}
+
+impl Survey<'_> {
+    /// Marks at least one expression as failed, or gives up the step's path. `bytes` is what the
+    /// step read before `message` came.
+    pub(super) async fn isolate(&mut self, step: &Step, message: String, bytes: u64, ladder: &mut Ladder<'_>) -> Result<()> {
+        let (given, expressions) = (step.reach.given(), self.expressions());
+        let can_raise = |position: &usize| {
+            self.subject.narrowed
+                || expressions.value == Some(*position)
+                || expressions.all.get(*position).is_some_and(|expression| !expression.is_plain())
+        };
+        let mut suspects: Set = (step.tested - given).iter().filter(can_raise).collect();
+        if suspects.is_empty() || self.subject.narrowed || !given.is_empty() {
+            match self.retry(step, given, bytes).await? {
+                Verdict::Raises(message) if given.is_empty() => return Err(unreadable(&message)),
+                Verdict::Raises(_) => return Ok(ladder.abandon(given)),
+                _ if suspects.is_empty() => suspects = step.tested - given,
+                _ => {}
+            }
+        }
+        if suspects.is_empty() {
+            return if given.is_empty() { Err(unreadable(&message)) } else { Ok(ladder.abandon(given)) };
+        }
+
+        while suspects.len() > 1 {
+            let half: Set = suspects.iter().take(suspects.len() / 2).collect();
+            match self.retry(step, given | half, bytes).await? {
+                Verdict::Raises(own) if half.len() == 1 => return Ok(self.blame(half, &own)),
+                Verdict::Raises(_) => suspects = half,
+                Verdict::Passes => suspects = suspects - half,
+                Verdict::Unknown => {
+                    let shared = format!("{message} (or another predicate did; the budget ran out before they were told apart)");
+                    return Ok(self.blame(suspects, &shared));
+                }
+            }
+        }
+        self.blame(suspects, &message);
+        Ok(())
+    }
+
+    fn blame(&mut self, culprits: Set, message: &str) {
+        self.caveats.failures.extend(culprits.iter().map(|position| (position, message.to_owned())));
+    }
+
+    async fn retry(&mut self, step: &Step, tested: Set, bytes: u64) -> Result<Verdict> {
+        let mut step = Step { tested, ..step.clone() };
+        if let Reach::Units(picks) = &mut step.reach {
+            picks.filter = Filter::default();
+        }
+        if let Some(allowed) = &mut step.bytes {
+            if bytes > self.bytes_left() {
+                return Ok(Verdict::Unknown);
+            }
+            *allowed = (bytes + SLACK_BYTES).min(self.bytes_left());
+        }
+        Ok(match self.read(&step, None).await?.stop {
+            Some(Stop::Failed(message)) => Verdict::Raises(message),
+            Some(Stop::Spent(crate::probe::Spent::Time)) => Verdict::Unknown,
+            Some(Stop::Spent(_)) | None => Verdict::Passes,
+        })
+    }
+}
+
+fn unreadable(message: &str) -> Error {
+    Error::new(
+        ErrorCode::DatabaseFailed,
+        format!("The pool itself can't be read: {message}."),
+        "A view, a SELECT or a policy raises this on some row, whatever the predicates are.",
+    )
+}
