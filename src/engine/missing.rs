@@ -28,7 +28,9 @@ pub(super) fn column(name: &str, written: &str, known: &[Column]) -> Error {
         Some(close) if close == bare => {
             format!("`{close}` is a column of the pool. Check the name before it.")
         }
-        Some(close) if close.chars().all(|c| c.is_ascii_lowercase() || "_0123456789".contains(c)) => {
+        Some(close)
+            if close.chars().all(|c| c.is_ascii_lowercase() || "_0123456789".contains(c)) =>
+        {
             format!("Did you mean `{close}`?")
         }
         Some(close) => format!("Did you mean `\"{close}\"`, with the quotes?"),

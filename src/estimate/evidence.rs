@@ -114,9 +114,8 @@ impl Evidence {
     }
 
     fn at_least(&self, among: Set, amount: impl Fn(&Group) -> u64 + Copy) -> Limits {
-        let counted = |census: &Census| {
-            census.tally.meeting(among).map(amount).fold(0, u64::saturating_add)
-        };
+        let counted =
+            |census: &Census| census.tally.meeting(among).map(amount).fold(0, u64::saturating_add);
         let low = self.censuses.iter().map(counted).fold(self.sample.seen(among, amount), u64::max);
         Limits { low, high: None, method: Method::Derived }
     }

@@ -60,7 +60,8 @@ impl Estimator<'_> {
                 None => self.unsampled(set),
             },
         };
-        let (least, most) = (limits.low() as f64, limits.high().map_or(f64::INFINITY, |n| n as f64));
+        let (least, most) =
+            (limits.low() as f64, limits.high().map_or(f64::INFINITY, |n| n as f64));
         estimate.low = estimate.low.max(least).min(most);
         estimate.high = estimate.high.min(most).max(estimate.low);
         estimate.count = estimate.count.max(estimate.low).min(estimate.high);

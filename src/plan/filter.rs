@@ -15,7 +15,10 @@ const MOST_COST: f64 = 0.6;
 /// Covers the open sets greedily, by the parts of them that cost least for each set covered.
 pub(super) fn choose(answers: &Answers, open: &[Set], usable: Set) -> Filter {
     let pool = answers.pool().count().max(1) as f64;
-    let cost = |term: Set| answers.figure(term).count() as f64 / pool + TEST_COST * (1.0 + (term.len() - 1) as f64 / 2.0);
+    let cost = |term: Set| {
+        answers.figure(term).count() as f64 / pool
+            + TEST_COST * (1.0 + (term.len() - 1) as f64 / 2.0)
+    };
     let mut terms: Vec<Set> = Vec::new();
     for set in open {
         let mut singles: Vec<_> = (*set & usable).iter().map(Set::of).collect();
@@ -29,9 +32,13 @@ pub(super) fn choose(answers: &Answers, open: &[Set], usable: Set) -> Filter {
 
     let (mut uncovered, mut chosen, mut total) = (open.to_vec(), Vec::new(), 0.0);
     while !uncovered.is_empty() {
-        let worth = |(term, cost): &(Set, f64)| uncovered.iter().filter(|set| set.includes(*term)).count() as f64 / cost;
+        let worth = |(term, cost): &(Set, f64)| {
+            uncovered.iter().filter(|set| set.includes(*term)).count() as f64 / cost
+        };
         let best = terms.iter().map(|term| (term, worth(term))).max_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((&(term, cost), _)) = best.filter(|(_, worth)| *worth > 0.0) else { return Filter::default() };
+        let Some((&(term, cost), _)) = best.filter(|(_, worth)| *worth > 0.0) else {
+            return Filter::default();
+        };
         total += cost;
         if total > MOST_COST {
             return Filter::default();

@@ -33,14 +33,22 @@ pub(super) struct Indexes {
 
 impl Indexes {
     /// Single predicates first, and their conjunctions only when those lead nowhere.
-    pub(super) fn candidates(&mut self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> Vec<Set> {
+    pub(super) fn candidates(
+        &mut self,
+        now: &Situation<'_>,
+        price: &Price<'_>,
+        tested: Set,
+    ) -> Vec<Set> {
         let value = Set::from_iter(now.answers.evidence().value);
         let indexed = (tested - value) & price.forecast.those(|outlook| outlook.indexed);
         let pool = price.subject.narrowed.then_some(Set::EMPTY);
         let sets = if now.eager { now.answers.wanted() } else { now.open };
         let unsettled = sets.iter().filter(|set| !now.answers.figure(**set).is_measured());
         let needed = unsettled.fold(Set::EMPTY, |all, set| all | *set);
-        let singles = (indexed & needed).iter().map(Set::of).chain(pool.filter(|_| !now.answers.pool().is_measured()));
+        let singles = (indexed & needed)
+            .iter()
+            .map(Set::of)
+            .chain(pool.filter(|_| !now.answers.pool().is_measured()));
         let mut sets: Vec<_> = singles.filter(|set| !self.asked.contains(set)).collect();
         if sets.is_empty() && self.step(now, price, tested).is_none() {
             sets = now.open.iter().map(|set| *set & indexed).filter(|set| set.len() > 1).collect();
@@ -93,44 +101,62 @@ impl<'a> Route<'a> {
         let (exact, frame) = (figure.is_measured(), price.subject.frame);
         let rows = figure.count() as f64 * if exact { 1.0 } else { MARGIN };
         let spread = now.answers.evidence().sample.units_holding(path.given);
-        let units = spread.map_or(rows, |(together, most)| rows.min(most).min(rows / together * MARGIN));
+        let units =
+            spread.map_or(rows, |(together, most)| rows.min(most).min(rows / together * MARGIN));
         let page_bytes = |units: f64| match frame {
-            Some(frame) if frame.scatter.is_none() => frame.bytes(frame.units.min(units.ceil() as u64)) as f64,
+            Some(frame) if frame.scatter.is_none() => {
+                frame.bytes(frame.units.min(units.ceil() as u64)) as f64
+            }
             Some(frame) => rows.min(units * frame.scatter.unwrap_or(1) as f64) * frame.page_bytes(),
             None => units * USUAL_PAGE_BYTES,
         };
         let (mut count_bytes, mut drive_bytes) = (path.fixed_bytes as f64, path.fixed_bytes as f64);
         if let Some(entry_bytes) = path.entry_bytes {
-            let (entries, pages) = ((rows + path.spare_entries) * entry_bytes, page_bytes(units + path.spare_visits));
+            let (entries, pages) =
+                ((rows + path.spare_entries) * entry_bytes, page_bytes(units + path.spare_visits));
             count_bytes += entries + pages * path.covering.unwrap_or(1.0);
             drive_bytes += entries + pages;
         }
         drive_bytes += price.of_rows(tested - path.given, if path.is_empty() { 0.0 } else { rows });
-        let blind = !exact && spread.is_none() && price.subject.stoppable && path.entry_bytes.is_some();
+        let blind =
+            !exact && spread.is_none() && price.subject.stoppable && path.entry_bytes.is_some();
         Self { path, now, tested, rows, exact, blind, count_bytes, drive_bytes }
     }
 
     /// How many of the open sets its rows would settle.
     fn settles(&self) -> usize {
-        self.now.open.iter().filter(|set| set.includes(self.path.given) && self.tested.includes(**set)).count()
+        self.now
+            .open
+            .iter()
+            .filter(|set| set.includes(self.path.given) && self.tested.includes(**set))
+            .count()
     }
 
     fn count(&self) -> Option<Step> {
         let (given, left) = (self.path.given, self.now.bytes as f64);
         let entries = self.rows + self.path.spare_entries;
         let may_drive = self.settles() > 0 && self.drive_bytes <= 2.0 * left;
-        let worth_it = if self.now.open.contains(&given) || may_drive { entries <= MOST_COUNTED } else { self.now.eager && entries <= BARGAIN_ENTRIES };
+        let worth_it = if self.now.open.contains(&given) || may_drive {
+            entries <= MOST_COUNTED
+        } else {
+            self.now.eager && entries <= BARGAIN_ENTRIES
+        };
         let affordable = self.count_bytes <= left * GAMBLE_SHARE;
-        let can = !self.exact && self.path.covering.is_some_and(|unvouched| unvouched <= MOST_UNVOUCHED);
-        (can && (self.blind || (worth_it && affordable))).then(|| self.step(given, left * GAMBLE_SHARE))
+        let can =
+            !self.exact && self.path.covering.is_some_and(|unvouched| unvouched <= MOST_UNVOUCHED);
+        (can && (self.blind || (worth_it && affordable)))
+            .then(|| self.step(given, left * GAMBLE_SHARE))
     }
 
     fn drive(&self) -> Option<Step> {
         let (cost, left, settles) = (self.drive_bytes, self.now.bytes as f64, self.settles());
         let worth_it = match settles {
             0 => {
-                let unsettled = |set: &Set| set.includes(self.path.given) && !self.now.answers.figure(*set).is_measured();
-                let cheap = self.path.entry_bytes.is_none() || cost <= BARGAIN_BYTES.min(left * GAMBLE_SHARE);
+                let unsettled = |set: &Set| {
+                    set.includes(self.path.given) && !self.now.answers.figure(*set).is_measured()
+                };
+                let cheap = self.path.entry_bytes.is_none()
+                    || cost <= BARGAIN_BYTES.min(left * GAMBLE_SHARE);
                 self.now.eager && cheap && self.now.answers.wanted().iter().any(unsettled)
             }
             _ => cost <= left / 2.0 || 2 * settles >= self.now.open.len(),
@@ -138,7 +164,8 @@ impl<'a> Route<'a> {
         if self.blind && settles > 0 {
             return Some(self.step(self.tested, left * GAMBLE_SHARE));
         }
-        (worth_it && cost <= left).then(|| self.step(self.tested, (2.0 * cost).max(left * GAMBLE_SHARE).min(left)))
+        (worth_it && cost <= left)
+            .then(|| self.step(self.tested, (2.0 * cost).max(left * GAMBLE_SHARE).min(left)))
     }
 
     fn step(&self, tested: Set, bytes: f64) -> Step {

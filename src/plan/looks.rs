@@ -53,51 +53,103 @@ impl Looks {
     }
 
     /// The most units that the bytes and the time allow.
-    fn affordable(&self, now: &Situation<'_>, price: &Price<'_>, frame: &Frame, tested: Set) -> u64 {
+    fn affordable(
+        &self,
+        now: &Situation<'_>,
+        price: &Price<'_>,
+        frame: &Frame,
+        tested: Set,
+    ) -> u64 {
         let is_unseen = |set: &Set| set.len() == 1 && now.answers.hits(*set) == 0;
         let has_looked = !now.answers.evidence().sample.looks().is_empty();
-        let kept = if has_looked && now.open.iter().any(is_unseen) { FOLLOW_UP_SHARE } else { SLACK };
+        let kept =
+            if has_looked && now.open.iter().any(is_unseen) { FOLLOW_UP_SHARE } else { SLACK };
         let bytes = (now.bytes as f64 * (1.0 - kept)) as u64;
-        let in_time = now.time.map_or(f64::INFINITY, |time| time.as_secs_f64() * TIME_SHARES.0 / self.unit_seconds);
+        let in_time = now
+            .time
+            .map_or(f64::INFINITY, |time| time.as_secs_f64() * TIME_SHARES.0 / self.unit_seconds);
         price.units_for(frame, tested, price.thin(frame, tested), bytes).min(in_time as u64)
     }
 
     pub(super) fn can_start(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> bool {
-        let enough = |frame: Frame| price.needs_pilot(tested) || self.affordable(now, price, &frame, tested) >= frame.units.min(2);
+        let enough = |frame: Frame| {
+            price.needs_pilot(tested)
+                || self.affordable(now, price, &frame, tested) >= frame.units.min(2)
+        };
         !now.open.is_empty() && now.bytes > 0 && self.frame(price).is_some_and(enough)
     }
 
-    pub(super) fn pilot(&mut self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> Option<Step> {
-        let frame = self.frame(price).filter(|_| price.needs_pilot(tested) && self.can_start(now, price, tested))?;
-        let thin = if frame.divisible { ((frame.unit_rows / PILOT_UNIT_ROWS) as u64).max(1) } else { 1 };
+    pub(super) fn pilot(
+        &mut self,
+        now: &Situation<'_>,
+        price: &Price<'_>,
+        tested: Set,
+    ) -> Option<Step> {
+        let frame = self
+            .frame(price)
+            .filter(|_| price.needs_pilot(tested) && self.can_start(now, price, tested))?;
+        let thin =
+            if frame.divisible { ((frame.unit_rows / PILOT_UNIT_ROWS) as u64).max(1) } else { 1 };
         let bytes = now.bytes / 2;
         let units = price.units_for(&frame, tested, thin, bytes / 2).clamp(1, PILOT_UNITS);
         let (_, units) = cells::divide(&[], frame.units, units, &mut self.random);
         let reach = Reach::Units(Picks { units, thin, filter: Filter::default() });
-        Some(Step { reach, tested, bytes: Some(bytes), time_share: TIME_SHARES.0, purpose: Purpose::Pilot })
+        Some(Step {
+            reach,
+            tested,
+            bytes: Some(bytes),
+            time_share: TIME_SHARES.0,
+            purpose: Purpose::Pilot,
+        })
     }
 
-    pub(super) fn first(&mut self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> Option<Step> {
-        let is_due = now.answers.evidence().sample.looks().is_empty() && self.can_start(now, price, tested);
+    pub(super) fn first(
+        &mut self,
+        now: &Situation<'_>,
+        price: &Price<'_>,
+        tested: Set,
+    ) -> Option<Step> {
+        let is_due =
+            now.answers.evidence().sample.looks().is_empty() && self.can_start(now, price, tested);
         let frame = self.frame(price).filter(|_| is_due)?;
         let affordable = self.affordable(now, price, &frame, tested);
         let pays_a_toll = price.overhead(tested).once_bytes > now.bytes / 8;
         let only_one = pays_a_toll || affordable < 2 * LEAST_FIRST_UNITS;
-        let units = if only_one { affordable } else { (affordable / 4).clamp(LEAST_FIRST_UNITS, FIRST_UNITS) };
+        let units = if only_one {
+            affordable
+        } else {
+            (affordable / 4).clamp(LEAST_FIRST_UNITS, FIRST_UNITS)
+        };
         self.look(now, price, tested, Filter::default(), units, only_one)
     }
 
-    pub(super) fn further(&mut self, now: &Situation<'_>, price: &Price<'_>, live: Set) -> Option<Step> {
+    pub(super) fn further(
+        &mut self,
+        now: &Situation<'_>,
+        price: &Price<'_>,
+        live: Set,
+    ) -> Option<Step> {
         let (frame, evidence) = (self.frame(price)?, now.answers.evidence());
         let looks = evidence.sample.looks();
         let read = looks.last()?.cells.len() as f64;
-        let open: Vec<_> = now.open.iter().copied().filter(|set| live.includes(*set) && evidence.sample.follows(*set)).collect();
-        let widest = open.iter().map(|set| now.answers.figure(*set).width_bits()).reduce(f64::max)?;
+        let open: Vec<_> = now
+            .open
+            .iter()
+            .copied()
+            .filter(|set| live.includes(*set) && evidence.sample.follows(*set))
+            .collect();
+        let widest =
+            open.iter().map(|set| now.answers.figure(*set).width_bits()).reduce(f64::max)?;
         let tested = open.iter().fold(Set::from_iter(evidence.value) & live, |all, set| all | *set);
 
-        let most = (read + self.affordable(now, price, &frame, tested) as f64).min(frame.units as f64);
+        let most =
+            (read + self.affordable(now, price, &frame, tested) as f64).min(frame.units as f64);
         // A caller's own rule may hold a set open although it is narrower than the precision.
-        let growth = if widest > self.precision { (widest / self.precision).powi(2) * OVERSHOOT } else { 4.0 };
+        let growth = if widest > self.precision {
+            (widest / self.precision).powi(2) * OVERSHOOT
+        } else {
+            4.0
+        };
         let needed = read * growth.max(2.0).ceil();
         let last = needed > most * MOST_BEFORE_LAST || looks.len() + 1 == MOST_LOOKS;
         let target = if last { most } else { needed };
@@ -105,19 +157,36 @@ impl Looks {
             return None;
         }
         // A filter would hide the rows whose cost the price is learnt from.
-        let usable = if price.thin(&frame, tested) > 1 { Set::EMPTY } else { tested & price.forecast.those(|outlook| outlook.overhead.row_bytes.is_none() && !outlook.subquery) };
+        let usable = if price.thin(&frame, tested) > 1 {
+            Set::EMPTY
+        } else {
+            tested
+                & price
+                    .forecast
+                    .those(|outlook| outlook.overhead.row_bytes.is_none() && !outlook.subquery)
+        };
         let filter = filter::choose(now.answers, &open, usable - Set::from_iter(evidence.value));
         self.look(now, price, tested, filter, target as u64, last)
     }
 
-    fn look(&mut self, now: &Situation<'_>, price: &Price<'_>, tested: Set, filter: Filter, target: u64, last: bool) -> Option<Step> {
+    fn look(
+        &mut self,
+        now: &Situation<'_>,
+        price: &Price<'_>,
+        tested: Set,
+        filter: Filter,
+        target: u64,
+        last: bool,
+    ) -> Option<Step> {
         let frame = self.frame(price)?;
-        let earlier = now.answers.evidence().sample.looks().last().map_or(&[][..], |look| &look.cells);
+        let earlier =
+            now.answers.evidence().sample.looks().last().map_or(&[][..], |look| &look.cells);
         let (cells, units) = cells::divide(earlier, frame.units, target, &mut self.random);
         let thin = price.thin(&frame, tested);
         let cost = price.of_units(&frame, tested, units.len() as u64, thin) as u64;
         // One that runs out must leave enough for a smaller one.
-        let bytes = if last { now.bytes } else { now.bytes.min(cost.saturating_mul(2).max(now.bytes / 2)) };
+        let bytes =
+            if last { now.bytes } else { now.bytes.min(cost.saturating_mul(2).max(now.bytes / 2)) };
         let risk = if last { self.risk_left } else { RISK / MOST_LOOKS as f64 };
         (!units.is_empty()).then(|| Step {
             reach: Reach::Units(Picks { units, thin, filter: filter.clone() }),
@@ -136,7 +205,9 @@ impl Looks {
         };
         let unit_seconds = receipt.time.as_secs_f64() / units.max(1) as f64;
         match (receipt.spent, &step.purpose) {
-            (None, Purpose::Look(look)) => (self.unit_seconds, self.risk_left) = (unit_seconds, self.risk_left - look.risk),
+            (None, Purpose::Look(look)) => {
+                (self.unit_seconds, self.risk_left) = (unit_seconds, self.risk_left - look.risk)
+            }
             (None, _) | (Some(Spent::Bytes), Purpose::Census(_)) => {}
             (Some(Spent::Time), Purpose::Census(_) | Purpose::Look(_)) => {
                 (self.unit_seconds, self.setbacks) = (unit_seconds * SURPRISE, self.setbacks + 1);

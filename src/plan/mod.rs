@@ -53,7 +53,9 @@ pub(crate) enum Purpose {
     /// To count every row that it reaches.
     Census(Method),
     /// To count a part of an exact pass.
-    Stretch { last: bool },
+    Stretch {
+        last: bool,
+    },
     /// To learn what a row costs.
     Pilot,
     Look(Look),
@@ -105,7 +107,8 @@ impl<'a> Ladder<'a> {
         if let Some(scan) = self.scan(now, now.live - self.unaffordable) {
             return Some(scan);
         }
-        self.unaffordable = self.unaffordable | self.price.unaffordable(now.live - self.unaffordable, now.bytes);
+        self.unaffordable =
+            self.unaffordable | self.price.unaffordable(now.live - self.unaffordable, now.bytes);
         let tested = now.live - self.unaffordable;
         self.scan(now, tested)
             .or_else(|| self.looks.pilot(now, &self.price, tested))
@@ -119,7 +122,8 @@ impl<'a> Ladder<'a> {
     pub(crate) fn wants_paths(&mut self, now: &Situation<'_>) -> Vec<Set> {
         let tested = now.live - self.unaffordable;
         let has_looked = !now.answers.evidence().sample.looks().is_empty();
-        let must_wait = self.scan(now, tested).is_some() || (!has_looked && self.looks.can_start(now, &self.price, tested));
+        let must_wait = self.scan(now, tested).is_some()
+            || (!has_looked && self.looks.can_start(now, &self.price, tested));
         if self.strategy != Strategy::Auto || must_wait {
             return Vec::new();
         }
@@ -137,7 +141,9 @@ impl<'a> Ladder<'a> {
         match &step.reach {
             Reach::Whole => self.scanned = Some(step.tested),
             Reach::Stretch(units) => self.next_unit = units.end,
-            Reach::Through(given) => self.indexes.learn(*given, step.tested, receipt.spent.is_none()),
+            Reach::Through(given) => {
+                self.indexes.learn(*given, step.tested, receipt.spent.is_none())
+            }
             Reach::Units(_) => {}
         }
         if let (Purpose::Pilot, Some(_)) = (&step.purpose, receipt.spent) {
@@ -152,7 +158,10 @@ impl<'a> Ladder<'a> {
 
     fn scan(&self, now: &Situation<'_>, tested: Set) -> Option<Step> {
         let can_sample = self.subject.frame.is_some();
-        if self.scanned == Some(tested) || now.open.is_empty() || (self.strategy == Strategy::Sample && can_sample) {
+        if self.scanned == Some(tested)
+            || now.open.is_empty()
+            || (self.strategy == Strategy::Sample && can_sample)
+        {
             return None;
         }
         let (cost, left) = (self.price.of_scan(tested)?, now.bytes as f64);
@@ -168,7 +177,8 @@ impl<'a> Ladder<'a> {
     /// With nothing to sample, as many rows as the budget allows give a lower bound.
     fn first_rows(&self, now: &Situation<'_>, tested: Set) -> Option<Step> {
         let has_looked = !now.answers.evidence().sample.looks().is_empty();
-        let worth_it = self.subject.stoppable && !has_looked && !now.open.is_empty() && now.bytes > 0;
+        let worth_it =
+            self.subject.stoppable && !has_looked && !now.open.is_empty() && now.bytes > 0;
         (worth_it && self.scanned.is_none()).then(|| whole(tested, Some(now.bytes), 1.0))
     }
 
@@ -182,7 +192,13 @@ impl<'a> Ladder<'a> {
         let length = self.price.stretch_units(now.live, STRETCH_BYTES).max(1);
         let units = self.next_unit..self.next_unit.saturating_add(length).min(frame.units);
         let purpose = Purpose::Stretch { last: units.end == frame.units };
-        (!units.is_empty()).then_some(Step { reach: Reach::Stretch(units), tested: now.live, bytes: None, time_share: 1.0, purpose })
+        (!units.is_empty()).then_some(Step {
+            reach: Reach::Stretch(units),
+            tested: now.live,
+            bytes: None,
+            time_share: 1.0,
+            purpose,
+        })
     }
 }
 

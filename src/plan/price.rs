@@ -52,12 +52,17 @@ impl<'a> Price<'a> {
     pub(super) fn of_rows(&self, tested: Set, rows: f64) -> f64 {
         let base = if self.subject.narrowed { Overhead::default() } else { self.forecast.base };
         let mut overhead = base + self.forecast.overhead(tested);
-        overhead.row_bytes = overhead.row_bytes.map(|bytes| self.row_bytes.map_or(bytes, |learnt| learnt * ROW_MARGIN));
+        overhead.row_bytes = overhead
+            .row_bytes
+            .map(|bytes| self.row_bytes.map_or(bytes, |learnt| learnt * ROW_MARGIN));
         overhead.over(rows)
     }
 
     pub(crate) fn of_scan(&self, tested: Set) -> Option<f64> {
-        Some(self.forecast.scan_bytes? as f64 + self.of_rows(tested, self.subject.size.rows.unwrap_or(0.0)))
+        Some(
+            self.forecast.scan_bytes? as f64
+                + self.of_rows(tested, self.subject.size.rows.unwrap_or(0.0)),
+        )
     }
 
     pub(super) fn of_units(&self, frame: &Frame, tested: Set, units: u64, thin: u64) -> f64 {
@@ -70,7 +75,11 @@ impl<'a> Price<'a> {
         let (mut enough, mut too_many) = (0, frame.units + 1);
         while too_many - enough > 1 {
             let units = enough.midpoint(too_many);
-            if self.of_units(frame, tested, units, thin) <= bytes as f64 { enough = units } else { too_many = units }
+            if self.of_units(frame, tested, units, thin) <= bytes as f64 {
+                enough = units
+            } else {
+                too_many = units
+            }
         }
         enough
     }
@@ -79,30 +88,43 @@ impl<'a> Price<'a> {
     /// whole ones.
     pub(crate) fn thin(&self, frame: &Frame, tested: Set) -> u64 {
         const PAGES_OF_ROWS: f64 = 4.0;
-        let row_bytes = self.overhead(tested).row_bytes.filter(|_| frame.divisible && self.is_costly(tested));
-        let rows = row_bytes.map_or(f64::INFINITY, |bytes| PAGES_OF_ROWS * frame.unit_bytes as f64 / bytes);
+        let row_bytes =
+            self.overhead(tested).row_bytes.filter(|_| frame.divisible && self.is_costly(tested));
+        let rows = row_bytes
+            .map_or(f64::INFINITY, |bytes| PAGES_OF_ROWS * frame.unit_bytes as f64 / bytes);
         ((frame.unit_rows / rows.max(LEAST_UNIT_ROWS)) as u64).max(1)
     }
 
     /// The units of one statement of an exact pass: about `bytes`, or more when each pays a toll.
     pub(super) fn stretch_units(&self, tested: Set, bytes: u64) -> u64 {
         let (Some(frame), overhead) = (self.subject.frame, self.overhead(tested)) else { return 1 };
-        let each = frame.unit_bytes as f64 + Overhead { once_bytes: 0, ..overhead }.over(frame.unit_rows);
+        let each =
+            frame.unit_bytes as f64 + Overhead { once_bytes: 0, ..overhead }.over(frame.unit_rows);
         (bytes.max(overhead.once_bytes) as f64 / each) as u64
     }
 
     /// The expressions to leave to the planner so that the others can be read.
     pub(super) fn unaffordable(&self, mut tested: Set, bytes: u64) -> Set {
         let all = tested;
-        let least = |tested: Set| self.forecast.overhead(tested).over(if self.row_bytes.is_some() { 0.0 } else { LEAST_ROWS });
+        let least = |tested: Set| {
+            self.forecast.overhead(tested).over(if self.row_bytes.is_some() {
+                0.0
+            } else {
+                LEAST_ROWS
+            })
+        };
         let fits = |tested: Set| match self.subject.frame {
             Some(_) if self.needs_pilot(tested) => least(tested) <= bytes as f64 * ONCE_SHARES.1,
             Some(_) => least(tested) <= bytes as f64 * ONCE_SHARES.0,
-            None => self.subject.stoppable || self.of_scan(tested).is_none_or(|cost| cost <= bytes as f64),
+            None => {
+                self.subject.stoppable
+                    || self.of_scan(tested).is_none_or(|cost| cost <= bytes as f64)
+            }
         };
         while !fits(tested) {
             let subqueries = tested & self.forecast.those(|outlook| outlook.subquery);
-            let dearest = subqueries.iter().max_by(|a, b| least(Set::of(*a)).total_cmp(&least(Set::of(*b))));
+            let dearest =
+                subqueries.iter().max_by(|a, b| least(Set::of(*a)).total_cmp(&least(Set::of(*b))));
             let Some(dearest) = dearest else { break };
             tested = tested.without(dearest);
         }
@@ -120,13 +142,15 @@ impl<'a> Price<'a> {
         let expected = self.expected(step.tested);
         let (Reach::Units(picks), Some(frame)) = (&step.reach, self.subject.frame) else {
             if receipt.spent == Some(Spent::Bytes) && self.row_bytes.is_some() {
-                self.row_bytes = self.row_bytes.into_iter().chain(expected.row_bytes).reduce(f64::max);
+                self.row_bytes =
+                    self.row_bytes.into_iter().chain(expected.row_bytes).reduce(f64::max);
             }
             return;
         };
         let units = picks.units.len() as u64;
         let rows = (units as f64 * frame.unit_rows / picks.thin as f64).max(1.0);
-        let beyond = receipt.bytes.saturating_sub(frame.bytes(units)).saturating_sub(expected.once_bytes);
+        let beyond =
+            receipt.bytes.saturating_sub(frame.bytes(units)).saturating_sub(expected.once_bytes);
         let is_pilot = matches!(step.purpose, Purpose::Pilot);
         match receipt.spent {
             None => self.row_bytes = Some(beyond as f64 / rows),

@@ -41,7 +41,8 @@ impl Lens {
 
     /// One for each table in whose place a sample can stand.
     pub(crate) fn all(select: &Select, dialect: Dialect) -> Vec<Self> {
-        let mut search = Search { text: select.text(), dialect, ctes: Vec::new(), found: Vec::new() };
+        let mut search =
+            Search { text: select.text(), dialect, ctes: Vec::new(), found: Vec::new() };
         if let Some(query) = select.tree() {
             search.query(query);
         }
@@ -102,7 +103,8 @@ impl<'a> Search<'a> {
     fn joined(&mut self, tables: &'a TableWithJoins) {
         use JoinOperator::{CrossJoin, Inner, Join, Left, LeftOuter};
         let is_inner = |join: &JoinOperator| matches!(join, Join(_) | Inner(_) | CrossJoin(_));
-        let keeps_left = |join: &JoinOperator| is_inner(join) || matches!(join, Left(_) | LeftOuter(_));
+        let keeps_left =
+            |join: &JoinOperator| is_inner(join) || matches!(join, Left(_) | LeftOuter(_));
         if tables.joins.iter().all(|join| keeps_left(&join.join_operator)) {
             self.factor(&tables.relation);
             let inner = tables.joins.iter().filter(|join| is_inner(&join.join_operator));
@@ -168,15 +170,16 @@ impl<'a> Search<'a> {
 
     /// The bytes of a dotted name, once they are seen to be it.
     fn place(&self, first: &Ident, last: &Ident) -> Option<Range<usize>> {
-        let place = Lens::offset(self.text, first.span.start)?..Lens::offset(self.text, last.span.end)?;
+        let place =
+            Lens::offset(self.text, first.span.start)?..Lens::offset(self.text, last.span.end)?;
         let bare = self.text.get(place.clone())?.trim_matches(['"', '`', '[', ']']);
         (bare.starts_with(&first.value) && bare.ends_with(&last.value)).then_some(place)
     }
-
 }
 
 fn is_row_wise(select: &sqlparser::ast::Select) -> bool {
-    let ungrouped = matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty());
+    let ungrouped =
+        matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty());
     let mut across_rows = AcrossRows { depth: 0 };
     ungrouped
         && select.distinct.is_none()

@@ -13,11 +13,11 @@ mod quoted;
 mod reads;
 mod relation;
 mod select;
+mod shape;
 mod source;
 mod tables;
 mod tree;
 mod vet;
-mod shape;
 
 pub(crate) use lens::Lens;
 pub(crate) use predicate::Predicate;

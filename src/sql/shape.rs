@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{BinaryOperator, Expr, UnaryOperator, visit_expressions};
+use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator, visit_expressions};
 
 use super::Predicate;
 
@@ -42,7 +42,7 @@ fn is_plain(part: &Expr) -> bool {
         | Expr::TypedString(_)
         | Expr::Nested(_)
         | Expr::Between { .. }
-        | Expr::InList { .. }
+        | Expr::In { target: InTarget::List(_), .. }
         | Expr::IsNull(_)
         | Expr::IsNotNull(_)
         | Expr::IsTrue(_)

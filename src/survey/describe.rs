@@ -12,7 +12,8 @@ impl Database {
         let mut outcome = run.engine.tables().await;
         if let (Ok(tables), Some(allowed)) = (&mut outcome, &options.tables) {
             let is_allowed = |table: Relation| sql::keep_to_tables(allowed, &table, &[]).is_ok();
-            tables.retain(|table| Relation::parse(&table.name, run.dialect()).is_ok_and(is_allowed));
+            tables
+                .retain(|table| Relation::parse(&table.name, run.dialect()).is_ok_and(is_allowed));
         }
         run.finish(outcome).await
     }
@@ -22,7 +23,11 @@ impl Database {
         let relation = Relation::parse(table, self.dialect())?;
         let mut run = self.begin(options).await?;
         let outcome = run.open(&relation).await.map(|subject| TableDescription {
-            table: TableSummary { name: relation.text, kind: subject.kind.to_owned(), rows: subject.rough_rows() },
+            table: TableSummary {
+                name: relation.text,
+                kind: subject.kind.to_owned(),
+                rows: subject.rough_rows(),
+            },
             columns: subject.columns,
             indexes: subject.indexes,
         });
@@ -31,7 +36,11 @@ impl Database {
 }
 
 impl Run<'_> {
-    pub(super) fn keep_to_tables(&self, subject: &Subject, expressions: &[Predicate]) -> Result<()> {
+    pub(super) fn keep_to_tables(
+        &self,
+        subject: &Subject,
+        expressions: &[Predicate],
+    ) -> Result<()> {
         let opened = self.relations.iter().find(|(_, known)| known.handle == subject.handle);
         match self.options.tables.as_ref().zip(opened) {
             Some((allowed, (relation, _))) => sql::keep_to_tables(allowed, relation, expressions),

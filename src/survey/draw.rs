@@ -45,12 +45,24 @@ pub(crate) struct DrawnRow {
 impl Run<'_> {
     /// Draws up to `n` different rows that meet every predicate of `among`, each equally likely,
     /// in random order. Empty `columns` means all of them.
-    pub(crate) async fn draw(&mut self, subject: &Subject, predicates: &[Predicate], among: Set, columns: &[String], n: usize) -> Result<Drawn> {
+    pub(crate) async fn draw(
+        &mut self,
+        subject: &Subject,
+        predicates: &[Predicate],
+        among: Set,
+        columns: &[String],
+        n: usize,
+    ) -> Result<Drawn> {
         let all: Vec<_> = subject.columns.iter().map(|column| column.name.clone()).collect();
         let columns = if columns.is_empty() { &all } else { columns };
         // Independent draws of pages can overlap, and then give a row twice.
         let overlaps = subject.frame.is_some_and(|frame| frame.scatter.is_some());
-        let lottery = Lottery { among, columns, n: if overlaps { 2 * n } else { n }, seed: self.options.seed };
+        let lottery = Lottery {
+            among,
+            columns,
+            n: if overlaps { 2 * n } else { n },
+            seed: self.options.seed,
+        };
         let question = Question::new(predicates.to_vec(), Vec::new());
         let mut survey = Survey::prepare(self, subject, &question).await?;
         if let Some((_, message)) = survey.caveats.failures.first() {
@@ -76,7 +88,9 @@ impl Run<'_> {
 impl Survey<'_> {
     async fn draw_from_all(&mut self, lottery: &Lottery<'_>) -> Result<Option<Vec<Ticket>>> {
         let (subject, left, tested) = (self.subject, self.bytes_left(), self.live());
-        let fits = Price::new(subject, self.forecast()).of_scan(tested).is_some_and(|cost| cost <= left as f64);
+        let fits = Price::new(subject, self.forecast())
+            .of_scan(tested)
+            .is_some_and(|cost| cost <= left as f64);
         match self.options.strategy {
             Strategy::Exact => return self.attempt(Reach::Whole, None, lottery).await,
             Strategy::Sample if subject.frame.is_some() => return Ok(None),
@@ -85,10 +99,16 @@ impl Survey<'_> {
         }
         let indexed = lottery.among & self.forecast().those(|outlook| outlook.indexed);
         let together = Some(indexed).filter(|set| set.len() > 1);
-        for given in indexed.iter().map(Set::of).chain(together).chain(subject.narrowed.then_some(Set::EMPTY)) {
+        for given in indexed
+            .iter()
+            .map(Set::of)
+            .chain(together)
+            .chain(subject.narrowed.then_some(Set::EMPTY))
+        {
             let bytes = (self.bytes_left() as f64 * ATTEMPT_SHARE) as u64;
             if self.path_cost(given).await?.is_some_and(|cost| cost <= bytes as f64)
-                && let Some(tickets) = self.attempt(Reach::Through(given), Some(bytes), lottery).await?
+                && let Some(tickets) =
+                    self.attempt(Reach::Through(given), Some(bytes), lottery).await?
             {
                 return Ok(Some(tickets));
             }
@@ -107,7 +127,8 @@ impl Survey<'_> {
         let rows = match share.zip(self.subject.size.rows).filter(|_| path.covering.is_none()) {
             Some((share, pool)) => share * pool,
             None => {
-                let step = step(Reach::Through(given), given, Some(self.bytes_left() / COUNT_SHARE));
+                let step =
+                    step(Reach::Through(given), given, Some(self.bytes_left() / COUNT_SHARE));
                 let reading = self.read(&step, None).await?;
                 let rows = reading.groups.iter().map(|group| group.rows as f64).sum();
                 if reading.stop.is_none() { rows } else { return Ok(None) }
@@ -120,12 +141,16 @@ impl Survey<'_> {
     async fn draw_from_units(&mut self, lottery: &Lottery<'_>) -> Result<Vec<Ticket>> {
         let Some(frame) = self.subject.frame else { return Ok(Vec::new()) };
         for attempt in 0..SAMPLE_ATTEMPTS {
-            let (price, tested, left) = (Price::new(self.subject, self.forecast()), self.live(), self.bytes_left());
+            let (price, tested, left) =
+                (Price::new(self.subject, self.forecast()), self.live(), self.bytes_left());
             let thin = price.thin(&frame, tested);
-            let affordable = price.units_for(&frame, tested, thin, (left as f64 * ATTEMPT_SHARE) as u64) >> (2 * attempt);
+            let affordable =
+                price.units_for(&frame, tested, thin, (left as f64 * ATTEMPT_SHARE) as u64)
+                    >> (2 * attempt);
             // Three binary digits, so that a few pages more or less of catalog give the same draw.
             let spare_digits = affordable.checked_ilog2().unwrap_or(0).saturating_sub(2);
-            let units = random_units(frame.units, affordable >> spare_digits << spare_digits, lottery.seed);
+            let units =
+                random_units(frame.units, affordable >> spare_digits << spare_digits, lottery.seed);
             if units.is_empty() {
                 break;
             }
@@ -138,7 +163,12 @@ impl Survey<'_> {
     }
 
     /// The winners, unless the probe was cut short: those it saw would then be the table's first.
-    async fn attempt(&mut self, reach: Reach, bytes: Option<u64>, lottery: &Lottery<'_>) -> Result<Option<Vec<Ticket>>> {
+    async fn attempt(
+        &mut self,
+        reach: Reach,
+        bytes: Option<u64>,
+        lottery: &Lottery<'_>,
+    ) -> Result<Option<Vec<Ticket>>> {
         let reading = self.read(&step(reach, self.live(), bytes), Some(lottery)).await?;
         match reading.stop {
             None => Ok(Some(reading.tickets)),
@@ -149,7 +179,13 @@ impl Survey<'_> {
 }
 
 fn step(reach: Reach, tested: Set, bytes: Option<u64>) -> Step {
-    Step { reach, tested, bytes, time_share: ATTEMPT_SHARE, purpose: Purpose::Census(Method::Sample) }
+    Step {
+        reach,
+        tested,
+        bytes,
+        time_share: ATTEMPT_SHARE,
+        purpose: Purpose::Census(Method::Sample),
+    }
 }
 
 /// `count` different units, by Floyd's method.

@@ -20,7 +20,13 @@ enum Verdict {
 impl Survey<'_> {
     /// Marks at least one expression as failed, or gives up the step's path. `bytes` is what the
     /// step read before `message` came.
-    pub(super) async fn isolate(&mut self, step: &Step, message: String, bytes: u64, ladder: &mut Ladder<'_>) -> Result<()> {
+    pub(super) async fn isolate(
+        &mut self,
+        step: &Step,
+        message: String,
+        bytes: u64,
+        ladder: &mut Ladder<'_>,
+    ) -> Result<()> {
         let (given, expressions) = (step.reach.given(), self.expressions());
         let can_raise = |position: &usize| {
             self.subject.narrowed
@@ -37,7 +43,11 @@ impl Survey<'_> {
             }
         }
         if suspects.is_empty() {
-            return if given.is_empty() { Err(unreadable(&message)) } else { Ok(ladder.abandon(given)) };
+            return if given.is_empty() {
+                Err(unreadable(&message))
+            } else {
+                Ok(ladder.abandon(given))
+            };
         }
 
         while suspects.len() > 1 {
@@ -47,7 +57,9 @@ impl Survey<'_> {
                 Verdict::Raises(_) => suspects = half,
                 Verdict::Passes => suspects = suspects - half,
                 Verdict::Unknown => {
-                    let shared = format!("{message} (or another predicate did; the budget ran out before they were told apart)");
+                    let shared = format!(
+                        "{message} (or another predicate did; the budget ran out before they were told apart)"
+                    );
                     return Ok(self.blame(suspects, &shared));
                 }
             }
@@ -57,7 +69,9 @@ impl Survey<'_> {
     }
 
     fn blame(&mut self, culprits: Set, message: &str) {
-        self.caveats.failures.extend(culprits.iter().map(|position| (position, message.to_owned())));
+        self.caveats
+            .failures
+            .extend(culprits.iter().map(|position| (position, message.to_owned())));
     }
 
     async fn retry(&mut self, step: &Step, tested: Set, bytes: u64) -> Result<Verdict> {

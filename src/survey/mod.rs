@@ -11,7 +11,7 @@ pub(crate) use draw::{Drawn, DrawnRow};
 use self::rounds::Survey;
 use crate::Result;
 use crate::engine::{self, Engine};
-pub(crate) use crate::estimate::{Answers, Mean};
+pub(crate) use crate::estimate::{Answers, Caveats, Mean};
 use crate::model::{Cost, Options, Plan, Strategy};
 pub(crate) use crate::probe::{Spent, Subject};
 use crate::set::Set;
@@ -69,13 +69,16 @@ impl Run<'_> {
 
     /// Looks a relation up, without reading rows. A misspelt one is an error that names the nearest.
     pub(crate) async fn open(&mut self, relation: &Relation) -> Result<Subject> {
-        if let Some((_, subject)) = self.relations.iter().find(|(known, _)| known.text == relation.text) {
+        if let Some((_, subject)) =
+            self.relations.iter().find(|(known, _)| known.text == relation.text)
+        {
             return Ok(subject.clone());
         }
         if let Some(allowed) = &self.options.tables {
             sql::keep_to_tables(allowed, relation, &[])?;
         }
-        let subject = self.engine.open(relation).await.map_err(|error| self.without_other_tables(error))?;
+        let subject =
+            self.engine.open(relation).await.map_err(|error| self.without_other_tables(error))?;
         self.relations.push((relation.clone(), subject.clone()));
         Ok(subject)
     }
@@ -85,7 +88,10 @@ impl Run<'_> {
     pub(crate) async fn vet(&mut self, subject: &Subject, expressions: &[Predicate]) -> Result<()> {
         self.keep_to_tables(subject, expressions)?;
         for expression in expressions {
-            self.engine.vet(subject, expression).await.map_err(|error| self.without_other_tables(error))?;
+            self.engine
+                .vet(subject, expression)
+                .await
+                .map_err(|error| self.without_other_tables(error))?;
         }
         Ok(())
     }
@@ -93,7 +99,8 @@ impl Run<'_> {
     /// Whether a survey would read the subject whole, once. A second pass may not fit, so extra
     /// predicates should then ride along in the first; otherwise they are cheaper in a follow-up.
     pub(crate) fn would_scan(&self, subject: &Subject) -> bool {
-        let fits = subject.size.bytes.is_some_and(|bytes| bytes <= self.engine.account().bytes_left());
+        let fits =
+            subject.size.bytes.is_some_and(|bytes| bytes <= self.engine.account().bytes_left());
         match self.options.strategy {
             Strategy::Planner => false,
             Strategy::Exact => true,
@@ -104,13 +111,22 @@ impl Run<'_> {
 
     /// Reads until every wanted figure is as narrow as the precision, or the budget is spent. With
     /// nothing left to spend it still answers, from the planner.
-    pub(crate) async fn survey(&mut self, subject: &Subject, question: &Question) -> Result<Answers> {
+    pub(crate) async fn survey(
+        &mut self,
+        subject: &Subject,
+        question: &Question,
+    ) -> Result<Answers> {
         Survey::prepare(self, subject, question).await?.run(None).await
     }
 
     /// The same, but `open` decides when to stop. It is also asked between the statements of an
     /// exact pass, when the figures are lower bounds.
-    pub(crate) async fn survey_until(&mut self, subject: &Subject, question: &Question, open: Rule<'_>) -> Result<Answers> {
+    pub(crate) async fn survey_until(
+        &mut self,
+        subject: &Subject,
+        question: &Question,
+        open: Rule<'_>,
+    ) -> Result<Answers> {
         Survey::prepare(self, subject, question).await?.run(Some(open)).await
     }
 

@@ -17,9 +17,12 @@ impl Survey<'_> {
         let (pool, left) = (answers.pool(), self.bytes_left());
 
         let first = self.next(&mut ladder, &now).await?;
-        let mut steps = vec![first.as_ref().map_or_else(from_statistics, |step| self.describe(step))];
+        let mut steps =
+            vec![first.as_ref().map_or_else(from_statistics, |step| self.describe(step))];
         let mut max_bytes = steps[0].max_bytes;
-        if let Some(first) = first.filter(|step| !matches!(step.reach, Reach::Whole | Reach::Stretch(_))) {
+        if let Some(first) =
+            first.filter(|step| !matches!(step.reach, Reach::Whole | Reach::Stretch(_)))
+        {
             if self.options.strategy == Strategy::Auto {
                 steps.extend(self.by_index(&first).await?);
             }
@@ -45,9 +48,17 @@ impl Survey<'_> {
                 Some(path) if path.fixed_bytes <= left => Method::Scan,
                 _ => continue,
             };
-            let step = Step { reach: Reach::Through(given), bytes: Some(left), purpose: Purpose::Census(method), ..first.clone() };
+            let step = Step {
+                reach: Reach::Through(given),
+                bytes: Some(left),
+                purpose: Purpose::Census(method),
+                ..first.clone()
+            };
             let step = self.describe(&step);
-            steps.push(PlanStep { description: format!("{}, if they are few", step.description), ..step });
+            steps.push(PlanStep {
+                description: format!("{}, if they are few", step.description),
+                ..step
+            });
         }
         Ok(steps)
     }
@@ -60,23 +71,47 @@ impl Survey<'_> {
                 let pages = self.subject.frame.map(|frame| frame.bytes(picks.units.len() as u64));
                 let description = match purpose {
                     Purpose::Pilot => "Test a few rows, to learn what one costs".to_owned(),
-                    _ => format!("Sample {} spread over the table", words::plural(picks.units.len() as u64, "place")),
+                    _ => format!(
+                        "Sample {} spread over the table",
+                        words::plural(picks.units.len() as u64, "place")
+                    ),
                 };
                 (Method::Sample, description, pages)
             }
             (Reach::Through(given), Purpose::Census(method)) => {
-                let texts: Vec<_> = self.expressions().among(*given).map(|(_, sql)| format!("`{}`", sql.text())).collect();
-                let rows = if texts.is_empty() { "of the pool".to_owned() } else { format!("that meet {}", words::list(&texts)) };
+                let texts: Vec<_> = self
+                    .expressions()
+                    .among(*given)
+                    .map(|(_, sql)| format!("`{}`", sql.text()))
+                    .collect();
+                let rows = if texts.is_empty() {
+                    "of the pool".to_owned()
+                } else {
+                    format!("that meet {}", words::list(&texts))
+                };
                 (*method, format!("Count the rows {rows}"), None)
             }
-            (Reach::Stretch(_), _) => (Method::Scan, "Count every row, in short statements".to_owned(), size),
-            _ if size.zip(step.bytes).is_some_and(|(size, most)| size <= most) || step.bytes.is_none() => {
+            (Reach::Stretch(_), _) => {
+                (Method::Scan, "Count every row, in short statements".to_owned(), size)
+            }
+            _ if size.zip(step.bytes).is_some_and(|(size, most)| size <= most)
+                || step.bytes.is_none() =>
+            {
                 (Method::Scan, "Count every row in one pass".to_owned(), size)
             }
-            _ => (Method::Scan, "Count rows from the start, until the budget is spent".to_owned(), None),
+            _ => (
+                Method::Scan,
+                "Count rows from the start, until the budget is spent".to_owned(),
+                None,
+            ),
         };
         let statement = self.engine.statement(self.subject, &self.probe(step));
-        PlanStep { method, description, statement, max_bytes: pages.filter(|_| is_bounded).or(step.bytes) }
+        PlanStep {
+            method,
+            description,
+            statement,
+            max_bytes: pages.filter(|_| is_bounded).or(step.bytes),
+        }
     }
 }
 

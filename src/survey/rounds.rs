@@ -31,10 +31,15 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub(super) async fn prepare(run: &'a mut Run<'_>, subject: &'a Subject, question: &'a Question) -> Result<Self> {
+    pub(super) async fn prepare(
+        run: &'a mut Run<'_>,
+        subject: &'a Subject,
+        question: &'a Question,
+    ) -> Result<Self> {
         let all: Vec<_> = question.predicates.iter().chain(&question.value).cloned().collect();
         if all.len() > Set::CAPACITY {
-            let message = format!("One run can count {} conditions, not {}.", Set::CAPACITY, all.len());
+            let message =
+                format!("One run can count {} conditions, not {}.", Set::CAPACITY, all.len());
             return Err(Error::new(ErrorCode::LimitExceeded, message, "Split the request."));
         }
         run.keep_to_tables(subject, &all)?;
@@ -42,12 +47,17 @@ impl<'a> Survey<'a> {
         let allowance = (account.bytes_left() as f64 * question.share.clamp(0.0, 1.0)) as u64;
         let limit = account.bytes().saturating_add(allowance);
 
-        let expressions = Expressions { all: &all, value: question.value.as_ref().map(|_| question.predicates.len()) };
+        let expressions = Expressions {
+            all: &all,
+            value: question.value.as_ref().map(|_| question.predicates.len()),
+        };
         let forecast = run.engine.forecast(subject, expressions, allowance).await;
         let forecast = forecast.map_err(|error| run.without_other_tables(error))?;
         let failures = forecast.outlooks.iter().enumerate();
         let caveats = Caveats {
-            failures: failures.filter_map(|(position, outlook)| Some((position, outlook.failure.clone()?))).collect(),
+            failures: failures
+                .filter_map(|(position, outlook)| Some((position, outlook.failure.clone()?)))
+                .collect(),
             row_security: subject.row_security,
             zone_assumed: subject.zone_assumed,
             exact_bytes: subject.size.bytes,
@@ -61,7 +71,17 @@ impl<'a> Survey<'a> {
         let mut evidence = Evidence::new(subject.size, forecast, expressions.value);
         evidence.planned = fetch.and_then(|(set, plan)| Some((set, plan.share?)));
         let (engine, evidence) = (&mut *run.engine, Arc::new(evidence));
-        Ok(Self { engine, options: run.options, subject, question, all, evidence, caveats, fetch, limit })
+        Ok(Self {
+            engine,
+            options: run.options,
+            subject,
+            question,
+            all,
+            evidence,
+            caveats,
+            fetch,
+            limit,
+        })
     }
 
     pub(super) async fn run(mut self, rule: Option<Rule<'_>>) -> Result<Answers> {
@@ -107,8 +127,17 @@ impl<'a> Survey<'a> {
         open
     }
 
-    pub(super) fn situation<'b>(&self, answers: &'b Answers, open: &'b [Set], eager: bool) -> Situation<'b> {
-        let time = self.engine.account().deadline().map(|end| end.saturating_duration_since(Instant::now()));
+    pub(super) fn situation<'b>(
+        &self,
+        answers: &'b Answers,
+        open: &'b [Set],
+        eager: bool,
+    ) -> Situation<'b> {
+        let time = self
+            .engine
+            .account()
+            .deadline()
+            .map(|end| end.saturating_duration_since(Instant::now()));
         Situation { answers, open, live: self.live(), bytes: self.bytes_left(), time, eager }
     }
 
@@ -130,7 +159,11 @@ impl<'a> Survey<'a> {
         self.engine.path(self.subject, expressions, given).await
     }
 
-    pub(super) async fn next(&mut self, ladder: &mut Ladder<'_>, now: &Situation<'_>) -> Result<Option<Step>> {
+    pub(super) async fn next(
+        &mut self,
+        ladder: &mut Ladder<'_>,
+        now: &Situation<'_>,
+    ) -> Result<Option<Step>> {
         loop {
             let candidates = ladder.wants_paths(now);
             if candidates.is_empty() {
@@ -148,7 +181,9 @@ impl<'a> Survey<'a> {
         let mut reading = self.read(&step, None).await?;
         let (bytes, time) = (self.engine.account().bytes() - before, started.elapsed());
         let spent = match reading.stop.take() {
-            Some(Stop::Failed(message)) => return self.isolate(&step, message, bytes, ladder).await.map(|()| None),
+            Some(Stop::Failed(message)) => {
+                return self.isolate(&step, message, bytes, ladder).await.map(|()| None);
+            }
             Some(Stop::Spent(spent)) => Some(spent),
             None => None,
         };
@@ -165,11 +200,20 @@ impl<'a> Survey<'a> {
         probe(self.expressions(), self.forecast(), step, self.engine.account().deadline())
     }
 
-    pub(super) async fn read(&mut self, step: &Step, lottery: Option<&Lottery<'_>>) -> Result<Reading> {
+    pub(super) async fn read(
+        &mut self,
+        step: &Step,
+        lottery: Option<&Lottery<'_>>,
+    ) -> Result<Reading> {
         let expressions = Expressions { all: &self.all, value: self.evidence.value };
-        let probe = probe(expressions, &self.evidence.forecast, step, self.engine.account().deadline());
+        let probe =
+            probe(expressions, &self.evidence.forecast, step, self.engine.account().deadline());
         let reading = self.engine.read(self.subject, &Probe { lottery, ..probe }).await?;
-        let of = if step.bytes.is_some() { Some(self.options.max_read) } else { self.subject.size.bytes };
+        let of = if step.bytes.is_some() {
+            Some(self.options.max_read)
+        } else {
+            self.subject.size.bytes
+        };
         self.options.observer.tell(Progress::Read { bytes: self.engine.account().bytes(), of });
         Ok(reading)
     }
@@ -178,7 +222,9 @@ impl<'a> Survey<'a> {
         let evidence = Arc::make_mut(&mut self.evidence);
         let (given, tested) = (step.reach.given(), step.tested);
         let (method, complete, mut tally) = match (step.purpose, self.subject.frame) {
-            (Purpose::Look(look), Some(frame)) if finished => return evidence.sample.add(&frame, look, reading),
+            (Purpose::Look(look), Some(frame)) if finished => {
+                return evidence.sample.add(&frame, look, reading);
+            }
             (Purpose::Look(_) | Purpose::Pilot, _) => return,
             (Purpose::Census(method), _) => (method, finished, Tally::default()),
             (Purpose::Stretch { last }, _) => {
@@ -191,7 +237,11 @@ impl<'a> Survey<'a> {
     }
 
     async fn rest(&self) {
-        let left = self.engine.account().deadline().map(|end| end.saturating_duration_since(Instant::now()));
+        let left = self
+            .engine
+            .account()
+            .deadline()
+            .map(|end| end.saturating_duration_since(Instant::now()));
         let time = left.map_or(self.options.pace, |left| left.min(self.options.pace));
         if !time.is_zero() {
             // The next statement notices that it was cancelled.
@@ -206,16 +256,38 @@ impl<'a> Survey<'a> {
             // An index leads to at least the pages of the rarest predicate that it could serve.
             let indexed = (set & self.forecast().those(|outlook| outlook.indexed)).iter();
             let visits = indexed.map(|position| answers.figure(Set::of(position)).count()).min();
-            let visited = self.subject.frame.zip(visits).map(|(frame, rows)| frame.bytes(rows.clamp(1, frame.units)));
+            let visited = self
+                .subject
+                .frame
+                .zip(visits)
+                .map(|(frame, rows)| frame.bytes(rows.clamp(1, frame.units)));
             let bytes_returned = plan.row_bytes.map(|bytes| (bytes * rows) as u64);
-            Some(Fetch { access: plan.access, bytes_scanned: plan.bytes_scanned.or(visited), bytes_returned })
+            Some(Fetch {
+                access: plan.access,
+                bytes_scanned: plan.bytes_scanned.or(visited),
+                bytes_returned,
+            })
         });
         answers
     }
 }
 
-fn probe<'a>(expressions: Expressions<'a>, forecast: &'a Forecast, step: &Step, deadline: Option<Instant>) -> Probe<'a> {
+fn probe<'a>(
+    expressions: Expressions<'a>,
+    forecast: &'a Forecast,
+    step: &Step,
+    deadline: Option<Instant>,
+) -> Probe<'a> {
     let now = Instant::now();
-    let until = deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(step.time_share));
-    Probe { expressions, forecast, tested: step.tested, reach: step.reach.clone(), bytes: step.bytes, until, lottery: None }
+    let until =
+        deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(step.time_share));
+    Probe {
+        expressions,
+        forecast,
+        tested: step.tested,
+        reach: step.reach.clone(),
+        bytes: step.bytes,
+        until,
+        lottery: None,
+    }
 }

@@ -36,7 +36,8 @@ impl Batch {
             return query;
         }
         let addresses = |page: fn(&Span) -> u64| {
-            let each: Vec<_> = self.spans.iter().map(|span| format!("\"({},0)\"", page(span))).collect();
+            let each: Vec<_> =
+                self.spans.iter().map(|span| format!("\"({},0)\"", page(span))).collect();
             format!("{{{}}}", each.join(","))
         };
         let numbers = |number: fn(&Span) -> i64| self.spans.iter().map(number).collect::<Vec<_>>();
@@ -61,11 +62,14 @@ impl Table {
             Reach::Units(picks) => picked(pages, picks),
         };
         // A subquery that is read once is read once in every statement.
-        let pays_once = (probe.forecast.base + probe.forecast.overhead(probe.tested)).once_bytes > 0;
+        let pays_once =
+            (probe.forecast.base + probe.forecast.overhead(probe.tested)).once_bytes > 0;
         let mut batches: Vec<Batch> = Vec::new();
         for span in spans {
             let has_room = |batch: &&mut Batch| {
-                pays_once || batch.parts.len() < MOST_PARTS || batch.parts.last() == Some(&span.part)
+                pays_once
+                    || batch.parts.len() < MOST_PARTS
+                    || batch.parts.last() == Some(&span.part)
             };
             if batches.last_mut().filter(has_room).is_none() {
                 batches.push(Batch::default());
@@ -84,7 +88,11 @@ impl Table {
     pub(super) fn steering(&self, probe: &Probe<'_>) -> Steering {
         match (&probe.reach, &self.pages) {
             (Reach::Through(given), _) if probe.tested != *given && self.entry.is_stored() => {
-                if probe.forecast.has_subquery(probe.tested) { Steering::ToIndexes } else { Steering::ToBitmaps }
+                if probe.forecast.has_subquery(probe.tested) {
+                    Steering::ToIndexes
+                } else {
+                    Steering::ToBitmaps
+                }
             }
             (Reach::Through(_), _) => Steering::ToIndexes,
             (Reach::Stretch(_) | Reach::Units(_), Some(pages)) => pages.steering,
@@ -99,7 +107,12 @@ fn picked(pages: &Pages, picks: &Picks) -> Vec<Span> {
     if pages.scatter.is_some() {
         let of_part = |(part, whole): (usize, &super::pages::Part)| {
             let pages = 0..whole.pages;
-            picks().map(move |(unit, pick)| Span { part, pages: pages.clone(), luck: pick.luck, unit })
+            picks().map(move |(unit, pick)| Span {
+                part,
+                pages: pages.clone(),
+                luck: pick.luck,
+                unit,
+            })
         };
         return pages.parts.iter().enumerate().flat_map(of_part).collect();
     }

@@ -215,13 +215,17 @@ impl Reader {
             readable: true,
             ..Attribute::default()
         };
-        Ok(Entry { columns: names.into_iter().zip(types).map(column).collect(), ..Entry::default() })
+        Ok(Entry {
+            columns: names.into_iter().zip(types).map(column).collect(),
+            ..Entry::default()
+        })
     }
 
     /// Looks up the tables that a plan scans.
     pub(super) async fn learn(&mut self, plan: &Node) -> Result<()> {
         let scanned = plan.nodes().into_iter().filter_map(Node::table);
-        let new: BTreeSet<_> = scanned.filter(|name| !self.store.tables.contains_key(name)).collect();
+        let new: BTreeSet<_> =
+            scanned.filter(|name| !self.store.tables.contains_key(name)).collect();
         if new.is_empty() {
             return Ok(());
         }
@@ -245,7 +249,8 @@ impl Reader {
             kind: String,
             rows: Option<f64>,
         }
-        let listed: Vec<Listed> = self.session.catalog(query(include_str!("sql/tables.sql"))).await?;
+        let listed: Vec<Listed> =
+            self.session.catalog(query(include_str!("sql/tables.sql"))).await?;
         let summary = |table: Listed| TableSummary {
             name: table.name,
             kind: kind_name(&table.kind).to_owned(),

@@ -101,7 +101,9 @@ impl Node {
         };
         match &*child.relationship {
             "InitPlan" => true,
-            "SubPlan" => self.output.iter().chain(&self.filter).chain(&self.join_filter).any(names_it),
+            "SubPlan" => {
+                self.output.iter().chain(&self.filter).chain(&self.join_filter).any(names_it)
+            }
             _ => matches!(&*child.kind, "Hash" | "Materialize"),
         }
     }
@@ -119,7 +121,8 @@ impl Scale<'_> {
         let outer_rows = node.children.iter().find(|child| child.relationship == "Outer");
         let outer_rows = outer_rows.map(|outer| outer.rows);
         let stored_rows = self.store.scanned_by(node).filter(|_| node.kind == "Seq Scan");
-        let stored_rows = stored_rows.and_then(|table| table.rows(table.bytes / self.page_bytes as u64));
+        let stored_rows =
+            stored_rows.and_then(|table| table.rows(table.bytes / self.page_bytes as u64));
         let runs = |child: &Node| match &*child.relationship {
             _ if node.keeps(child) => 1.0,
             "SubPlan" => stored_rows.or(outer_rows).unwrap_or(0.0).max(node.rows),
@@ -151,7 +154,8 @@ impl Scale<'_> {
             (_, Some(_)) => node.rows.max(node.cost / 2.0).min(all_rows),
             _ => node.rows,
         };
-        let visited = if node.kind == "Index Only Scan" { table.unvouched_share(pages) } else { 1.0 };
+        let visited =
+            if node.kind == "Index Only Scan" { table.unvouched_share(pages) } else { 1.0 };
         let entries = index.bytes as f64 * rows / all_rows.max(1.0);
         (DESCENT_PAGES + rows * visited) * self.page_bytes + entries
     }
@@ -215,7 +219,8 @@ impl Reader {
     /// The table that a node scans, and the indexes through which it does.
     pub(super) fn oids_of(&self, node: &Node) -> Vec<i64> {
         let Some(table) = self.store.scanned_by(node) else { return Vec::new() };
-        let indexes = node.nodes().into_iter().filter_map(|below| table.index(below.index.as_ref()?));
+        let indexes =
+            node.nodes().into_iter().filter_map(|below| table.index(below.index.as_ref()?));
         indexes.map(|index| index.oid).chain([table.oid]).collect()
     }
 }

@@ -66,6 +66,16 @@ impl Fault {
         raised.then(|| account.redact(error.message(), &kind_of(code)))
     }
 
+    /// The same for a statement whose text has been vetted, where a bad name can only be a row's.
+    pub(super) fn raised_by_a_row(&self, account: &Account) -> Option<String> {
+        let Self::Server(error) = self else { return None };
+        let code = error.code();
+        let names_something = ["42", "3F", "0A", "54"].iter().any(|class| code.starts_with(class));
+        let raised = names_something && code != NOT_PERMITTED && position(error).is_none();
+        self.raised(account)
+            .or_else(|| raised.then(|| account.redact(error.message(), &kind_of(code))))
+    }
+
     /// Whether the run can go on without the statement, having learnt only that it doesn't work.
     pub(super) fn is_refusal(&self) -> bool {
         matches!(self, Self::Server(_)) && self.code() != LOCK_NOT_AVAILABLE
@@ -74,7 +84,11 @@ impl Fault {
     pub(super) fn explain(self, account: &Account) -> Error {
         if let Some(message) = self.raised(account) {
             let help = "A view or a function that the request uses raised it.";
-            return Error::new(ErrorCode::DatabaseFailed, format!("Postgres says: {message}."), help);
+            return Error::new(
+                ErrorCode::DatabaseFailed,
+                format!("Postgres says: {message}."),
+                help,
+            );
         }
         let error = match self {
             Self::Time => return account::out_of_time(),
@@ -83,7 +97,9 @@ impl Fault {
         };
         let (code, help) = match error.code() {
             LOCK_NOT_AVAILABLE => return locked("Another session holds a lock on the table."),
-            "42501" => (ErrorCode::PermissionDenied, "Ask for SELECT on it, or use another role."),
+            NOT_PERMITTED => {
+                (ErrorCode::PermissionDenied, "Ask for SELECT on it, or use another role.")
+            }
             "40001" => (ErrorCode::DatabaseFailed, "The standby had to catch up. Try again."),
             code if code.starts_with("54") => (ErrorCode::LimitExceeded, "Simplify the SQL."),
             code if is_about_the_text(&error) || code == "0A000" => {
@@ -91,18 +107,21 @@ impl Fault {
             }
             _ => (ErrorCode::DatabaseFailed, "See the server's log, and try again."),
         };
-        let message = match code {
-            ErrorCode::DatabaseFailed => account.redact(error.message(), &kind_of(error.code())),
-            _ => error.message().to_owned(),
-        };
+        // Only an error that points into the statement is sure to quote nothing else.
+        let is_safe = position(&error).is_some() || error.routine() == Some("aclcheck_error");
+        let hidden = account.options.hide_values && !is_safe;
+        let message = if hidden { kind_of(error.code()) } else { error.message().to_owned() };
+        let help = if hidden && code == ErrorCode::BadSql { "Check the SQL." } else { help };
         Error::new(code, format!("Postgres says: {message}."), help)
     }
 }
 
+const NOT_PERMITTED: &str = "42501";
 const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 pub(super) fn locked(message: &str) -> Error {
-    let help = "Try again when the migration, TRUNCATE or LOCK has ended. pg_locks shows who it is.";
+    let help =
+        "Try again when the migration, TRUNCATE or LOCK has ended. pg_locks shows who it is.";
     Error::new(ErrorCode::Locked, message, help)
 }
 

@@ -9,7 +9,9 @@ use super::statement;
 use super::vet::Role;
 use crate::Result;
 use crate::model::Strategy;
-use crate::probe::{Expressions, Filter, Forecast, Outlook, Overhead, Pick, Picks, Probe, Reach, Subject};
+use crate::probe::{
+    Expressions, Filter, Forecast, Outlook, Overhead, Pick, Picks, Probe, Reach, Subject,
+};
 use crate::set::Set;
 use crate::sql::Predicate;
 
@@ -35,7 +37,8 @@ impl Reader {
         let mut forecast = Forecast { scan_bytes: subject.size.bytes, ..Forecast::default() };
         let analysed = self.analysed_columns(subject, table, allowance).await?;
         for (position, expression) in expressions.all.iter().enumerate() {
-            let role = if expressions.value == Some(position) { Role::Number } else { Role::Condition };
+            let role =
+                if expressions.value == Some(position) { Role::Number } else { Role::Condition };
             let outlook = match self.vet(subject, table, expression, role).await? {
                 Ok(plan) => Outlook {
                     overhead: self.hidden_reads(subject, table, expression, allowance).await?,
@@ -51,9 +54,12 @@ impl Reader {
 
         let live = forecast.those(|outlook| outlook.failure.is_none());
         let hashing = self.priced(table, expressions, forecast.clone()).await?;
-        let following = self.priced(table, expressions, Forecast { follows_keys: true, ..forecast }).await?;
+        let following =
+            self.priced(table, expressions, Forecast { follows_keys: true, ..forecast }).await?;
         let rows = subject.size.rows.unwrap_or(0.0);
-        let whole = |way: &Forecast| way.scan_bytes.unwrap_or(u64::MAX) as f64 + way.overhead(live).over(rows);
+        let whole = |way: &Forecast| {
+            way.scan_bytes.unwrap_or(u64::MAX) as f64 + way.overhead(live).over(rows)
+        };
         let once = |way: &Forecast| (way.base + way.overhead(live)).once_bytes as f64;
         let exact = self.session.account.options.strategy == Strategy::Exact;
         let follows = if exact || whole(&hashing).min(whole(&following)) <= allowance as f64 {
@@ -65,12 +71,19 @@ impl Reader {
     }
 
     /// The columns that have statistics, where the planner's figures may be the ones reported.
-    async fn analysed_columns(&mut self, subject: &Subject, table: &Table, allowance: u64) -> Result<Option<Vec<String>>> {
+    async fn analysed_columns(
+        &mut self,
+        subject: &Subject,
+        table: &Table,
+        allowance: u64,
+    ) -> Result<Option<Vec<String>>> {
         const PAGES_OF_A_SAMPLE: u64 = 64;
-        let samples = subject.frame.is_some_and(|frame| frame.bytes(PAGES_OF_A_SAMPLE) <= allowance)
-            && self.session.account.options.strategy != Strategy::Planner;
+        let samples =
+            subject.frame.is_some_and(|frame| frame.bytes(PAGES_OF_A_SAMPLE) <= allowance)
+                && self.session.account.options.strategy != Strategy::Planner;
         let largest = table.leaves.iter().max_by_key(|leaf| leaf.bytes);
-        let Some(leaf) = largest.filter(|leaf| !samples && leaf.open && table.entry.is_stored()) else {
+        let Some(leaf) = largest.filter(|leaf| !samples && leaf.open && table.entry.is_stored())
+        else {
             return Ok(None);
         };
         let sql = "SELECT to_json(attname) FROM pg_stats WHERE schemaname = $1 AND tablename = $2";
@@ -79,12 +92,20 @@ impl Reader {
     }
 
     /// What an expression may read that no plan shows: values out of line, and a function's tables.
-    async fn hidden_reads(&mut self, subject: &Subject, table: &Table, expression: &Predicate, allowance: u64) -> Result<Overhead> {
+    async fn hidden_reads(
+        &mut self,
+        subject: &Subject,
+        table: &Table,
+        expression: &Predicate,
+        allowance: u64,
+    ) -> Result<Overhead> {
         let mut overhead = Overhead::default();
         let toast_bytes: u64 = table.leaves.iter().map(|leaf| leaf.toast_bytes).sum();
         let mut toastable = table.entry.columns.iter().filter(|column| column.toastable);
         let whole_row = || expression.mentions(table.alias.trim_matches('"'));
-        let detoasts = !table.entry.is_stored() || toastable.any(|column| expression.mentions(&column.name)) || whole_row();
+        let detoasts = !table.entry.is_stored()
+            || toastable.any(|column| expression.mentions(&column.name))
+            || whole_row();
         if toast_bytes > 0 && detoasts {
             let most = toast_bytes as f64 * TOAST_COST_PER_BYTE;
             if most <= allowance as f64 * NEGLIGIBLE_SHARE {
@@ -107,17 +128,24 @@ impl Reader {
 
     async fn calls_a_stable_function(&mut self, expression: &Predicate) -> Result<bool> {
         if self.store.stable_functions.is_none() {
-            let sql = "SELECT to_json(proname) FROM pg_proc WHERE oid >= 16384 AND provolatile = 's'";
+            let sql =
+                "SELECT to_json(proname) FROM pg_proc WHERE oid >= 16384 AND provolatile = 's'";
             self.store.stable_functions = Some(self.session.catalog(query(sql)).await?);
         }
         Ok(self.store.stable_functions.iter().flatten().any(|name| expression.mentions(name)))
     }
 
     /// The forecast with what the plans of the real statements say about joins and subqueries.
-    async fn priced(&mut self, table: &Table, expressions: Expressions<'_>, mut forecast: Forecast) -> Result<Forecast> {
+    async fn priced(
+        &mut self,
+        table: &Table,
+        expressions: Expressions<'_>,
+        mut forecast: Forecast,
+    ) -> Result<Forecast> {
         let simple = forecast.those(|outlook| outlook.failure.is_none() && !outlook.subquery);
         let subqueries = forecast.those(|outlook| outlook.subquery);
-        let picks = Picks { units: vec![Pick { unit: 0, luck: 0 }], thin: 1, filter: Filter::default() };
+        let picks =
+            Picks { units: vec![Pick { unit: 0, luck: 0 }], thin: 1, filter: Filter::default() };
         let reach = if table.pages.is_some() { Reach::Units(picks) } else { Reach::Whole };
         let probe = Probe {
             expressions,
@@ -132,15 +160,24 @@ impl Reader {
             let whole = self.plan_of(table, &probe).await?.map(|plan| self.scale().bytes(&plan));
             forecast.scan_bytes = whole.filter(|bytes| bytes.is_finite()).map(|bytes| bytes as u64);
         }
-        let base = self.overhead_of(table, &Probe { reach: reach.clone(), ..probe.clone() }).await?;
+        let base =
+            self.overhead_of(table, &Probe { reach: reach.clone(), ..probe.clone() }).await?;
         if table.pages.is_some() {
             forecast.base = base;
         }
-        for (position, outlook) in forecast.outlooks.iter_mut().enumerate().filter(|(at, _)| subqueries.has(*at)) {
-            let probe = Probe { reach: reach.clone(), tested: simple | Set::of(position), ..probe.clone() };
+        for (position, outlook) in
+            forecast.outlooks.iter_mut().enumerate().filter(|(at, _)| subqueries.has(*at))
+        {
+            let probe =
+                Probe { reach: reach.clone(), tested: simple | Set::of(position), ..probe.clone() };
             let with = self.overhead_of(table, &probe).await?;
-            let row_bytes = with.row_bytes.map(|bytes| (bytes - base.row_bytes.unwrap_or(0.0)).max(0.0));
-            let once_bytes = if with.once_bytes == u64::MAX { u64::MAX } else { with.once_bytes.saturating_sub(base.once_bytes) };
+            let row_bytes =
+                with.row_bytes.map(|bytes| (bytes - base.row_bytes.unwrap_or(0.0)).max(0.0));
+            let once_bytes = if with.once_bytes == u64::MAX {
+                u64::MAX
+            } else {
+                with.once_bytes.saturating_sub(base.once_bytes)
+            };
             outlook.overhead = outlook.overhead + Overhead { once_bytes, row_bytes };
         }
         Ok(forecast)
@@ -160,12 +197,19 @@ impl Reader {
     async fn plan_of(&mut self, table: &Table, probe: &Probe<'_>) -> Result<Option<Node>> {
         let Some(batch) = table.batches(probe).into_iter().next() else { return Ok(None) };
         let sql = statement::build(table, probe, &batch, &Brake::None);
-        let planned = self.plan(batch.bind(query(format!("{EXPLAIN}{sql}"))), table.steering(probe)).await;
+        let planned =
+            self.plan(batch.bind(query(format!("{EXPLAIN}{sql}"))), table.steering(probe)).await;
         self.unless_refused(planned)
     }
 }
 
-fn outlook(subject: &Subject, table: &Table, expression: &Predicate, plan: &Node, analysed: Option<&[String]>) -> Outlook {
+fn outlook(
+    subject: &Subject,
+    table: &Table,
+    expression: &Predicate,
+    plan: &Node,
+    analysed: Option<&[String]>,
+) -> Outlook {
     let pool = table.planned_rows;
     let mentioned = || subject.columns.iter().filter(|column| expression.mentions(&column.name));
     let has_statistics = match analysed {
@@ -177,7 +221,10 @@ fn outlook(subject: &Subject, table: &Table, expression: &Predicate, plan: &Node
     Outlook {
         share: (pool > 0.0).then(|| (plan.rows / pool).min(1.0)),
         informed: has_statistics && !is_constant && expression.is_plain(),
-        indexed: !subquery && (table.entry.constrained || subject.narrowed || subject.may_rule_out_rows(expression)),
+        indexed: !subquery
+            && (table.entry.constrained
+                || subject.narrowed
+                || subject.may_rule_out_rows(expression)),
         subquery,
         ..Outlook::default()
     }

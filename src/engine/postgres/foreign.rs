@@ -8,8 +8,8 @@ use super::fault::Fault;
 use super::pages::Part;
 use super::session::query;
 use super::settings::Steering;
-use crate::model::Strategy;
 use crate::Result;
+use crate::model::Strategy;
 
 /// No table has a page with a higher number.
 const LAST_PAGE: u64 = u32::MAX as u64 - 1;
@@ -21,7 +21,11 @@ const SCAN_SUSPECTED_AFTER: Duration = Duration::from_millis(100);
 
 impl Reader {
     /// Fills in the foreign parts' pages. False when ranges of pages can't be read on some shard.
-    pub(super) async fn size_foreign_parts(&mut self, parts: &mut [Part], leaves: &[Stored]) -> Result<bool> {
+    pub(super) async fn size_foreign_parts(
+        &mut self,
+        parts: &mut [Part],
+        leaves: &[Stored],
+    ) -> Result<bool> {
         if self.session.account.options.strategy == Strategy::Planner {
             return Ok(false);
         }
@@ -54,13 +58,22 @@ impl Reader {
         let mut tried = beyond - (beyond / SIZE_TOLERANCE).max(1);
         while beyond - occupied > (beyond / SIZE_TOLERANCE).max(1) {
             let between = format!("{} AND ctid < '({beyond},0)'", from(tried));
-            if self.has_row(part, &between, deadline).await? { occupied = tried } else { beyond = tried }
+            if self.has_row(part, &between, deadline).await? {
+                occupied = tried
+            } else {
+                beyond = tried
+            }
             tried = occupied.midpoint(beyond);
         }
         Ok(beyond)
     }
 
-    async fn has_row(&mut self, part: &Part, condition: &str, until: Option<Instant>) -> Result<bool, Fault> {
+    async fn has_row(
+        &mut self,
+        part: &Part,
+        condition: &str,
+        until: Option<Instant>,
+    ) -> Result<bool, Fault> {
         let mut found = false;
         let take = |_| {
             found = true;

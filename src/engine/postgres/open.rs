@@ -35,14 +35,19 @@ pub(super) struct Table {
 }
 
 impl Reader {
-    pub(super) async fn open(&mut self, relation: &Relation, handle: usize) -> Result<(Table, Subject)> {
+    pub(super) async fn open(
+        &mut self,
+        relation: &Relation,
+        handle: usize,
+    ) -> Result<(Table, Subject)> {
         let (mut table, plan) = self.resolve(relation).await?;
         match &relation.source {
             RelationSource::Named(name) if table.entry.is_stored() => {
                 table.pages = self.pages(name, &table.entry, &plan).await?;
                 if table.pages.is_none() && table.leaves.iter().any(|leaf| leaf.foreign) {
                     let all = format!("SELECT {} FROM {}", table.entry.select_list(), table.from);
-                    let width = self.explain(&all, Steering::None).await?.map_or(0.0, |plan| plan.width);
+                    let width =
+                        self.explain(&all, Steering::None).await?.map_or(0.0, |plan| plan.width);
                     table.unsized_row_bytes = Some(width as u64 + LEAST_ROW_BYTES);
                 }
             }
@@ -66,7 +71,11 @@ impl Reader {
         };
         let alias = quote_name(relation.alias.as_deref().unwrap_or(own_name));
         let named = open.is_empty();
-        let close = if named && relation.alias.is_none() { String::new() } else { format!("{close} AS {alias}") };
+        let close = if named && relation.alias.is_none() {
+            String::new()
+        } else {
+            format!("{close} AS {alias}")
+        };
         let from = format!("{open}{text}{close}");
 
         let trial = Trial::new(&format!("SELECT 1 FROM {open}"), &text, &close);
@@ -85,7 +94,10 @@ impl Reader {
         let mut stand_in = None;
         if vet::is_volatile(&plan) {
             if !entry.is_stored() {
-                return Err(vet::volatile(if named { "The view" } else { "The SELECT" }, &relation.text));
+                return Err(vet::volatile(
+                    if named { "The view" } else { "The SELECT" },
+                    &relation.text,
+                ));
             }
             // The owner's policy runs for every query of this role's, so it is no reason to refuse.
             stand_in = Some(format!("unnest(ARRAY[NULL::{text}]) AS {alias}"));
@@ -110,13 +122,18 @@ impl Reader {
     }
 
     fn is_secured(&self, plan: &Node) -> bool {
-        plan.nodes().iter().filter_map(|node| self.store.scanned_by(node)).any(|table| table.secured)
+        plan.nodes()
+            .iter()
+            .filter_map(|node| self.store.scanned_by(node))
+            .any(|table| table.secured)
     }
 
     /// A view reads as its owner, so under a policy its text would give this role other rows.
     fn lenses_of_view(&self, view: &Entry, plan: &Node) -> Vec<Lens> {
         let definition = view.definition.as_deref().filter(|_| !self.is_secured(plan));
-        let select = definition.and_then(|text| Select::parse(text.trim().trim_end_matches(';'), Dialect::Postgres).ok());
+        let select = definition.and_then(|text| {
+            Select::parse(text.trim().trim_end_matches(';'), Dialect::Postgres).ok()
+        });
         select.map_or_else(Vec::new, |select| Lens::all(&select, Dialect::Postgres))
     }
 
@@ -130,7 +147,8 @@ impl Reader {
             let entry = self.entry(&lens.base).await?;
             if entry.is_stored() {
                 let pages = self.pages(&lens.base, &entry, &base_plan).await?;
-                let larger = |pages: &Pages| best.as_ref().is_none_or(|best| pages.bytes() > best.bytes());
+                let larger =
+                    |pages: &Pages| best.as_ref().is_none_or(|best| pages.bytes() > best.bytes());
                 if let Some(pages) = pages.filter(larger) {
                     best = self.seen_through(pages, lens).await?.or(best);
                 }
@@ -157,7 +175,9 @@ impl Reader {
             source,
             frame: table.pages.as_ref().map(|pages| pages.frame(size.rows, capacity)),
             size: Size {
-                most_rows: size.bytes.filter(|_| entry.is_stored() && !table.is_foreign())
+                most_rows: size
+                    .bytes
+                    .filter(|_| entry.is_stored() && !table.is_foreign())
                     .map(|bytes| bytes / server.page_bytes * capacity),
                 ..size
             },
@@ -185,7 +205,9 @@ impl Reader {
             _ => (plan.rows, (RateSource::Estimated, Method::Planner)),
         };
         let bytes = if !table.entry.is_stored() {
-            Some(self.scale().bytes(plan)).filter(|bytes| bytes.is_finite()).map(|bytes| bytes as u64)
+            Some(self.scale().bytes(plan))
+                .filter(|bytes| bytes.is_finite())
+                .map(|bytes| bytes as u64)
         } else {
             let pages: u64 = table.leaves.iter().map(pages_of).sum();
             table.unsized_row_bytes.is_none().then_some(pages * page_bytes)

@@ -91,7 +91,12 @@ impl Pages {
 
 impl Reader {
     /// How to read some pages of a stored table, if there is a way. `plan` scans it.
-    pub(super) async fn pages(&mut self, name: &TableName, entry: &Entry, plan: &Node) -> Result<Option<Pages>> {
+    pub(super) async fn pages(
+        &mut self,
+        name: &TableName,
+        entry: &Entry,
+        plan: &Node,
+    ) -> Result<Option<Pages>> {
         let (leaves, server) = (self.leaves(plan), &self.session.server);
         let page_bytes = server.page_bytes;
         let ranged = server.has_page_ranges() && entry.addressed;
@@ -122,8 +127,11 @@ impl Reader {
             (pages.parts, pages.is_whole) = (leaves.iter().map(direct).collect(), false);
         } else if let Some(bounds) = self.bounds(name, &leaves).await? {
             let bounded = |(leaf, bound)| part(leaf, name.sql(), Some(bound));
-            (pages.parts, pages.is_whole) = (leaves.iter().zip(bounds).map(bounded).collect(), false);
-        } else if let Some(largest) = leaves.iter().max_by_key(|leaf| leaf.bytes).filter(|_| !has_foreign) {
+            (pages.parts, pages.is_whole) =
+                (leaves.iter().zip(bounds).map(bounded).collect(), false);
+        } else if let Some(largest) =
+            leaves.iter().max_by_key(|leaf| leaf.bytes).filter(|_| !has_foreign)
+        {
             pages.parts = vec![part(largest, name.sql(), None)];
             pages.breadth = leaves.iter().filter(|leaf| leaf.bytes > 0).count().max(1) as u64;
         } else {
@@ -135,7 +143,8 @@ impl Reader {
         }
         pages.parts.retain(|part| part.pages > 0);
         if !ranged {
-            let affordable = self.session.account.options.max_read.min(pages.bytes()) / pages.page_cost();
+            let affordable =
+                self.session.account.options.max_read.min(pages.bytes()) / pages.page_cost();
             pages.scatter = Some((affordable / DRAWS_IN_A_BUDGET).max(1));
         }
         Ok((!pages.parts.is_empty()).then_some(pages))
@@ -143,11 +152,16 @@ impl Reader {
 
     /// Each partition's bounds, if naming them makes the planner pass over all the others. The
     /// parent's grants and policies then still apply.
-    async fn bounds(&mut self, parent: &TableName, leaves: &[Stored]) -> Result<Option<Vec<String>>> {
+    async fn bounds(
+        &mut self,
+        parent: &TableName,
+        leaves: &[Stored],
+    ) -> Result<Option<Vec<String>>> {
         let sql = "SELECT to_json(coalesce(pg_get_partition_constraintdef(leaf::oid), '')) FROM unnest($1) leaf";
         let oids: Vec<_> = leaves.iter().map(|leaf| leaf.oid).collect();
         let bounds: Vec<String> = self.session.catalog(query(sql).bind(oids)).await?;
-        if bounds.iter().any(|bound| bound.is_empty() || bound.contains("satisfies_hash_partition")) {
+        if bounds.iter().any(|bound| bound.is_empty() || bound.contains("satisfies_hash_partition"))
+        {
             return Ok(None);
         }
         // A default partition's is the longest, and the hardest to prune by.

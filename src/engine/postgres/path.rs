@@ -18,14 +18,22 @@ const CHURNED_SHARE: f64 = 0.2;
 const VIEW_MARGIN: f64 = 2.0;
 
 impl Reader {
-    pub(super) async fn path(&mut self, table: &Table, expressions: Expressions<'_>, given: Set) -> Result<Option<Path>> {
+    pub(super) async fn path(
+        &mut self,
+        table: &Table,
+        expressions: Expressions<'_>,
+        given: Set,
+    ) -> Result<Option<Path>> {
         let condition = expressions.conjunction(given);
-        let columns = if table.entry.is_stored() { "1".to_owned() } else { table.entry.select_list() };
+        let columns =
+            if table.entry.is_stored() { "1".to_owned() } else { table.entry.select_list() };
         let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
         let Some(plan) = self.explain(&sql, Steering::ToIndexes).await? else { return Ok(None) };
         let mut path = Path { given, covering: Some(0.0), ..Path::default() };
         let scans = plan.scans();
-        let is_direct = plan.nodes().iter().all(|node| !node.is_subquery() && !node.kind.contains("Join") && node.kind != "Nested Loop");
+        let is_direct = plan.nodes().iter().all(|node| {
+            !node.is_subquery() && !node.kind.contains("Join") && node.kind != "Nested Loop"
+        });
         if table.entry.is_stored() || (table.pages.is_some() && is_direct) {
             for scan in &scans {
                 let Some(leaf) = self.store.scanned_by(scan) else { return Ok(None) };
@@ -45,7 +53,8 @@ impl Reader {
             return Ok(None);
         }
         let oids = plan.nodes().into_iter().flat_map(|node| self.oids_of(node));
-        let route = oids.filter(|_| path.entry_bytes.is_some() || !table.entry.is_stored()).collect();
+        let route =
+            oids.filter(|_| path.entry_bytes.is_some() || !table.entry.is_stored()).collect();
         self.store.routes.insert(condition, route);
         Ok(Some(path))
     }
@@ -54,8 +63,12 @@ impl Reader {
         let page_bytes = self.session.server.page_bytes;
         let pages = leaf.bytes / page_bytes;
         let nodes = scan.nodes();
-        let seeks: Vec<_> = nodes.iter().filter_map(|node| Some((*node, leaf.index(node.index.as_ref()?)?))).collect();
-        let is_bounded = seeks.iter().all(|(node, index)| node.index_condition.is_some() || index.partial);
+        let seeks: Vec<_> = nodes
+            .iter()
+            .filter_map(|node| Some((*node, leaf.index(node.index.as_ref()?)?)))
+            .collect();
+        let is_bounded =
+            seeks.iter().all(|(node, index)| node.index_condition.is_some() || index.partial);
         if seeks.is_empty() || !is_bounded {
             path.fixed_bytes += leaf.bytes;
             return;
@@ -64,9 +77,12 @@ impl Reader {
         let all_rows = leaf.rows(pages);
         let largest = seeks.iter().map(|(_, index)| index).max_by_key(|index| index.bytes);
         let entry_bytes = largest.filter(|index| !index.partial).zip(all_rows);
-        let entry_bytes = entry_bytes.map_or(USUAL_ENTRY_BYTES, |(index, rows)| index.bytes as f64 / rows.max(1.0));
-        path.entry_bytes = Some(path.entry_bytes.unwrap_or(0.0).max(entry_bytes.min(page_bytes as f64)));
-        let descents = seeks.iter().map(|(_, index)| index.bytes.min(DESCENT_PAGES as u64 * page_bytes));
+        let entry_bytes = entry_bytes
+            .map_or(USUAL_ENTRY_BYTES, |(index, rows)| index.bytes as f64 / rows.max(1.0));
+        path.entry_bytes =
+            Some(path.entry_bytes.unwrap_or(0.0).max(entry_bytes.min(page_bytes as f64)));
+        let descents =
+            seeks.iter().map(|(_, index)| index.bytes.min(DESCENT_PAGES as u64 * page_bytes));
         path.fixed_bytes += descents.sum::<u64>();
 
         let visits = match scan.children.iter().find(|child| !child.is_subquery()) {
@@ -84,7 +100,12 @@ impl Reader {
         path.covering = path.covering.zip(unvouched).map(|(others, own)| others.max(own));
     }
 
-    pub(super) async fn fetch_plan(&mut self, table: &Table, expressions: Expressions<'_>, wanted: Set) -> Result<Option<FetchPlan>> {
+    pub(super) async fn fetch_plan(
+        &mut self,
+        table: &Table,
+        expressions: Expressions<'_>,
+        wanted: Set,
+    ) -> Result<Option<FetchPlan>> {
         let (columns, condition) = (table.entry.select_list(), expressions.conjunction(wanted));
         let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
         let Some(plan) = self.explain(&sql, Steering::None).await? else { return Ok(None) };

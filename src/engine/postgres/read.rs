@@ -25,7 +25,10 @@ const FIRST_USER_OID: i64 = 16384;
 pub(super) enum Brake {
     None,
     /// Each row looks at the server's own count of the pages touched in these relations.
-    Pages { watched: Vec<i64>, most: u64 },
+    Pages {
+        watched: Vec<i64>,
+        most: u64,
+    },
     /// It takes only this many rows.
     Rows(u64),
 }
@@ -61,14 +64,21 @@ impl Reader {
         }
         if let Reach::Units(picks) = &probe.reach {
             let fixed = table.pages.as_ref().is_some_and(|pages| pages.scatter.is_none());
-            let unit = |unit: u64| Unit { scale: picks.thin as f64, place: fixed.then_some(unit as i64) };
+            let unit =
+                |unit: u64| Unit { scale: picks.thin as f64, place: fixed.then_some(unit as i64) };
             reading.units = picks.units.iter().map(|pick| unit(pick.unit)).collect();
         }
         Ok(reading)
     }
 
     /// The brake for a batch, when the probe has spent this much already.
-    pub(super) fn brake(&self, table: &Table, probe: &Probe<'_>, batch: &Batch, spent: u64) -> Brake {
+    pub(super) fn brake(
+        &self,
+        table: &Table,
+        probe: &Probe<'_>,
+        batch: &Batch,
+        spent: u64,
+    ) -> Brake {
         let Some(bytes) = probe.bytes.map(|most| most.saturating_sub(spent + batch.bytes)) else {
             return Brake::None;
         };
@@ -76,14 +86,18 @@ impl Reader {
         let costly = !(forecast.base + forecast.overhead(probe.tested)).is_nothing();
         let mut watched = match (&probe.reach, table.unsized_row_bytes) {
             (Reach::Whole, Some(row_bytes)) => return Brake::Rows((bytes / row_bytes).max(1)),
-            (Reach::Whole, None) if costly || forecast.scan_bytes.is_none_or(|scan| scan > bytes) => {
+            (Reach::Whole, None)
+                if costly || forecast.scan_bytes.is_none_or(|scan| scan > bytes) =>
+            {
                 table.leaves.iter().map(|leaf| leaf.oid).collect()
             }
             (Reach::Through(given), _) => {
                 let route = self.store.routes.get(&probe.expressions.conjunction(*given));
                 match route.cloned().unwrap_or_default() {
                     route if route.len() > MOST_WATCHED => {
-                        return Brake::Rows((bytes / page_bytes).saturating_sub(route.len() as u64).max(1));
+                        return Brake::Rows(
+                            (bytes / page_bytes).saturating_sub(route.len() as u64).max(1),
+                        );
                     }
                     route => route,
                 }
@@ -102,10 +116,21 @@ impl Reader {
         watched.sort_unstable();
         watched.dedup();
         let so_far: u64 = watched.iter().filter_map(|oid| self.session.touched.get(oid)).sum();
-        if watched.is_empty() { Brake::None } else { Brake::Pages { watched, most: so_far + bytes / page_bytes } }
+        if watched.is_empty() {
+            Brake::None
+        } else {
+            Brake::Pages { watched, most: so_far + bytes / page_bytes }
+        }
     }
 
-    async fn run(&mut self, table: &Table, probe: &Probe<'_>, batch: &Batch, spent: u64, reading: &mut Reading) -> Result<Option<Stop>> {
+    async fn run(
+        &mut self,
+        table: &Table,
+        probe: &Probe<'_>,
+        batch: &Batch,
+        spent: u64,
+        reading: &mut Reading,
+    ) -> Result<Option<Stop>> {
         let brake = self.brake(table, probe, batch, spent);
         let sql = statement::build(table, probe, batch, &brake);
         self.session.account.note(&sql);
@@ -114,7 +139,10 @@ impl Reader {
             rows += decode(&row, probe, &mut words, reading)?;
             Ok(())
         };
-        let outcome = self.session.stream(batch.bind(query(sql)), table.steering(probe), probe.until, take).await;
+        let outcome = self
+            .session
+            .stream(batch.bind(query(sql)), table.steering(probe), probe.until, take)
+            .await;
         if let Err(Fault::Fatal(error)) = outcome {
             return Err(error);
         }
@@ -125,11 +153,15 @@ impl Reader {
         }
         match outcome {
             // A lottery can't tell whether the limit on rows cut it off.
-            Ok(()) => Ok(matches!(brake, Brake::Rows(most) if rows >= most || probe.lottery.is_some())
-                .then_some(Stop::Spent(Spent::Bytes))),
+            Ok(()) => {
+                Ok(matches!(brake, Brake::Rows(most) if rows >= most || probe.lottery.is_some())
+                    .then_some(Stop::Spent(Spent::Bytes)))
+            }
             Err(Fault::Time) => Ok(Some(Stop::Spent(Spent::Time))),
-            Err(Fault::Server(error)) if error.message().contains(PULLED) => Ok(Some(Stop::Spent(Spent::Bytes))),
-            Err(fault) => match fault.raised(&self.session.account) {
+            Err(Fault::Server(error)) if error.message().contains(PULLED) => {
+                Ok(Some(Stop::Spent(Spent::Bytes)))
+            }
+            Err(fault) => match fault.raised_by_a_row(&self.session.account) {
                 Some(message) => Ok(Some(Stop::Failed(message))),
                 None => Err(fault.explain(&self.session.account)),
             },
@@ -143,12 +175,14 @@ impl Reader {
         if let Some(row_bytes) = table.unsized_row_bytes {
             return rows * row_bytes;
         }
-        let blind = |oid: i64, foreign: bool| foreign || oid < FIRST_USER_OID || !server.counts_reads;
+        let blind =
+            |oid: i64, foreign: bool| foreign || oid < FIRST_USER_OID || !server.counts_reads;
         let Some(pages) = &table.pages else {
             let unseen = table.leaves.iter().filter(|leaf| blind(leaf.oid, leaf.foreign));
             return unseen.map(|leaf| leaf.bytes).sum();
         };
-        let unseen = |part: usize| pages.parts.get(part).is_some_and(|part| blind(part.oid, part.foreign));
+        let unseen =
+            |part: usize| pages.parts.get(part).is_some_and(|part| blind(part.oid, part.foreign));
         match probe.reach {
             Reach::Stretch(_) | Reach::Units(_) => {
                 let spans = batch.spans.iter().filter(|span| unseen(span.part)).count();
@@ -164,7 +198,12 @@ impl Reader {
 }
 
 /// Adds a row of a statement's result to the reading, and returns how many rows it stands for.
-fn decode(row: &PgRow, probe: &Probe<'_>, words: &mut [i64], reading: &mut Reading) -> sqlx::Result<u64> {
+fn decode(
+    row: &PgRow,
+    probe: &Probe<'_>,
+    words: &mut [i64],
+    reading: &mut Reading,
+) -> sqlx::Result<u64> {
     let unit = row.try_get_unchecked::<i64, _>(0)? as u32;
     for (at, word) in words.iter_mut().enumerate() {
         *word = row.try_get_unchecked(1 + at)?;
@@ -186,6 +225,12 @@ fn decode(row: &PgRow, probe: &Probe<'_>, words: &mut [i64], reading: &mut Readi
         (value, None) => nulls = nulls | value,
     }
     let rows = number as u64;
-    reading.groups.extend((rows > 0).then_some(Group { meets, nulls, rows, sum: sum.unwrap_or(0.0), unit }));
+    reading.groups.extend((rows > 0).then_some(Group {
+        meets,
+        nulls,
+        rows,
+        sum: sum.unwrap_or(0.0),
+        unit,
+    }));
     Ok(rows)
 }

@@ -92,7 +92,8 @@ impl Session {
         }
         let safeguards = self.server.safeguards(&self.account.options);
         let meter = include_str!("sql/meter.sql");
-        self.touched = counters(&self.command(format!("{safeguards} SAVEPOINT headcount; {meter}")).await?);
+        self.touched =
+            counters(&self.command(format!("{safeguards} SAVEPOINT headcount; {meter}")).await?);
         Ok(())
     }
 
@@ -146,7 +147,8 @@ impl Session {
             let settings = format!("{} SET LOCAL statement_timeout TO {timeout};", steering.sql());
             // The last statement's timeout may be too short even for these.
             let lift = "SET LOCAL statement_timeout TO 0;";
-            self.command(format!("{lift} RELEASE headcount; SAVEPOINT headcount; {settings}")).await?;
+            self.command(format!("{lift} RELEASE headcount; SAVEPOINT headcount; {settings}"))
+                .await?;
             self.settled = Some((steering, time));
         }
         self.account.statements += 1;
@@ -199,7 +201,10 @@ impl Session {
     }
 
     /// The same, where a failure ends the run.
-    pub(super) async fn catalog<T: DeserializeOwned + Send>(&mut self, query: Query) -> Result<Vec<T>> {
+    pub(super) async fn catalog<T: DeserializeOwned + Send>(
+        &mut self,
+        query: Query,
+    ) -> Result<Vec<T>> {
         self.json(query, Steering::None).await.map_err(|fault| fault.explain(&self.account))
     }
 

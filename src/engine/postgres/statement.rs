@@ -40,11 +40,15 @@ pub(super) fn unpack(conditions: Set, words: &[i64]) -> (Set, Set) {
 }
 
 fn pack(probe: &Probe<'_>) -> Vec<String> {
-    let predicates: Vec<_> = probe.expressions.among(probe.conditions()).map(|(_, sql)| sql).collect();
+    let predicates: Vec<_> =
+        probe.expressions.among(probe.conditions()).map(|(_, sql)| sql).collect();
     let word = |(word, predicates): (usize, &[&crate::sql::Predicate])| {
         let bits = predicates.iter().enumerate().map(|(slot, predicate)| {
             let (yes, null) = (TRUE << (slot * 2), NULL << (slot * 2));
-            format!("CASE NOT {} WHEN true THEN 0 WHEN false THEN {yes} ELSE {null} END", predicate.sql())
+            format!(
+                "CASE NOT {} WHEN true THEN 0 WHEN false THEN {yes} ELSE {null} END",
+                predicate.sql()
+            )
         });
         format!("0::int8 + {} AS headcount_{word}", bits.collect::<Vec<_>>().join(" + "))
     };
@@ -71,13 +75,20 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Bra
         keys.push("headcount_value IS NULL".to_owned());
         sum = "sum(headcount_value)";
     }
-    let grouping = if keys.is_empty() { String::new() } else { format!(" GROUP BY {}", keys.join(", ")) };
+    let grouping =
+        if keys.is_empty() { String::new() } else { format!(" GROUP BY {}", keys.join(", ")) };
     let rows = rows(table, probe, batch, brake, &inner);
     format!("SELECT {}, count(*), {sum} FROM {rows}{grouping}", outputs.join(", "))
 }
 
 /// The FROM items that give `outputs` for each row that is reached.
-fn rows(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake, outputs: &[String]) -> String {
+fn rows(
+    table: &Table,
+    probe: &Probe<'_>,
+    batch: &Batch,
+    brake: &Brake,
+    outputs: &[String],
+) -> String {
     let mut conditions: Vec<String> = brake.condition().into_iter().collect();
     let subqueries = probe.forecast.has_subquery(probe.tested);
     let few_rows = || vec![FEW_ROWS.to_owned(); if probe.forecast.follows_keys { 4 } else { 0 }];
@@ -86,7 +97,9 @@ fn rows(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake, outputs:
             conditions.extend(within(pages, probe));
             format!("{}{}", table.from, sampled(pages, 0))
         }
-        (Some(pages), _) if !batch.spans.is_empty() => gathered(table, pages, probe, batch, &few_rows()),
+        (Some(pages), _) if !batch.spans.is_empty() => {
+            gathered(table, pages, probe, batch, &few_rows())
+        }
         (_, Brake::Rows(most)) if probe.reach.given().is_empty() => {
             let columns = table.entry.select_list();
             format!("(SELECT {columns} FROM {} LIMIT {most}) AS {}", table.from, table.alias)
@@ -103,8 +116,13 @@ fn rows(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake, outputs:
         from = format!("{from}, {MANY_ROWS}");
     }
 
-    let fence = if let Brake::Rows(most) = brake { format!("LIMIT {most}") } else { "OFFSET 0".to_owned() };
-    let rows = format!("(SELECT {} FROM {from}{} {fence}) AS headcount_rows", outputs.join(", "), clause(&conditions));
+    let fence =
+        if let Brake::Rows(most) = brake { format!("LIMIT {most}") } else { "OFFSET 0".to_owned() };
+    let rows = format!(
+        "(SELECT {} FROM {from}{} {fence}) AS headcount_rows",
+        outputs.join(", "),
+        clause(&conditions)
+    );
     if batch.spans.is_empty() {
         return rows;
     }
@@ -115,11 +133,21 @@ fn rows(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake, outputs:
 }
 
 fn clause(conditions: &[String]) -> String {
-    if conditions.is_empty() { String::new() } else { format!(" WHERE {}", conditions.join(" AND ")) }
+    if conditions.is_empty() {
+        String::new()
+    } else {
+        format!(" WHERE {}", conditions.join(" AND "))
+    }
 }
 
 /// A span's rows from whichever partition it lies in, through the lens, under the table's name.
-fn gathered(table: &Table, pages: &Pages, probe: &Probe<'_>, batch: &Batch, few_rows: &[String]) -> String {
+fn gathered(
+    table: &Table,
+    pages: &Pages,
+    probe: &Probe<'_>,
+    batch: &Batch,
+    few_rows: &[String],
+) -> String {
     let mut columns = vec![pages.columns.clone()];
     for system in ["ctid", "tableoid"].into_iter().filter(|_| table.entry.addressed) {
         let mut tested = probe.expressions.among(probe.tested);
@@ -131,7 +159,8 @@ fn gathered(table: &Table, pages: &Pages, probe: &Probe<'_>, batch: &Batch, few_
     let branch = |&position: &usize| {
         let part = pages.parts.get(position)?;
         let mut conditions = vec![format!("headcount_part = {position}")];
-        conditions.extend(part.condition.iter().chain(few_rows).cloned().chain(within(pages, probe)));
+        conditions
+            .extend(part.condition.iter().chain(few_rows).cloned().chain(within(pages, probe)));
         let (from, sample) = (&part.from, sampled(pages, position));
         Some(format!("SELECT {} FROM {from}{sample}{}", columns.join(", "), clause(&conditions)))
     };
@@ -159,7 +188,8 @@ fn within(pages: &Pages, probe: &Probe<'_>) -> Vec<String> {
     if let Reach::Units(picks) = &probe.reach
         && picks.thin > 1
     {
-        conditions.push(format!("((ctid::text::point)[1]::int8 + headcount_luck) % {} = 0", picks.thin));
+        conditions
+            .push(format!("((ctid::text::point)[1]::int8 + headcount_luck) % {} = 0", picks.thin));
     }
     conditions
 }
@@ -188,12 +218,19 @@ fn entrants(table: &Table, lottery: &Lottery<'_>, unit: &str) -> Vec<String> {
     let keys = key_columns(table).0.into_iter().enumerate();
     let keys = keys.map(|(at, key)| format!("{key} AS headcount_key_{at}"));
     let columns = lottery.columns.iter().enumerate();
-    let columns = columns.map(|(at, name)| format!("{} AS headcount_column_{at}", quote_name(name)));
+    let columns =
+        columns.map(|(at, name)| format!("{} AS headcount_column_{at}", quote_name(name)));
     std::iter::once(format!("{lot} AS headcount_lot")).chain(keys).chain(columns).collect()
 }
 
 /// Only the winners' values are turned into JSON, since that may read them from out of line.
-fn winners(table: &Table, lottery: &Lottery<'_>, unit: &str, words: &[String], rows: &str) -> String {
+fn winners(
+    table: &Table,
+    lottery: &Lottery<'_>,
+    unit: &str,
+    words: &[String],
+    rows: &str,
+) -> String {
     let (keys, hashed) = key_columns(table);
     let keys: Vec<_> = (0..keys.len()).map(|at| format!("headcount_key_{at}")).collect();
     let key = match keys.join(", ") {
@@ -201,8 +238,12 @@ fn winners(table: &Table, lottery: &Lottery<'_>, unit: &str, words: &[String], r
         keys => format!("concat_ws(':', {keys})"),
     };
     let columns = (0..lottery.columns.len()).map(|at| format!("to_json(headcount_column_{at})"));
-    let outputs: Vec<_> = [unit.to_owned()].into_iter().chain(words.iter().cloned())
-        .chain(["headcount_lot".to_owned(), key]).chain(columns).collect();
+    let outputs: Vec<_> = [unit.to_owned()]
+        .into_iter()
+        .chain(words.iter().cloned())
+        .chain(["headcount_lot".to_owned(), key])
+        .chain(columns)
+        .collect();
     format!(
         "SELECT {} FROM (SELECT * FROM {rows} ORDER BY headcount_lot LIMIT {}) AS headcount_winners",
         outputs.join(", "),

@@ -69,11 +69,17 @@ impl Reader {
     }
 
     /// Says what is wrong with the user's text, and where.
-    pub(super) async fn blame(&mut self, trial: &Trial<'_>, fault: Fault, known: &[Column]) -> Error {
+    pub(super) async fn blame(
+        &mut self,
+        trial: &Trial<'_>,
+        fault: Fault,
+        known: &[Column],
+    ) -> Error {
         let place = trial.place(&fault);
         let written = place.clone().and_then(|place| trial.text.get(place)).unwrap_or_default();
         let name = written.replace('"', "");
-        let no_from_item = matches!(&fault, Fault::Server(error) if error.routine() == Some("errorMissingRTE"));
+        let no_from_item =
+            matches!(&fault, Fault::Server(error) if error.routine() == Some("errorMissingRTE"));
         let error = match fault.code() {
             "42703" if !name.is_empty() => missing::column(&name, trial.text, known),
             "42P01" | "3F000" if !name.is_empty() && !no_from_item => {
@@ -100,7 +106,9 @@ impl Reader {
             Role::Number => "\n)::float8 IS NOT NULL",
             Role::Any => "\n) IS NOT NULL",
         };
-        let trial = |from: &str| Trial::new(&format!("SELECT 1 FROM {from} WHERE (\n"), expression.text(), after);
+        let trial = |from: &str| {
+            Trial::new(&format!("SELECT 1 FROM {from} WHERE (\n"), expression.text(), after)
+        };
         let real = trial(&table.from);
         let plan = match self.try_out(&real).await {
             Ok(plan) => plan,

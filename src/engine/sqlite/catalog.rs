@@ -32,11 +32,15 @@ pub(super) struct Shape {
     pub(super) without_rowid: Option<bool>,
 }
 
-pub(super) fn get<'r, T: Default + sqlx::Decode<'r, sqlx::Sqlite>>(row: &'r SqliteRow, index: usize) -> T {
+pub(super) fn get<'r, T: Default + sqlx::Decode<'r, sqlx::Sqlite>>(
+    row: &'r SqliteRow,
+    index: usize,
+) -> T {
     row.try_get_unchecked::<Option<T>, _>(index).ok().flatten().unwrap_or_default()
 }
 
-const ENTRIES: &str = "SELECT name, type, rootpage, sql FROM sqlite_schema WHERE type IN ('table', 'view')";
+const ENTRIES: &str =
+    "SELECT name, type, rootpage, sql FROM sqlite_schema WHERE type IN ('table', 'view')";
 
 fn entry(row: &SqliteRow) -> Entry {
     let root: u32 = get(row, 2);
@@ -57,7 +61,11 @@ impl Session {
     pub(super) async fn shape(&mut self, name: &str) -> Result<Shape> {
         let sql = "SELECT name, lower(type), \"notnull\", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1";
         let mut rows = self.catalog(query(sql).bind(name.to_owned())).await?;
-        let column = |row: &SqliteRow| Column { name: get(row, 0), declared_type: get(row, 1), not_null: get(row, 2) };
+        let column = |row: &SqliteRow| Column {
+            name: get(row, 0),
+            declared_type: get(row, 1),
+            not_null: get(row, 2),
+        };
         let mut shape = Shape { columns: rows.iter().map(column).collect(), ..Shape::default() };
         rows.retain(|row| get::<i64>(row, 3) > 0);
         rows.sort_by_key(|row| get::<i64>(row, 3));
@@ -70,7 +78,8 @@ impl Session {
         let mut has_primary_index = false;
         for rows in rows.chunk_by(|a, b| get::<&str>(a, 0) == get::<&str>(b, 0)) {
             let (keys, first) = (rows.iter().filter(|row| get(row, 5)), &rows[0]);
-            let columns = keys.clone().map(|row| Some(get::<String>(row, 4)).filter(|name| !name.is_empty()));
+            let columns =
+                keys.clone().map(|row| Some(get::<String>(row, 4)).filter(|name| !name.is_empty()));
             let (name, unique, partial) = (get(first, 0), get(first, 1), get(first, 2));
             shape.indexes.push(Index { name, columns: columns.collect(), unique, partial });
             has_primary_index |= get::<bool>(first, 3);
@@ -82,22 +91,30 @@ impl Session {
         if let ([key], false) = (&shape.primary_key[..], has_primary_index) {
             let (name, columns) = ("rowid".to_owned(), vec![Some(key.clone())]);
             shape.indexes.insert(0, Index { name, columns, unique: true, partial: false });
-            shape.columns.iter_mut().filter(|column| column.name == *key).for_each(|key| key.not_null = true);
+            shape
+                .columns
+                .iter_mut()
+                .filter(|column| column.name == *key)
+                .for_each(|key| key.not_null = true);
         }
         Ok(shape)
     }
 
     pub(super) async fn shape_of_select(&mut self, from: &str) -> Result<Shape> {
         let sql = AssertSqlSafe(format!("SELECT * FROM {from}")).into_sql_str();
-        let statement = self.connection.prepare(sql).await.map_err(|error| self.fault(&error).explain())?;
+        let statement =
+            self.connection.prepare(sql).await.map_err(|error| self.fault(&error).explain())?;
         let column = |column: &sqlx::sqlite::SqliteColumn| {
             let declared = column.type_info();
-            let declared_type = if declared.is_null() { String::new() } else { declared.name().to_lowercase() };
+            let declared_type =
+                if declared.is_null() { String::new() } else { declared.name().to_lowercase() };
             Column { name: column.name().to_owned(), declared_type, not_null: false }
         };
         let columns = statement.columns().iter().map(column).collect();
         // sqlx keeps what it prepares, and would give these columns after the schema has changed.
-        sqlx::Connection::clear_cached_statements(&mut self.connection).await.map_err(|error| self.failure(&error))?;
+        sqlx::Connection::clear_cached_statements(&mut self.connection)
+            .await
+            .map_err(|error| self.failure(&error))?;
         Ok(Shape { columns, ..Shape::default() })
     }
 
@@ -113,16 +130,22 @@ impl Session {
     }
 
     pub(super) async fn tree(&mut self, root: u32, key_columns: usize) -> Result<Option<Tree>> {
-        let allowance = self.account.options.max_read / MAPPING_SHARE / self.pager.page_bytes.max(1);
+        let allowance =
+            self.account.options.max_read / MAPPING_SHARE / self.pager.page_bytes.max(1);
         self.limit(None, None);
         self.with_pages(key_columns, |read| Tree::map(root, allowance, read)).await
     }
 
     /// Runs `work` with a way to read pages.
-    pub(super) async fn with_pages<T>(&mut self, key_columns: usize, work: impl FnOnce(super::tree::ReadPage<'_>) -> T) -> Result<T> {
+    pub(super) async fn with_pages<T>(
+        &mut self,
+        key_columns: usize,
+        work: impl FnOnce(super::tree::ReadPage<'_>) -> T,
+    ) -> Result<T> {
         let pager = &mut self.pager;
         let locked = self.connection.lock_handle().await;
-        let done = locked.map(|mut handle| work(&mut |number| pager.page(&mut handle, number, key_columns)));
+        let done = locked
+            .map(|mut handle| work(&mut |number| pager.page(&mut handle, number, key_columns)));
         self.charge();
         done.map_err(|error| self.failure(&error))
     }
@@ -141,10 +164,15 @@ impl Session {
 
     pub(super) async fn tables(&mut self) -> Result<Vec<TableSummary>> {
         let mut tables = self.table_names().await?;
-        for (entry, summary) in tables.iter_mut().filter(|(entry, _)| entry.root > 0).take(MOST_TABLES_WEIGHED) {
+        for (entry, summary) in
+            tables.iter_mut().filter(|(entry, _)| entry.root > 0).take(MOST_TABLES_WEIGHED)
+        {
             let mut rows = self.analysed_rows(&entry.name).await?;
             if rows.is_none() && self.account.bytes < self.account.options.max_read / 2 {
-                rows = self.tree(entry.root, 0).await?.map(|tree| tree.units() as f64 * tree.leaf_rows);
+                rows = self
+                    .tree(entry.root, 0)
+                    .await?
+                    .map(|tree| tree.units() as f64 * tree.leaf_rows);
             }
             summary.rows = rows.map(|rows| rows.round() as u64);
         }

@@ -38,7 +38,11 @@ impl DatabaseFile {
             // Such a URL may hold a password, so it is not repeated.
             None if target.contains("://") && !std::path::Path::new(target).is_file() => {
                 let help = "Give a postgres:// URL, a sqlite: URL, or a SQLite file's path.";
-                return Err(Error::new(ErrorCode::BadOption, "--db names an unknown kind of database.", help));
+                return Err(Error::new(
+                    ErrorCode::BadOption,
+                    "--db names an unknown kind of database.",
+                    help,
+                ));
             }
             None => target.to_owned(),
         };
@@ -71,7 +75,11 @@ impl DatabaseFile {
     }
 
     /// `unlocked` reads the file without its locks and its log.
-    pub(super) async fn open(&self, gauge: &Arc<Gauge>, unlocked: bool) -> sqlx::Result<SqliteConnection> {
+    pub(super) async fn open(
+        &self,
+        gauge: &Arc<Gauge>,
+        unlocked: bool,
+    ) -> sqlx::Result<SqliteConnection> {
         let mut connection = SqliteConnectOptions::new()
             .filename(&self.path)
             .read_only(true)

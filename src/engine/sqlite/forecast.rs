@@ -21,24 +21,36 @@ const DESCENT_PAGES: u64 = 4;
 const ENTRY_BYTES: f64 = 32.0;
 
 impl Session {
-    pub(super) async fn forecast(&mut self, subject: &Subject, table: &Table, expressions: Expressions<'_>, allowance: u64) -> Result<Forecast> {
+    pub(super) async fn forecast(
+        &mut self,
+        subject: &Subject,
+        table: &Table,
+        expressions: Expressions<'_>,
+        allowance: u64,
+    ) -> Result<Forecast> {
         let page_bytes = self.pager.page_bytes as f64;
         let file_fits = self.file_bytes <= allowance.min(LARGEST_CACHE);
-        let lookups = Overhead { once_bytes: 0, row_bytes: (!file_fits).then_some(LOOKUP_PAGES * page_bytes) };
+        let lookups = Overhead {
+            once_bytes: 0,
+            row_bytes: (!file_fits).then_some(LOOKUP_PAGES * page_bytes),
+        };
         let mut forecast = Forecast { scan_bytes: subject.size.bytes, ..Forecast::default() };
         for expression in expressions.all {
             self.vet(subject, table, expression).await?;
             let subquery = expression.has_subquery();
-            let names_rowid = ["rowid", "_rowid_", "oid"].iter().any(|name| expression.mentions(name));
+            let names_rowid =
+                ["rowid", "_rowid_", "oid"].iter().any(|name| expression.mentions(name));
             forecast.outlooks.push(Outlook {
-                indexed: !subquery && (subject.narrowed || names_rowid || subject.may_rule_out_rows(expression)),
+                indexed: !subquery
+                    && (subject.narrowed || names_rowid || subject.may_rule_out_rows(expression)),
                 overhead: if subquery { lookups } else { Overhead::default() },
                 subquery,
                 ..Outlook::default()
             });
         }
 
-        let reads_others = subject.narrowed && self.steps(table, "*", "1").await?.is_none_or(|steps| steps.len() > 1);
+        let reads_others = subject.narrowed
+            && self.steps(table, "*", "1").await?.is_none_or(|steps| steps.len() > 1);
         if file_fits {
             forecast.scan_bytes = Some(forecast.scan_bytes.unwrap_or(self.file_bytes));
         } else if let Some(base) = &table.base {
@@ -60,22 +72,43 @@ impl Session {
     }
 
     /// The lines of a query's plan that read a table.
-    async fn steps(&mut self, table: &Table, columns: &str, condition: &str) -> Result<Option<Vec<String>>> {
-        let sql = format!("EXPLAIN QUERY PLAN SELECT {columns} FROM {} WHERE {condition}", table.from);
+    async fn steps(
+        &mut self,
+        table: &Table,
+        columns: &str,
+        condition: &str,
+    ) -> Result<Option<Vec<String>>> {
+        let sql =
+            format!("EXPLAIN QUERY PLAN SELECT {columns} FROM {} WHERE {condition}", table.from);
         match self.ask(query(sql)).await {
             Ok(rows) => {
                 let lines = rows.iter().map(|row| get::<String>(row, 3));
-                Ok(Some(lines.filter(|line| line.starts_with("SCAN ") || line.starts_with("SEARCH ")).collect()))
+                Ok(Some(
+                    lines
+                        .filter(|line| line.starts_with("SCAN ") || line.starts_with("SEARCH "))
+                        .collect(),
+                ))
             }
             Err(Fault::Refused(_)) => Ok(None),
             Err(fault) => Err(fault.explain()),
         }
     }
 
-    pub(super) async fn path(&mut self, subject: &Subject, table: &Table, expressions: Expressions<'_>, given: Set) -> Result<Option<Path>> {
+    pub(super) async fn path(
+        &mut self,
+        subject: &Subject,
+        table: &Table,
+        expressions: Expressions<'_>,
+        given: Set,
+    ) -> Result<Option<Path>> {
         let condition = expressions.conjunction(given);
         let ruled_out = |(_, predicate): (usize, &crate::sql::Predicate)| {
-            let not_null = |name: &str| subject.columns.iter().any(|column| column.not_null && column.name.eq_ignore_ascii_case(name));
+            let not_null = |name: &str| {
+                subject
+                    .columns
+                    .iter()
+                    .any(|column| column.not_null && column.name.eq_ignore_ascii_case(name))
+            };
             predicate.null_test().is_some_and(not_null)
         };
         if expressions.among(given).any(ruled_out) {
@@ -86,7 +119,10 @@ impl Session {
         // A conjunction's other terms would only be filters on more rows than it has.
         let terms: usize = steps.iter().map(|line| 1 + line.matches(" AND ").count()).sum();
         let through_partial = steps.iter().any(|line| is_partial(subject, line));
-        if steps.is_empty() || !steps.iter().all(|line| seeks(subject, line)) || (terms < given.len() && !through_partial) {
+        if steps.is_empty()
+            || !steps.iter().all(|line| seeks(subject, line))
+            || (terms < given.len() && !through_partial)
+        {
             return Ok(None);
         }
         let counting = self.steps(table, "1", &condition).await?.unwrap_or_default();
@@ -99,7 +135,13 @@ impl Session {
         }))
     }
 
-    pub(super) async fn fetch_plan(&mut self, subject: &Subject, table: &Table, expressions: Expressions<'_>, wanted: Set) -> Result<Option<FetchPlan>> {
+    pub(super) async fn fetch_plan(
+        &mut self,
+        subject: &Subject,
+        table: &Table,
+        expressions: Expressions<'_>,
+        wanted: Set,
+    ) -> Result<Option<FetchPlan>> {
         let Some(steps) = self.steps(table, "*", &expressions.conjunction(wanted)).await? else {
             return Ok(None);
         };

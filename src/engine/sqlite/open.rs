@@ -66,7 +66,11 @@ impl Table {
 }
 
 impl Session {
-    pub(super) async fn open(&mut self, relation: &Relation, handle: usize) -> Result<(Table, Subject)> {
+    pub(super) async fn open(
+        &mut self,
+        relation: &Relation,
+        handle: usize,
+    ) -> Result<(Table, Subject)> {
         let (text, own_name) = match &relation.source {
             RelationSource::Named(name) => (name.sql(), &*name.name),
             RelationSource::Select(select) => (select.sql(), "pool"),
@@ -100,10 +104,17 @@ impl Session {
     }
 
     async fn base(&mut self, entry: &Entry, shape: &Shape) -> Result<Option<Base>> {
-        let is_free = |name: &&str| !shape.columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
+        let is_free = |name: &&str| {
+            !shape.columns.iter().any(|column| column.name.eq_ignore_ascii_case(name))
+        };
         let order = match shape.without_rowid {
-            None => ["rowid", "_rowid_", "oid"].into_iter().find(is_free).map_or(Order::Other, Order::Rowid),
-            Some(true) => Order::Columns(shape.primary_key.iter().map(|name| quote_name(name)).collect()),
+            None => ["rowid", "_rowid_", "oid"]
+                .into_iter()
+                .find(is_free)
+                .map_or(Order::Other, Order::Rowid),
+            Some(true) => {
+                Order::Columns(shape.primary_key.iter().map(|name| quote_name(name)).collect())
+            }
             Some(false) => Order::Other,
         };
         let tree = self.tree(entry.root, shape.primary_key.len()).await?;
@@ -119,7 +130,8 @@ impl Session {
             let Some(entry) = self.entry(&lens.base.name).await? else { continue };
             let shape = self.shape(&entry.name).await?;
             if entry.root == 0 {
-                lenses.extend(lenses_of_view(&entry, &shape).iter().map(|inner| lens.through(inner)));
+                lenses
+                    .extend(lenses_of_view(&entry, &shape).iter().map(|inner| lens.through(inner)));
                 continue;
             }
             // It fails when the view names the rowid, which a subquery doesn't have.
@@ -130,26 +142,42 @@ impl Session {
                 Err(Fault::Refused(_)) => continue,
                 Err(fault) => return Err(fault.explain()),
             }
-            let larger = |base: &Base| best.as_ref().is_none_or(|best| base.tree.units() > best.tree.units());
+            let larger = |base: &Base| {
+                best.as_ref().is_none_or(|best| base.tree.units() > best.tree.units())
+            };
             let base = self.base(&entry, &shape).await?.filter(larger);
             best = base.map(|base| Base { lens: Some(lens), ..base }).or(best);
         }
         Ok(best)
     }
 
-    fn subject(&self, relation: &Relation, table: &Table, kind: &'static str, analysed: Option<f64>, handle: usize) -> Subject {
+    fn subject(
+        &self,
+        relation: &Relation,
+        table: &Table,
+        kind: &'static str,
+        analysed: Option<f64>,
+        handle: usize,
+    ) -> Subject {
         let (base, page_bytes) = (table.base.as_ref(), self.pager.page_bytes);
         let size = base.map_or(Size::UNKNOWN, |base| {
             let weighed = base.tree.units() as f64 * base.tree.leaf_rows;
-            let fresh = analysed.filter(|rows| (weighed / STALE_FACTOR..=weighed * STALE_FACTOR).contains(rows));
-            let label = if base.lens.is_some() { RateSource::Estimated } else { RateSource::Approximated };
+            let fresh = analysed
+                .filter(|rows| (weighed / STALE_FACTOR..=weighed * STALE_FACTOR).contains(rows));
+            let label =
+                if base.lens.is_some() { RateSource::Estimated } else { RateSource::Approximated };
             let overflow = weighed * base.tree.overflow_pages;
             Size {
                 rows: Some(fresh.unwrap_or(weighed)),
                 basis: (label, Method::Catalog),
                 stale: fresh.is_none(),
-                most_rows: base.lens.is_none().then_some(self.file_bytes / super::tree::LEAST_ROW_BYTES),
-                bytes: Some(((base.tree.pages() + overflow as u64) * page_bytes).min(self.file_bytes)),
+                most_rows: base
+                    .lens
+                    .is_none()
+                    .then_some(self.file_bytes / super::tree::LEAST_ROW_BYTES),
+                bytes: Some(
+                    ((base.tree.pages() + overflow as u64) * page_bytes).min(self.file_bytes),
+                ),
             }
         });
         // Only a range of rowids can stop at a leaf's end without a look at the next.
@@ -183,7 +211,8 @@ fn lenses_of_view(view: &Entry, shape: &Shape) -> Vec<Lens> {
 
 /// The SELECT of a CREATE VIEW, which follows its first AS.
 fn definition(view: &Entry) -> Option<&str> {
-    let tokens = Tokenizer::new(Dialect::Sqlite.grammar(), &view.sql).tokenize_with_location().ok()?;
+    let tokens =
+        Tokenizer::new(Dialect::Sqlite.grammar(), &view.sql).tokenize_with_location().ok()?;
     let is_as = |token: &Token| matches!(token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("as"));
     let end = tokens.iter().find(|token| is_as(&token.token))?.span.end;
     view.sql.get(Lens::offset(&view.sql, end)?..).filter(|_| view.kind == "view")

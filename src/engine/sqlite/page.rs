@@ -33,8 +33,15 @@ pub(super) enum Key {
 #[derive(Debug)]
 pub(super) enum Page {
     /// Each child's page, and the keys between them, if they can be read.
-    Inner { children: Vec<u32>, keys: Option<Vec<Key>> },
-    Leaf { rows: usize, row_bytes: u64, overflow_pages: u64 },
+    Inner {
+        children: Vec<u32>,
+        keys: Option<Vec<Key>>,
+    },
+    Leaf {
+        rows: usize,
+        row_bytes: u64,
+        overflow_pages: u64,
+    },
 }
 
 #[derive(Default)]
@@ -51,7 +58,12 @@ impl Pager {
     }
 
     /// `key_columns` is how many columns make the key of a table without rowids.
-    pub(super) fn page(&mut self, handle: &mut LockedSqliteHandle<'_>, number: u32, key_columns: usize) -> Option<Page> {
+    pub(super) fn page(
+        &mut self,
+        handle: &mut LockedSqliteHandle<'_>,
+        number: u32,
+        key_columns: usize,
+    ) -> Option<Page> {
         let page_bytes = self.page_bytes;
         let log = self.log.get_or_insert_with(|| frames(handle, page_bytes));
         let (file, offset) = match log.get(&number) {
@@ -70,10 +82,15 @@ impl Pager {
             _ => return None,
         };
         let pointers = start + if is_inner { 12 } else { 8 };
-        let cell = |index: usize| bytes.get(number(bytes.get(pointers + 2 * index..)?, 2)? as usize..);
-        let cells: Vec<_> = (0..number(bytes.get(start + 3..)?, 2)? as usize).map(cell).collect::<Option<_>>()?;
+        let cell =
+            |index: usize| bytes.get(number(bytes.get(pointers + 2 * index..)?, 2)? as usize..);
+        let cells: Vec<_> =
+            (0..number(bytes.get(start + 3..)?, 2)? as usize).map(cell).collect::<Option<_>>()?;
         if !is_inner {
-            let sizes = cells.iter().filter_map(|cell| varint(cell)).map(|(size, _)| size.min(u32::MAX.into()));
+            let sizes = cells
+                .iter()
+                .filter_map(|cell| varint(cell))
+                .map(|(size, _)| size.min(u32::MAX.into()));
             let most_local = if has_rowids { self.page_bytes - 35 } else { self.page_bytes / 4 };
             let overflow = sizes.clone().filter(|size| *size > most_local);
             let overflow_pages = overflow.map(|size| (size / self.page_bytes).max(1)).sum();
@@ -122,11 +139,14 @@ impl Pager {
 
 /// The last frame of each page in the write-ahead log.
 fn frames(handle: &mut LockedSqliteHandle<'_>, page_bytes: u64) -> HashMap<u32, u64> {
-    let (mut frames, mut header, mut frame) = (HashMap::new(), [0; LOG_HEADER as usize], [0; FRAME_HEADER]);
+    let (mut frames, mut header, mut frame) =
+        (HashMap::new(), [0; LOG_HEADER as usize], [0; FRAME_HEADER]);
     if !ffi::read(handle, File::Log, 0, &mut header) {
         return frames;
     }
-    for offset in (0..MOST_FRAMES).map(|index| LOG_HEADER + index * (FRAME_HEADER as u64 + page_bytes)) {
+    for offset in
+        (0..MOST_FRAMES).map(|index| LOG_HEADER + index * (FRAME_HEADER as u64 + page_bytes))
+    {
         // A frame with another salt is left over from before the last checkpoint.
         if !ffi::read(handle, File::Log, offset, &mut frame) || frame[8..16] != header[16..24] {
             break;
@@ -146,7 +166,11 @@ fn varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let mut number = 0;
     for (index, byte) in bytes.iter().enumerate() {
         let is_ninth = index == 8;
-        number = if is_ninth { number << 8 | u64::from(*byte) } else { number << 7 | u64::from(byte & 0x7f) };
+        number = if is_ninth {
+            number << 8 | u64::from(*byte)
+        } else {
+            number << 7 | u64::from(byte & 0x7f)
+        };
         if is_ninth || byte & 0x80 == 0 {
             return Some((number, &bytes[index + 1..]));
         }

@@ -28,16 +28,21 @@ impl Session {
 
         let mut reading = Reading::default();
         let outcome = match (&probe.reach, &table.base) {
-            (Reach::Units(picks), Some(base)) => self.read_units(table, base, probe, picks, &mut reading).await,
-            (Reach::Stretch(units), Some(base)) => self.read_stretch(table, base, probe, units, &mut reading).await,
+            (Reach::Units(picks), Some(base)) => {
+                self.read_units(table, base, probe, picks, &mut reading).await
+            }
+            (Reach::Stretch(units), Some(base)) => {
+                self.read_stretch(table, base, probe, units, &mut reading).await
+            }
             _ => self.collect(table, probe, Source::Named, |query| query, &mut reading).await,
         };
         reading.stop = match outcome {
             Ok(()) => None,
             Err(Fault::Spent(spent)) => Some(Stop::Spent(spent)),
-            Err(Fault::Refused(message)) => {
-                Some(Stop::Failed(self.account.redact(&message, "an error whose text is withheld, as it may quote a row")))
-            }
+            Err(Fault::Refused(message)) => Some(Stop::Failed(
+                self.account
+                    .redact(&message, "an error whose text is withheld, as it may quote a row"),
+            )),
             Err(Fault::Fatal(error)) => return Err(error),
         };
         reading.groups = std::mem::take(&mut *self.gauge.tallies()).into_groups();
@@ -49,15 +54,25 @@ impl Session {
     }
 
     async fn locate(&mut self, base: &Base, picks: &[Pick]) -> Result<Vec<(Span, Unit)>, Fault> {
-        let locate = |read: super::tree::ReadPage<'_>| picks.iter().map(|pick| base.tree.locate(*pick, read)).collect();
+        let locate = |read: super::tree::ReadPage<'_>| {
+            picks.iter().map(|pick| base.tree.locate(*pick, read)).collect()
+        };
         let located = self.with_pages(base.key_columns(), locate).await.map_err(Fault::Fatal)?;
         let spent = self.gauge.meter().spent;
         spent.map_or(Ok(located), |spent| Err(Fault::Spent(spent)))
     }
 
-    async fn read_units(&mut self, table: &Table, base: &Base, probe: &Probe<'_>, picks: &Picks, reading: &mut Reading) -> Result<(), Fault> {
+    async fn read_units(
+        &mut self,
+        table: &Table,
+        base: &Base,
+        probe: &Probe<'_>,
+        picks: &Picks,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
         let located = self.locate(base, &picks.units).await?;
-        let thinned = |(_, unit): &(Span, Unit)| Unit { scale: unit.scale * picks.thin as f64, ..*unit };
+        let thinned =
+            |(_, unit): &(Span, Unit)| Unit { scale: unit.scale * picks.thin as f64, ..*unit };
         reading.units = located.iter().map(thinned).collect();
         let each = || located.iter().zip(&picks.units);
         if table.rowid().is_some() {
@@ -66,10 +81,18 @@ impl Session {
                 format!("[{first},{last},{:?},{}]", unit.scale, pick.luck)
             };
             let ranges = format!("[{}]", each().map(range).collect::<Vec<_>>().join(","));
-            return self.collect(table, probe, Source::Ranges, |query| query.bind(ranges), reading).await;
+            return self
+                .collect(table, probe, Source::Ranges, |query| query.bind(ranges), reading)
+                .await;
         }
         for (position, ((span, unit), pick)) in each().enumerate() {
-            let bind = |query: Query| statement::bind(query.bind(position as i64).bind(unit.scale).bind(pick.luck), base, span);
+            let bind = |query: Query| {
+                statement::bind(
+                    query.bind(position as i64).bind(unit.scale).bind(pick.luck),
+                    base,
+                    span,
+                )
+            };
             self.collect(table, probe, Source::Span(span), bind, reading).await?;
         }
         Ok(())
@@ -77,7 +100,14 @@ impl Session {
 
     /// A writer may move the tree's keys between two stretches, so each starts at the very key
     /// where the last one ended.
-    async fn read_stretch(&mut self, table: &Table, base: &Base, probe: &Probe<'_>, units: &Range<u64>, reading: &mut Reading) -> Result<(), Fault> {
+    async fn read_stretch(
+        &mut self,
+        table: &Table,
+        base: &Base,
+        probe: &Probe<'_>,
+        units: &Range<u64>,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
         let reached = || base.reached.lock().unwrap_or_else(PoisonError::into_inner);
         let from = reached().get(&units.start).cloned().filter(|_| units.start > 0).flatten();
         let mut to = None;
@@ -94,7 +124,14 @@ impl Session {
         self.collect(table, probe, Source::Span(&span), bind, reading).await
     }
 
-    async fn collect(&mut self, table: &Table, probe: &Probe<'_>, source: Source<'_>, bind: impl FnOnce(Query) -> Query, reading: &mut Reading) -> Result<(), Fault> {
+    async fn collect(
+        &mut self,
+        table: &Table,
+        probe: &Probe<'_>,
+        source: Source<'_>,
+        bind: impl FnOnce(Query) -> Query,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
         let sql = statement::build(table, probe, source);
         self.account.note(&sql);
         // A short statement ends before the clock is first read.
@@ -114,27 +151,37 @@ impl Session {
 
 fn ticket(table: &Table, probe: &Probe<'_>, row: &SqliteRow) -> Ticket {
     let digits = probe.conditions().iter().zip(get::<&str>(row, 2).chars());
-    let meets: Set = digits.filter(|(_, digit)| *digit == '1').map(|(position, _)| position).collect();
+    let meets: Set =
+        digits.filter(|(_, digit)| *digit == '1').map(|(position, _)| position).collect();
     let (key_columns, hashed) = statement::key_columns(table);
     let mut values: Vec<_> = (3..row.len()).map(|index| value(row, index)).collect();
     let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let key = values.drain(..key_columns.len().min(row.len() - 3)).map(text).collect::<Vec<_>>().join(":");
+    let key = values
+        .drain(..key_columns.len().min(row.len() - 3))
+        .map(text)
+        .collect::<Vec<_>>()
+        .join(":");
     let key = if hashed { format!("{:016x}", fnv(&key)) } else { key };
     Ticket { lot: get(row, 0), key, unit: get(row, 1), meets: meets | probe.reach.given(), values }
 }
 
 /// FNV-1a, which unlike the standard library's hash is the same in every release.
 fn fnv(text: &str) -> u64 {
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 fn value(row: &SqliteRow, index: usize) -> Value {
-    let Some(raw) = row.try_get_raw(index).ok().filter(|raw| !raw.is_null()) else { return Value::Null };
+    let Some(raw) = row.try_get_raw(index).ok().filter(|raw| !raw.is_null()) else {
+        return Value::Null;
+    };
     match raw.type_info().name() {
         "INTEGER" => json!(get::<i64>(row, index)),
         "REAL" => json!(get::<f64>(row, index)),
         "BLOB" => {
-            let digits: String = get::<&[u8]>(row, index).iter().map(|byte| format!("{byte:02x}")).collect();
+            let digits: String =
+                get::<&[u8]>(row, index).iter().map(|byte| format!("{byte:02x}")).collect();
             json!(format!("\\x{digits}"))
         }
         _ => json!(String::from_utf8_lossy(get(row, index))),

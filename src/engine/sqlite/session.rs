@@ -41,7 +41,9 @@ impl Fault {
     pub(super) fn explain(self) -> Error {
         match self {
             Self::Spent(_) => account::out_of_time(),
-            Self::Refused(message) => Error::new(ErrorCode::BadSql, format!("SQLite says: {message}."), "Check the SQL."),
+            Self::Refused(message) => {
+                Error::new(ErrorCode::BadSql, format!("SQLite says: {message}."), "Check the SQL.")
+            }
             Self::Fatal(error) => error,
         }
     }
@@ -64,7 +66,16 @@ impl Session {
         let (file, gauge) = (DatabaseFile::find(target)?, Arc::default());
         let connection = file.open(&gauge, false).await.map_err(|error| failed(&file, &error))?;
         let (account, pager) = (Account::open(&Options::default()), Pager::default());
-        Ok(Self { file, connection, gauge, account, pager, file_bytes: 0, in_run: false, unlocked: None })
+        Ok(Self {
+            file,
+            connection,
+            gauge,
+            account,
+            pager,
+            file_bytes: 0,
+            in_run: false,
+            unlocked: None,
+        })
     }
 
     pub(super) async fn begin(&mut self, options: &Options) -> Result<()> {
@@ -80,11 +91,14 @@ impl Session {
         if std::mem::replace(&mut self.in_run, true) || moved || self.unlocked.take().is_some() {
             self.connection = self.file.open(&self.gauge, false).await?;
         }
-        *self.gauge.meter() = Meter { cancel: self.account.options.cancel.clone(), ..Meter::default() };
+        *self.gauge.meter() =
+            Meter { cancel: self.account.options.cancel.clone(), ..Meter::default() };
         let mut row = self.connection.fetch_one(BEGIN).await;
         // In a read-only folder SQLite can't make a WAL file's index. With no log there is nothing
         // to miss, and `end` makes sure that nobody wrote meanwhile.
-        let needs_a_file = |error: &sqlx::Error| matches!(code(error), sys::SQLITE_CANTOPEN | sys::SQLITE_READONLY);
+        let needs_a_file = |error: &sqlx::Error| {
+            matches!(code(error), sys::SQLITE_CANTOPEN | sys::SQLITE_READONLY)
+        };
         if row.as_ref().is_err_and(needs_a_file) && !self.file.has_log() {
             self.unlocked = Some(self.file.fingerprint());
             self.connection = self.file.open(&self.gauge, true).await?;
@@ -151,9 +165,13 @@ impl Session {
         }
         match (self.gauge.meter().spent, code(error)) {
             (Some(spent), _) => Fault::Spent(spent),
-            (None, sys::SQLITE_ERROR | sys::SQLITE_TOOBIG | sys::SQLITE_MISMATCH | sys::SQLITE_CONSTRAINT) => {
-                Fault::Refused(message(error))
-            }
+            (
+                None,
+                sys::SQLITE_ERROR
+                | sys::SQLITE_TOOBIG
+                | sys::SQLITE_MISMATCH
+                | sys::SQLITE_CONSTRAINT,
+            ) => Fault::Refused(message(error)),
             (None, _) => Fault::Fatal(failed(&self.file, error)),
         }
     }

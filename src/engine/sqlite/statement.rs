@@ -40,7 +40,12 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
     let mut conditions = Vec::new();
     let from = match (source, &table.base) {
         (Source::Ranges, Some(base)) => {
-            conditions.push(between(base, true, true, &mut ["headcount_from", "headcount_to"].map(String::from).into_iter()));
+            conditions.push(between(
+                base,
+                true,
+                true,
+                &mut ["headcount_from", "headcount_to"].map(String::from).into_iter(),
+            ));
             format!(
                 "(SELECT key AS headcount_unit, value ->> 0 AS headcount_from, value ->> 1 AS \
                  headcount_to, value ->> 2 AS headcount_scale, value ->> 3 AS headcount_luck FROM \
@@ -49,7 +54,12 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
             )
         }
         (Source::Span(span), Some(base)) => {
-            let range = between(base, span.from.is_some(), span.to.is_some(), &mut (4..).map(|number| format!("?{number}")));
+            let range = between(
+                base,
+                span.from.is_some(),
+                span.to.is_some(),
+                &mut (4..).map(|number| format!("?{number}")),
+            );
             match &base.lens {
                 Some(lens) => {
                     let rows = format!("(SELECT * FROM {} NOT INDEXED WHERE {range})", base.name);
@@ -66,13 +76,18 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
     match &probe.reach {
         Reach::Through(given) => conditions.push(probe.expressions.conjunction(*given)),
         Reach::Units(picks) if picks.thin > 1 => {
-            let row = table.rowid().map_or("NULL".to_owned(), |rowid| format!("{}.{rowid}", table.alias));
+            let row =
+                table.rowid().map_or("NULL".to_owned(), |rowid| format!("{}.{rowid}", table.alias));
             conditions.push(thinned(&row, luck, picks.thin));
         }
         _ => {}
     }
     conditions.extend(probe.filter());
-    let clause = if conditions.is_empty() { String::new() } else { format!(" WHERE {}", conditions.join(" AND ")) };
+    let clause = if conditions.is_empty() {
+        String::new()
+    } else {
+        format!(" WHERE {}", conditions.join(" AND "))
+    };
     match probe.lottery {
         None => format!("SELECT {} FROM {from}{clause}", tally(probe, unit)),
         Some(lottery) => {
@@ -89,16 +104,25 @@ fn thinned(rowid: &str, luck: &str, thin: u64) -> String {
 
 /// The condition for a span. A leaf ends with the rowid that its parent holds, and a plain range
 /// would read the next leaf to learn that it is over.
-fn between(base: &Base, from: bool, to: bool, parameters: &mut dyn Iterator<Item = String>) -> String {
+fn between(
+    base: &Base,
+    from: bool,
+    to: bool,
+    parameters: &mut dyn Iterator<Item = String>,
+) -> String {
     let mut next = |count: usize| parameters.take(count).collect::<Vec<_>>().join(", ");
     match &base.order {
         Order::Rowid(rowid) => {
             let (first, last) = (next(1), next(1));
-            format!("(({rowid} >= {first} AND {rowid} < {last}) OR ({rowid} = {last} AND {first} <= {last}))")
+            format!(
+                "(({rowid} >= {first} AND {rowid} < {last}) OR ({rowid} = {last} AND {first} <= {last}))"
+            )
         }
         Order::Columns(columns) => {
             let ends = [(from, ">="), (to, "<")].into_iter().filter(|(bounded, _)| *bounded);
-            let ends = ends.map(|(_, sign)| format!("({}) {sign} ({})", columns.join(", "), next(columns.len())));
+            let ends = ends.map(|(_, sign)| {
+                format!("({}) {sign} ({})", columns.join(", "), next(columns.len()))
+            });
             std::iter::once("1".to_owned()).chain(ends).collect::<Vec<_>>().join(" AND ")
         }
         Order::Other => "1".to_owned(),
@@ -134,7 +158,8 @@ pub(super) fn bind(query: Query, base: &Base, span: &Span) -> Query {
 
 fn tally(probe: &Probe<'_>, unit: &str) -> String {
     let value = probe.value().map_or("NULL".to_owned(), |(_, value)| value.sql());
-    let conditions = probe.expressions.among(probe.conditions()).map(|(_, condition)| condition.sql());
+    let conditions =
+        probe.expressions.among(probe.conditions()).map(|(_, condition)| condition.sql());
     let arguments: Vec<_> = [unit.to_owned(), value].into_iter().chain(conditions).collect();
     format!("{TALLY}({})", arguments.join(", "))
 }
@@ -151,10 +176,23 @@ pub(super) fn key_columns(table: &Table) -> (Vec<String>, bool) {
 
 /// A row's lot, its unit, a digit for each condition, its key's columns, and those drawn. A row
 /// that stands for more others had less chance to be read, which its lot makes up for.
-fn entrants(table: &Table, probe: &Probe<'_>, lottery: &Lottery<'_>, unit: &str, scale: &str) -> String {
-    let digit = |(_, condition): (usize, &crate::sql::Predicate)| format!(" || CASE WHEN {} THEN 1 ELSE 0 END", condition.sql());
+fn entrants(
+    table: &Table,
+    probe: &Probe<'_>,
+    lottery: &Lottery<'_>,
+    unit: &str,
+    scale: &str,
+) -> String {
+    let digit = |(_, condition): (usize, &crate::sql::Predicate)| {
+        format!(" || CASE WHEN {} THEN 1 ELSE 0 END", condition.sql())
+    };
     let digits: String = probe.expressions.among(probe.conditions()).map(digit).collect();
     let lot = format!("{LOT}({}) / {scale}", table.rowid().unwrap_or("NULL"));
-    let columns = key_columns(table).0.into_iter().chain(lottery.columns.iter().map(|name| quote_name(name)));
-    [lot, unit.to_owned(), format!("''{digits}")].into_iter().chain(columns).collect::<Vec<_>>().join(", ")
+    let columns =
+        key_columns(table).0.into_iter().chain(lottery.columns.iter().map(|name| quote_name(name)));
+    [lot, unit.to_owned(), format!("''{digits}")]
+        .into_iter()
+        .chain(columns)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

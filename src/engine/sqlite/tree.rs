@@ -106,14 +106,17 @@ impl Tree {
         for place in (0..leaves).map(|index| (index as f64 + 0.5) / leaves as f64 * count as f64) {
             let (number, _, breadth) = self.descend(place as usize, place.fract(), read);
             breadths += breadth;
-            if let Some(Page::Leaf { rows: own, row_bytes, overflow_pages }) = self.page(number, read).as_deref() {
+            if let Some(Page::Leaf { rows: own, row_bytes, overflow_pages }) =
+                self.page(number, read).as_deref()
+            {
                 (seen, rows) = (seen + 1.0, rows + *own as f64);
                 (bytes, overflow) = (bytes + *row_bytes as f64, overflow + *overflow_pages as f64);
             }
         }
         self.units_each = ((breadths / leaves as f64).round() as u64).max(1);
         self.leaf_rows = rows / f64::max(seen, 1.0);
-        (self.row_bytes, self.overflow_pages) = (bytes / f64::max(rows, 1.0), overflow / f64::max(rows, 1.0));
+        (self.row_bytes, self.overflow_pages) =
+            (bytes / f64::max(rows, 1.0), overflow / f64::max(rows, 1.0));
     }
 
     /// The leaf at a fraction of the way through a branch, its keys, and one over the chance that a
@@ -144,7 +147,11 @@ impl Tree {
     /// The inner pages below those that were mapped.
     fn signposts(&self) -> u64 {
         const USUAL_FAN_OUT: u64 = 200;
-        if self.depth == 0 { 0 } else { (self.branches.len() as u64).max(self.units() / USUAL_FAN_OUT) }
+        if self.depth == 0 {
+            0
+        } else {
+            (self.branches.len() as u64).max(self.units() / USUAL_FAN_OUT)
+        }
     }
 
     /// Its pages, apart from those that overflow.

@@ -1,6 +1,7 @@
 //! Having SQLite check a user's SQL without running it.
 
 use super::super::missing;
+use super::catalog::get;
 use super::ffi::{self, LOT, TALLY};
 use super::open::Table;
 use super::session::{Fault, Session, query};
@@ -12,11 +13,21 @@ use crate::{Error, ErrorCode, Result};
 /// How SQLite's message ends when a double-quoted name is no column.
 const QUOTED_STRING: &str = " - should this be a string literal in single-quotes?";
 
+const VOLATILE: [&str; 2] = ["random", "randomblob"];
+
 impl Session {
-    pub(super) async fn vet(&mut self, subject: &Subject, table: &Table, expression: &Predicate) -> Result<()> {
+    pub(super) async fn vet(
+        &mut self,
+        subject: &Subject,
+        table: &Table,
+        expression: &Predicate,
+    ) -> Result<()> {
         refuse_our_functions(expression.text())?;
+        self.refuse_volatile(table, expression).await?;
         let before = format!("EXPLAIN QUERY PLAN SELECT 1 FROM {} WHERE (\n", table.from);
-        let Some((message, offset)) = self.complaint(format!("{before}{}\n)", expression.text())).await? else {
+        let Some((message, offset)) =
+            self.complaint(format!("{before}{}\n)", expression.text())).await?
+        else {
             return Ok(());
         };
         let offset = offset.and_then(|offset| offset.checked_sub(before.len()));
@@ -35,7 +46,8 @@ impl Session {
         };
         Err(match &relation.source {
             RelationSource::Select(select) => {
-                let offset = offset.and_then(|offset| offset.checked_sub(before.len() + "(\n".len()));
+                let offset =
+                    offset.and_then(|offset| offset.checked_sub(before.len() + "(\n".len()));
                 self.blame(&message, select.text(), offset, &[]).await
             }
             RelationSource::Named(_) if message.ends_with(QUOTED_STRING) => Error::new(
@@ -44,8 +56,26 @@ impl Session {
                 "SQLite can read that as text, but then a misspelt column is text too, so headcount \
                  turns it off. Write the view with single quotes, or give its SELECT to --from.",
             ),
-            RelationSource::Named(_) => Error { place: None, ..self.blame(&message, "", None, &[]).await },
+            RelationSource::Named(_) => {
+                Error { place: None, ..self.blame(&message, "", None, &[]).await }
+            }
         })
+    }
+
+    /// The program that SQLite would run shows a call, where the text could be a column's name.
+    async fn refuse_volatile(&mut self, table: &Table, expression: &Predicate) -> Result<()> {
+        if !VOLATILE.iter().any(|name| expression.mentions(name)) {
+            return Ok(());
+        }
+        let sql = format!("EXPLAIN SELECT {} FROM {}", expression.sql(), table.from);
+        let steps = self.ask(query(sql)).await.unwrap_or_default();
+        let called = steps.iter().filter(|step| get::<&str>(step, 1) == "Function");
+        let mut names = called.filter_map(|step| Some(get::<&str>(step, 5).split_once('(')?.0));
+        let Some(name) = names.find(|name| VOLATILE.contains(name)) else { return Ok(()) };
+        let message = format!("The expression calls a volatile function, `{name}`.");
+        let help = "It answers differently each time, so it has no one count.";
+        let text = expression.text();
+        Err(Error::new(ErrorCode::RefusedSql, message, help).at(None, text, 0..text.len()))
     }
 
     /// SQLite's objection to a statement, and the byte that it is about.
@@ -60,7 +90,13 @@ impl Session {
         }
     }
 
-    async fn blame(&mut self, message: &str, text: &str, offset: Option<usize>, known: &[Column]) -> Error {
+    async fn blame(
+        &mut self,
+        message: &str,
+        text: &str,
+        offset: Option<usize>,
+        known: &[Column],
+    ) -> Error {
         let named = |prefix: &str| {
             Some(message.strip_prefix(prefix)?.trim_end_matches(QUOTED_STRING).trim_matches('"'))
         };

@@ -46,12 +46,18 @@ pub(in super::super) fn has_moved(handle: &mut LockedSqliteHandle<'_>) -> bool {
     let (database, mut moved) = (handle.as_raw_handle().as_ptr(), 0 as c_int);
     let request = sys::SQLITE_FCNTL_HAS_MOVED;
     // SAFETY: the handle is locked, and this request writes one int.
-    unsafe { sys::sqlite3_file_control(database, c"main".as_ptr(), request, (&raw mut moved).cast()) };
+    unsafe {
+        sys::sqlite3_file_control(database, c"main".as_ptr(), request, (&raw mut moved).cast())
+    };
     moved != 0
 }
 
 /// Sends a file's reads past the gauge, until it closes. Doing it again changes nothing.
-pub(in super::super) fn meter_reads(handle: &mut LockedSqliteHandle<'_>, file: File, gauge: &Arc<Gauge>) {
+pub(in super::super) fn meter_reads(
+    handle: &mut LockedSqliteHandle<'_>,
+    file: File,
+    gauge: &Arc<Gauge>,
+) {
     let Some(mut file) = open_file(handle, file) else { return };
     // SAFETY: the file is open and nothing else uses it while the handle is locked. The new
     // methods live until `metered_close` frees them.
@@ -61,14 +67,20 @@ pub(in super::super) fn meter_reads(handle: &mut LockedSqliteHandle<'_>, file: F
         if (*original).xRead.is_some_and(|method| ptr::fn_addr_eq(method, ours)) {
             return;
         }
-        let methods = sqlite3_io_methods { xRead: Some(ours), xClose: Some(metered_close), ..*original };
+        let methods =
+            sqlite3_io_methods { xRead: Some(ours), xClose: Some(metered_close), ..*original };
         let metered = Box::new(Metered { methods, original, gauge: Arc::clone(gauge) });
         file.as_mut().pMethods = Box::into_raw(metered).cast();
     }
 }
 
 /// Fills `buffer` from a file. False when the file ends first, or the gauge refuses.
-pub(in super::super) fn read(handle: &mut LockedSqliteHandle<'_>, file: File, offset: u64, buffer: &mut [u8]) -> bool {
+pub(in super::super) fn read(
+    handle: &mut LockedSqliteHandle<'_>,
+    file: File,
+    offset: u64,
+    buffer: &mut [u8],
+) -> bool {
     let (Some(file), Ok(length), Ok(offset)) =
         (open_file(handle, file), c_int::try_from(buffer.len()), i64::try_from(offset))
     else {
@@ -77,7 +89,9 @@ pub(in super::super) fn read(handle: &mut LockedSqliteHandle<'_>, file: File, of
     // SAFETY: the file is open, and the buffer holds `length` bytes.
     unsafe {
         let method = (*file.as_ref().pMethods).xRead;
-        method.is_some_and(|read| read(file.as_ptr(), buffer.as_mut_ptr().cast(), length, offset) == sys::SQLITE_OK)
+        method.is_some_and(|read| {
+            read(file.as_ptr(), buffer.as_mut_ptr().cast(), length, offset) == sys::SQLITE_OK
+        })
     }
 }
 
@@ -85,7 +99,12 @@ type ReadMethod = unsafe extern "C" fn(*mut sqlite3_file, *mut c_void, c_int, i6
 
 /// A refusal is an interrupt, since an I/O error would end the transaction and its snapshot.
 #[inline(never)]
-unsafe extern "C" fn metered_read(file: *mut sqlite3_file, buffer: *mut c_void, length: c_int, offset: i64) -> c_int {
+unsafe extern "C" fn metered_read(
+    file: *mut sqlite3_file,
+    buffer: *mut c_void,
+    length: c_int,
+    offset: i64,
+) -> c_int {
     // SAFETY: only `meter_reads` installs this method, in a `Metered` that outlives the file.
     unsafe {
         let metered = &*(*file).pMethods.cast::<Metered>();

@@ -27,7 +27,17 @@ pub(in super::super) fn register(handle: &mut LockedSqliteHandle<'_>, gauge: &Ar
         let database = handle.as_raw_handle().as_ptr();
         // SAFETY: the handle is locked, and SQLite gives `data` to `release` once, even on failure.
         let status = unsafe {
-            sys::sqlite3_create_function_v2(database, name.as_ptr(), -1, flags, data, scalar, step, last, Some(release))
+            sys::sqlite3_create_function_v2(
+                database,
+                name.as_ptr(),
+                -1,
+                flags,
+                data,
+                scalar,
+                step,
+                last,
+                Some(release),
+            )
         };
         status == sys::SQLITE_OK
     };
@@ -41,7 +51,11 @@ unsafe extern "C" fn release(data: *mut c_void) {
 
 /// # Safety
 /// The arguments must be those that SQLite gave to a function that `register` made.
-unsafe fn call<'a>(context: *mut sqlite3_context, count: c_int, values: *mut *mut sqlite3_value) -> (&'a Gauge, &'a [*mut sqlite3_value]) {
+unsafe fn call<'a>(
+    context: *mut sqlite3_context,
+    count: c_int,
+    values: *mut *mut sqlite3_value,
+) -> (&'a Gauge, &'a [*mut sqlite3_value]) {
     // SAFETY: the function's data is a gauge, and there are `count` values.
     unsafe {
         let gauge = &*sys::sqlite3_user_data(context).cast::<Gauge>();
@@ -50,15 +64,23 @@ unsafe fn call<'a>(context: *mut sqlite3_context, count: c_int, values: *mut *mu
     }
 }
 
-unsafe extern "C" fn tally(context: *mut sqlite3_context, count: c_int, values: *mut *mut sqlite3_value) {
+unsafe extern "C" fn tally(
+    context: *mut sqlite3_context,
+    count: c_int,
+    values: *mut *mut sqlite3_value,
+) {
     // SAFETY: SQLite calls this with values that are valid until it returns.
     unsafe {
         let (gauge, [unit, value, conditions @ ..]) = call(context, count, values) else { return };
         // This is also how WHERE decides whether a value is true.
-        let number = |value| (sys::sqlite3_value_type(value) != sys::SQLITE_NULL).then(|| sys::sqlite3_value_double(value));
+        let number = |value| {
+            (sys::sqlite3_value_type(value) != sys::SQLITE_NULL)
+                .then(|| sys::sqlite3_value_double(value))
+        };
         let mut tallies = gauge.tallies();
         let value = number(*value);
-        let (mut meets, mut nulls) = if value.is_some() { (tallies.value, Set::EMPTY) } else { (Set::EMPTY, tallies.value) };
+        let (mut meets, mut nulls) =
+            if value.is_some() { (tallies.value, Set::EMPTY) } else { (Set::EMPTY, tallies.value) };
         for (condition, position) in conditions.iter().zip(&tallies.conditions) {
             match number(*condition) {
                 None => nulls = nulls | Set::of(*position),
@@ -72,7 +94,11 @@ unsafe extern "C" fn tally(context: *mut sqlite3_context, count: c_int, values: 
 
 unsafe extern "C" fn nothing(_: *mut sqlite3_context) {}
 
-unsafe extern "C" fn lot(context: *mut sqlite3_context, count: c_int, values: *mut *mut sqlite3_value) {
+unsafe extern "C" fn lot(
+    context: *mut sqlite3_context,
+    count: c_int,
+    values: *mut *mut sqlite3_value,
+) {
     // SAFETY: SQLite calls this with values that are valid until it returns.
     unsafe {
         let (gauge, [rowid]) = call(context, count, values) else { return };

@@ -18,7 +18,9 @@ pub(super) use functions::{LOT, TALLY, register};
 pub(super) fn forbid_double_quoted_strings(handle: &mut LockedSqliteHandle<'_>) -> bool {
     let (database, option) = (handle.as_raw_handle().as_ptr(), sys::SQLITE_DBCONFIG_DQS_DML);
     // SAFETY: the handle is locked, and this option takes an int and a nullable pointer to one.
-    unsafe { sys::sqlite3_db_config(database, option, 0, ptr::null_mut::<c_int>()) == sys::SQLITE_OK }
+    unsafe {
+        sys::sqlite3_db_config(database, option, 0, ptr::null_mut::<c_int>()) == sys::SQLITE_OK
+    }
 }
 
 /// The byte of the last statement that its error is about.
