@@ -36,7 +36,10 @@ pub(super) fn status() -> u8 {
 /// Listens on a thread of its own, since the main one may be blocked on a pipe.
 fn listen(switch: Cancel) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let mut signals = runtime.block_on(async { Signals::new() })?;
+    let mut signals = {
+        let _inside = runtime.enter();
+        Signals::new()?
+    };
     std::thread::Builder::new().spawn(move || {
         runtime.block_on(async {
             let _ = STATUS.set(signals.next().await);

@@ -93,18 +93,18 @@ impl Session {
         }
         *self.gauge.meter() =
             Meter { cancel: self.account.options.cancel.clone(), ..Meter::default() };
-        let mut row = self.connection.fetch_one(BEGIN).await;
+        let mut rows = self.connection.fetch_all(BEGIN).await;
         // In a read-only folder SQLite can't make a WAL file's index. With no log there is nothing
         // to miss, and `end` makes sure that nobody wrote meanwhile.
         let needs_a_file = |error: &sqlx::Error| {
             matches!(code(error), sys::SQLITE_CANTOPEN | sys::SQLITE_READONLY)
         };
-        if row.as_ref().is_err_and(needs_a_file) && !self.file.has_log() {
+        if rows.as_ref().is_err_and(needs_a_file) && !self.file.has_log() {
             self.unlocked = Some(self.file.fingerprint());
             self.connection = self.file.open(&self.gauge, true).await?;
-            row = self.connection.fetch_one(BEGIN).await;
+            rows = self.connection.fetch_all(BEGIN).await;
         }
-        let row = row?;
+        let row = rows?.pop().ok_or(sqlx::Error::RowNotFound)?;
         self.pager = Pager::new(row.try_get(0)?, row.try_get(2)?);
         self.file_bytes = self.pager.page_bytes * row.try_get::<u64, _>(1)?;
         ffi::meter_reads(&mut self.connection.lock_handle().await?, File::Log, &self.gauge);
