@@ -90,16 +90,16 @@ impl Case<'_> {
 }
 
 /// A user's text within a sentence.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     format!("\"{}\"", words::shorten(&words::plain(text), NAME_COLUMNS))
 }
 
 /// Whether there are exactly no such rows.
-pub(super) fn is_none(figure: Figure) -> bool {
+pub(crate) fn is_none(figure: Figure) -> bool {
     figure.is_measured() && figure.count() == 0
 }
 
 /// Whether such a row is known to exist.
-pub(super) fn is_seen(figure: Figure) -> bool {
+pub(crate) fn is_seen(figure: Figure) -> bool {
     figure.low() > 0
 }

@@ -15,7 +15,7 @@ mod redundant;
 mod row_security;
 mod split_range;
 mod stale_statistics;
-mod syntax;
+pub(crate) mod syntax;
 mod time_zone;
 mod truncated;
 mod twin;
@@ -24,7 +24,7 @@ mod unsatisfiable;
 
 use std::cmp::Reverse;
 
-pub(crate) use case::{Case, Setting, Test};
+pub(crate) use case::{Case, Setting, Test, is_none, is_seen, quoted};
 pub(crate) use twin::{Twin, twins};
 
 use crate::Finding;

@@ -83,7 +83,7 @@ pub(super) fn twin(predicate: &Predicate) -> Option<(Purpose, String)> {
     if negative.is_empty() || other.is_empty() || predicate.has_subquery() {
         return None;
     }
-    let nulls: Vec<_> = negative.iter().map(|leaf| format!("({}) IS NULL", print(leaf))).collect();
+    let nulls: Vec<_> = negative.iter().map(|leaf| format!("({}) IS NULL", print(*leaf))).collect();
     let sql = format!("({}) AND {} IS NULL", nulls.join(" OR "), predicate.sql());
     Some((Purpose::NegativeIsNull, sql))
 }

@@ -1,13 +1,14 @@
 //! The parts of a predicate's syntax tree that findings look at.
 
+use std::fmt::Display;
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    BinaryOperator, Expr, Ident, InTarget, UnaryOperator, Value, visit_expressions,
-    visit_expressions_mut,
+    BinaryOperator, Expr, Ident, InTarget, UnaryOperator, Value, ValueWithSpan, VisitMut,
+    VisitorMut, visit_expressions,
 };
 
-use crate::sql::{Predicate, quote_text};
+use crate::sql::{Predicate, quote_name, quote_text};
 
 /// How a subject stands to a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,7 +53,7 @@ impl Order {
 }
 
 /// The expression inside any parentheses.
-pub(super) fn bare(mut expr: &Expr) -> &Expr {
+pub(crate) fn bare(mut expr: &Expr) -> &Expr {
     while let Expr::Nested(inner) = expr {
         expr = inner;
     }
@@ -69,7 +70,7 @@ pub(super) fn leaves(predicate: &Predicate) -> Vec<&Expr> {
     split(predicate.tree(), &[BinaryOperator::And, BinaryOperator::Or])
 }
 
-fn split<'a>(tree: Option<&'a Expr>, joiners: &[BinaryOperator]) -> Vec<&'a Expr> {
+pub(crate) fn split<'a>(tree: Option<&'a Expr>, joiners: &[BinaryOperator]) -> Vec<&'a Expr> {
     let (mut parts, mut pending) = (Vec::new(), Vec::from_iter(tree));
     while let Some(expr) = pending.pop() {
         match bare(expr) {
@@ -126,18 +127,18 @@ fn is_constant(expr: &Expr) -> bool {
 }
 
 /// Whether any expression in the tree, at any depth, passes the test.
-pub(super) fn contains(tree: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
+pub(crate) fn contains(tree: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
     find_in(tree, |expr| test(expr).then_some(())).is_some()
 }
 
 /// The first thing that `pick` finds in the tree.
-pub(super) fn find_in<T>(tree: &Expr, pick: impl Fn(&Expr) -> Option<T>) -> Option<T> {
+pub(crate) fn find_in<T>(tree: &Expr, pick: impl Fn(&Expr) -> Option<T>) -> Option<T> {
     let stop = |expr: &Expr| pick(expr).map_or(ControlFlow::Continue(()), ControlFlow::Break);
     visit_expressions(tree, stop).break_value()
 }
 
 /// The name of the column that the expression is.
-pub(super) fn column_name(expr: &Expr) -> Option<&str> {
+pub(crate) fn column_name(expr: &Expr) -> Option<&str> {
     match bare(expr) {
         Expr::Identifier(name) => Some(&name.value),
         Expr::CompoundIdentifier(parts) => parts.last().map(|name| name.value.as_str()),
@@ -151,7 +152,7 @@ pub(super) fn is_null(expr: &Expr) -> bool {
 }
 
 /// The text of a plain string literal.
-pub(super) fn string(expr: &Expr) -> Option<&str> {
+pub(crate) fn string(expr: &Expr) -> Option<&str> {
     match bare(expr) {
         Expr::Value(literal) => quoted_text(&literal.value),
         _ => None,
@@ -159,7 +160,7 @@ pub(super) fn string(expr: &Expr) -> Option<&str> {
 }
 
 /// The same, or that of `DATE '...'` or `'...'::date`.
-pub(super) fn typed_string(expr: &Expr) -> Option<&str> {
+pub(crate) fn typed_string(expr: &Expr) -> Option<&str> {
     match bare(expr) {
         Expr::TypedString(typed) => quoted_text(&typed.value.value),
         Expr::Cast { expr, .. } => string(expr),
@@ -175,18 +176,43 @@ fn quoted_text(value: &Value) -> Option<&str> {
 }
 
 /// An expression that prints as this SQL.
-pub(super) fn verbatim(sql: String) -> Expr {
+pub(crate) fn verbatim(sql: String) -> Expr {
     Expr::Identifier(Ident::new(sql))
 }
 
-/// Prints an expression. sqlparser's own printing loses quotes inside strings.
-pub(super) fn print(expr: &Expr) -> String {
-    let mut copy = expr.clone();
-    let _ = visit_expressions_mut(&mut copy, |inner| {
-        if let (Expr::Value(_), Some(text)) = (&*inner, string(inner)) {
-            *inner = verbatim(quote_text(text));
-        }
-        ControlFlow::<()>::Continue(())
-    });
+/// Prints a part of a tree. sqlparser's own printing loses quotes inside strings and names, and
+/// makes a comment of two minus signs.
+pub(crate) fn print<T: VisitMut + Clone + Display>(node: &T) -> String {
+    let mut copy = node.clone();
+    let _ = copy.visit(&mut Respell);
     copy.to_string()
+}
+
+struct Respell;
+
+impl VisitorMut for Respell {
+    type Break = ();
+
+    fn pre_visit_value(&mut self, literal: &mut ValueWithSpan) -> ControlFlow<()> {
+        if let Some(text) = quoted_text(&literal.value) {
+            literal.value = Value::Placeholder(quote_text(text));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_ident(&mut self, name: &mut Ident) -> ControlFlow<()> {
+        if name.quote_style == Some('"') {
+            *name = Ident::new(quote_name(&name.value));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
+        if let Expr::UnaryOp { op: UnaryOperator::Minus, expr: operand } = expr
+            && matches!(**operand, Expr::UnaryOp { .. })
+        {
+            **operand = Expr::Nested(operand.clone());
+        }
+        ControlFlow::Continue(())
+    }
 }

@@ -7,6 +7,7 @@ mod rescore;
 mod twins;
 
 pub(crate) use layout::Layout;
+pub(crate) use report::require_rates;
 pub(crate) use rescore::rescore;
 
 use crate::findings::{self, Case, Setting, Test, Twin};

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Refuses a request that could get no score for want of a guess.
-pub(super) fn require_rates(request: &Request) -> Result<()> {
+pub(crate) fn require_rates(request: &Request) -> Result<()> {
     for constraint in &request.constraints {
         let is_guessed = constraint.predicate.is_none()
             && constraint.effective_type() != ConstraintType::Injected;
