@@ -44,7 +44,9 @@ fn band(score: f64, terms: &[Term]) -> String {
     let of_kind = |kind| terms.iter().filter(move |term| term.kind == kind);
     let named =
         |kind| words::list(&of_kind(kind).map(|t| quote(t.description)).collect::<Vec<_>>());
-    if score >= CHECKABLE {
+    if terms.iter().all(|term| term.kind == ConstraintType::Injected) {
+        "There is no verified or inferred constraint to score.".to_owned()
+    } else if score >= CHECKABLE {
         "The results can be checked against the stated criteria.".to_owned()
     } else if score >= PARTLY_CHECKABLE {
         let (filters, judgments) =
@@ -62,6 +64,9 @@ fn band(score: f64, terms: &[Term]) -> String {
 
 /// A score to the three places that it is rounded to.
 pub(super) fn score_percent(score: Option<f64>) -> String {
-    let percent = |score: f64| format!("{:.1}%", score * 100.0).replace(".0%", "%");
+    let percent = |score: f64| match score {
+        0.0 | 1.0 => words::whole_percent(score),
+        _ => format!("{:.1}%", score * 100.0),
+    };
     score.filter(|score| score.is_finite()).map_or(words::UNKNOWN.to_owned(), percent)
 }

@@ -101,8 +101,8 @@ pub(super) fn described(description: &str, kind: ConstraintType) -> Cell {
 
 pub(super) fn rate_cell(share: f64, label: Option<RateSource>) -> Cell {
     let percent = words::percent(share);
-    let is_exact = label == Some(RateSource::Measured) || percent.starts_with('>');
-    if is_exact { percent.into() } else { format!("~{percent}").into() }
+    let is_exact = label == Some(RateSource::Measured) || share == 0.0;
+    if is_exact || percent.starts_with('>') { percent.into() } else { format!("~{percent}").into() }
 }
 
 /// A label, with a mark that is the fuller the more certain it is, and the method.

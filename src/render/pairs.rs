@@ -28,6 +28,7 @@ pub(super) fn add_pairs(page: &mut Page, report: &Report, format: Format) {
         Column::number("Lift"),
         Column::number("Bits"),
     ]);
+    let lacks_a_lift = pairs.iter().any(|pair| pair.lift.is_none());
     for pair in pairs {
         let [a, b] = [pair.a, pair.b].map(|at| words::shorten(description(report, at), longest));
         table.row([
@@ -39,16 +40,15 @@ pub(super) fn add_pairs(page: &mut Page, report: &Report, format: Format) {
         ]);
     }
     page.table(table);
-    let listed = match report.pairs.len() {
-        all if all > MOST_PAIRS => {
-            format!("The {MOST_PAIRS} strongest of {} pairs. ", words::whole(all as u64))
-        }
-        _ => String::new(),
-    };
-    page.text(
-        Tone::Faint,
-        listed + "Lift is 1 for independent constraints, and more where they overlap.",
-    );
+    let mut key = "Lift is 1 for independent constraints, and more where they overlap.".to_owned();
+    if report.pairs.len() > MOST_PAIRS {
+        let all = words::whole(report.pairs.len() as u64);
+        key = format!("The {MOST_PAIRS} strongest of {all} pairs. {key}");
+    }
+    if lacks_a_lift {
+        key += " It needs rows that were seen, so the planner and an empty sample give none.";
+    }
+    page.text(Tone::Faint, key);
 }
 
 /// How far from independent a pair surely is, in bits, so that noise doesn't lead the list.

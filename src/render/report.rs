@@ -42,10 +42,14 @@ pub(super) fn titled(label: Option<&str>, source: &Source) -> Page {
 }
 
 fn add_report(page: &mut Page, report: &Report, format: Format) {
-    let with_help = |finding: &Finding| summary::finding(finding).detail("help", &finding.help);
     if !report.findings.is_empty() {
         page.heading("Findings");
-        page.notices(report.findings.iter().map(with_help));
+        page.notices(report.findings.iter().enumerate().map(|(position, finding)| {
+            // Findings that share their help have it once, under the last.
+            let next = report.findings.get(position + 1);
+            let is_shared = next.is_some_and(|next| next.help == finding.help);
+            summary::finding(finding).detail("help", if is_shared { "" } else { &finding.help })
+        }));
     }
     page.heading("Result");
     page.blocks.extend((format == Format::Html).then(|| Block::Chart(charts::headline(report))));
@@ -128,8 +132,10 @@ fn fetch(fetch: Fetch) -> Notice {
         Access::Index => "use an index",
         Access::Scan => "scan a whole table",
     };
-    let sized =
-        |verb, bytes: Option<u64>| bytes.map(|b| format!("{verb} about {}", words::bytes(b)));
+    let sized = |verb, bytes: Option<u64>| match bytes? {
+        0 => Some(format!("{verb} nothing")),
+        bytes => Some(format!("{verb} about {}", words::bytes(bytes))),
+    };
     let steps = [
         Some(access.to_owned()),
         sized("read", fetch.bytes_scanned),

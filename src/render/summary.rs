@@ -8,7 +8,7 @@ use super::page::{Notice, Tone};
 use super::{Format, name};
 use crate::model::{
     ActionLevel, Among, ConstraintReport, ConstraintType, Figure, Finding, FindingCode, Judged,
-    Level, Report,
+    Level, Method, Report,
 };
 use crate::words;
 
@@ -84,6 +84,12 @@ fn matching(report: &Report) -> Notice {
         _ if counted == 0 => {
             format!("The pool holds {pool} ({}). No constraint was counted.", how(report.pool))
         }
+        // "About 1 row" would say that there is one.
+        Some(joint) if is_unseen(joint) => format!(
+            "Perhaps none of {pool} meet {constraints} ({}; the best guess is {}).",
+            how(joint),
+            words::digits(joint)
+        ),
         Some(joint) => format!(
             "{} {} of {pool} {} {constraints} ({}).",
             if joint.is_measured() { "Exactly" } else { "About" },
@@ -94,6 +100,10 @@ fn matching(report: &Report) -> Notice {
         None => format!("The pool holds {pool}. How many meet {constraints} could not be counted."),
     };
     Notice::new(Tone::Strong, "rows", text)
+}
+
+fn is_unseen(figure: Figure) -> bool {
+    !figure.is_measured() && figure.low() == 0 && figure.method() == Method::Sample
 }
 
 /// "measured", or "approximated from a sample: 900 to 1,500".
@@ -150,9 +160,10 @@ pub(super) fn limited(description: &str, limit: u64, order_by: Option<&str>) -> 
 fn coverage(report: &Report) -> Option<Notice> {
     let (delivered, joint) = delivered(report).zip(report.joint)?;
     let is_the_limit = report.constraints.iter().any(|c| c.limit == Some(delivered.count()));
-    let kept = match delivered.is_measured() {
-        false if is_the_limit => format!("Up to {}", words::whole(delivered.count())),
-        _ => capital(&words::count(delivered)),
+    let kept = match is_the_limit {
+        true if delivered.low() == delivered.count() => words::whole(delivered.count()),
+        true => format!("Up to {}", words::whole(delivered.count())),
+        false => capital(&words::count(delivered)),
     };
     let text = format!("{kept} of {} matching rows are delivered.", words::count(joint));
     Some(Notice::new(Tone::Warning, "coverage", text))

@@ -49,19 +49,17 @@ fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>, longest: usize) -> No
         Tag::Inference => Tone::Approximated,
         Tag::Guess => Tone::Estimated,
     };
-    let basis = match above {
-        Some(above) if above.basis == entry.basis => "as above".to_owned(),
-        _ => words::shorten(&entry.basis, longest),
-    };
-    let risk = match &entry.risk {
-        Some(_) if above.is_some_and(|above| above.risk == entry.risk) => "as above",
-        risk => risk.as_deref().unwrap_or_default(),
-    };
     let text = match entry.claimant {
         Claimant::Caller => format!("Claimed: {}", entry.text),
         Claimant::Report => entry.text.clone(),
     };
-    Notice::new(tone, name(entry.tag), text).detail("basis", &basis).detail("risk", risk)
+    let notice = Notice::new(tone, name(entry.tag), text);
+    if above.is_some_and(|above| (&above.basis, &above.risk) == (&entry.basis, &entry.risk)) {
+        return notice
+            .detail(if entry.risk.is_some() { "basis and risk" } else { "basis" }, "as above");
+    }
+    let risk = entry.risk.as_deref().unwrap_or_default();
+    notice.detail("basis", &words::shorten(&entry.basis, longest)).detail("risk", risk)
 }
 
 fn scorecard(card: &Scorecard) -> Table {

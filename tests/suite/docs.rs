@@ -115,10 +115,9 @@ fn every_relative_link_resolves() {
 
 #[test]
 fn the_readme_links_every_page() {
-    let (readme, docs): (Vec<_>, Vec<_>) =
-        Page::all().into_iter().partition(|page| page.path.ends_with("README.md"));
-    let links = readme[0].links();
-    for page in docs {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let links = Page::read(root.join("README.md")).links();
+    for page in Page::all().iter().filter(|page| page.path.starts_with(root.join("docs"))) {
         assert!(links.iter().any(|link| page.path.ends_with(link)), "{}", page.path.display());
     }
 }

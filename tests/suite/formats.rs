@@ -45,6 +45,7 @@ fn tables() {
 fn sentences() {
     assert_snapshot!("brief-mixed", show(&reports::mixed(), Format::Brief));
     assert_snapshot!("brief-complete", show(&reports::complete(), Format::Brief));
+    assert_snapshot!("brief-unseen", show(&reports::unseen(), Format::Brief));
     assert_snapshot!("brief-plan", reports::plan().render(Format::Brief, Style::default()));
     assert_snapshot!("brief-score", score(&["--brief"], &[]));
 }

@@ -18,8 +18,8 @@ pub struct Step {
 impl Page {
     pub fn all() -> Vec<Self> {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-        let mut paths: Vec<_> = docs.chain([root.join("README.md")]).collect();
+        let entries = [root, &root.join("docs")].map(|folder| folder.read_dir().unwrap());
+        let mut paths: Vec<_> = entries.into_iter().flatten().map(|e| e.unwrap().path()).collect();
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
         paths.sort();
         paths.into_iter().map(Self::read).collect()

@@ -257,6 +257,12 @@ pub fn unchecked() -> Report {
     ))
 }
 
+/// A sample saw no row of the joint.
+pub fn unseen() -> Report {
+    let joint = merged(sampled(1, 630.0), json!({"low": 0}));
+    read(merged(two_exact(), json!({"joint": joint, "delivered": joint})))
+}
+
 /// The complete report, with `text` wherever a user's or a database's words can stand.
 pub fn saying(text: &str) -> Report {
     const FREE_TEXT: [&str; 20] = [
