@@ -2,6 +2,7 @@
 //! [`Engine`], and one line in [`connect`].
 
 mod account;
+mod advice;
 mod missing;
 mod postgres;
 mod sqlite;

@@ -1,6 +1,6 @@
 //! Having the server check a user's SQL without running it.
 
-use super::super::missing;
+use super::super::{advice, missing};
 use super::Reader;
 use super::explain::{EXPLAIN, Node};
 use super::fault::{self, Fault};
@@ -88,7 +88,7 @@ impl Reader {
             _ => fault.explain(&self.session.account),
         };
         match place {
-            Some(place) => error.at(None, trial.text, place),
+            Some(place) => advice::point(error, trial.text, place),
             None => error,
         }
     }

@@ -1,6 +1,6 @@
 //! Having SQLite check a user's SQL without running it.
 
-use super::super::missing;
+use super::super::{advice, missing};
 use super::catalog::get;
 use super::ffi::{self, LOT, TALLY};
 use super::open::Table;
@@ -110,7 +110,7 @@ impl Session {
             (Fault::Refused(message.to_owned()).explain(), "")
         };
         match offset.or_else(|| text.find(name).filter(|_| !name.is_empty())) {
-            Some(start) => error.at(None, text, missing::name_at(text, start)),
+            Some(start) => advice::point(error, text, missing::name_at(text, start)),
             None => error,
         }
     }

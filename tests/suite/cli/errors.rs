@@ -74,6 +74,19 @@ fn broken_sql_is_pointed_at() {
 }
 
 #[test]
+fn rejected_sql_gets_the_usual_remedy() {
+    for db in Engine::ALL.map(shop) {
+        for (sql, advice) in [
+            ("status = 'paid' and", "ends too soon"),
+            ("paid status = 'paid'", "double quotes"),
+            ("count(*) > 1", "one row at a time"),
+        ] {
+            assert_says(&refused(&db, &["--from", "orders", "--where", sql], "bad-sql"), advice);
+        }
+    }
+}
+
+#[test]
 fn a_malformed_request_names_the_line_and_the_key() {
     let db = shop(Engine::Sqlite);
     db.write("typo.yaml", "from: orders\nconstraints:\n  - wehre: status = 'paid'\n");
@@ -91,7 +104,8 @@ fn a_malformed_request_names_the_line_and_the_key() {
 #[test]
 fn a_wrong_option_says_what_would_do() {
     let db = shop(Engine::Sqlite);
-    let cases: [(&[&str], &str); 12] = [
+    let cases: [(&[&str], &str); 13] = [
+        (&["--where", ""], "--where"),
         (&["--wher", "true"], "--where"),
         (&["--max-read", "lots"], "32MiB"),
         (&["--max-read", "-1"], "above zero"),
