@@ -18,10 +18,6 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// Add the ledger of claims, the scorecard and the action
-    #[arg(long, help_heading = "Output")]
-    ledger: bool,
-
     #[command(flatten)]
     request: RequestArgs,
 
@@ -29,10 +25,14 @@ pub(super) struct Args {
     database: DatabaseArgs,
 
     #[command(flatten)]
-    record: RecordArgs,
+    output: OutputArgs,
+
+    /// Add the ledger of claims, the scorecard and the action
+    #[arg(long, help_heading = "Output")]
+    ledger: bool,
 
     #[command(flatten)]
-    output: OutputArgs,
+    record: RecordArgs,
 
     #[command(flatten)]
     judge: JudgeArgs,

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use headcount::{Constraint, Error, ErrorCode, Rate, Request, Result, read_input};
 
+use super::values;
+
 #[derive(clap::Args)]
 pub(super) struct RequestArgs {
     /// A JSON or YAML request, or - for standard input. Flags add to it, and win over it
@@ -19,11 +21,12 @@ pub(super) struct RequestArgs {
 #[command(next_help_heading = "Request", about = None, long_about = None)]
 pub(super) struct RequestFlags {
     /// The pool: a table, schema.table, a view, or a SELECT in parentheses
-    #[arg(long, value_name = "RELATION")]
+    #[arg(long, value_name = "RELATION", value_parser = values::text)]
     from: Option<String>,
 
     /// A verified constraint: one SQL condition. Repeat it for each
     #[arg(long = "where", value_name = "SQL", allow_hyphen_values = true)]
+    #[arg(value_parser = values::text)]
     predicates: Vec<String>,
 
     /// A constraint that takes judgment, with the share of rows that you guess meet it: a number,
@@ -32,7 +35,7 @@ pub(super) struct RequestFlags {
     inferred: Vec<String>,
 
     /// A filter that nobody asked for. It is shown, and never scored. Repeatable
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = values::text)]
     injected: Vec<String>,
 }
 

@@ -5,6 +5,11 @@ use std::time::Duration;
 /// Longer than any run, and far from what a clock or a server's timeout can't hold.
 const LONGEST_TIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
+/// Text that isn't blank, as it is when a shell's variable was never set.
+pub(super) fn text(text: &str) -> Result<String, String> {
+    if text.trim().is_empty() { Err("it is empty".into()) } else { Ok(text.to_owned()) }
+}
+
 /// Bytes, such as `32MiB`, `1.5 GB` or `65536`. A unit without its `B` is a power of 1024.
 pub(super) fn size(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_lowercase();

@@ -50,7 +50,10 @@ async fn build(path: &Path) -> Result<()> {
         )
     };
     let whole = std::path::absolute(path).map_err(|error| failed(&error))?;
-    let draft = tempfile::NamedTempFile::with_prefix_in(".demo-", whole.parent().unwrap_or(&whole));
+    let folder = whole.parent().unwrap_or(&whole);
+    // Made by hand, so that it gets an ordinary file's permissions.
+    let draft =
+        tempfile::Builder::new().prefix(".demo-").make_in(folder, |at| File::create_new(at));
     let draft = draft.map_err(|error| failed(&error.kind()))?;
     fill(draft.path()).await.map_err(|error| failed(&error))?;
     draft.persist_noclobber(path).map_err(|error| failed(&error.error))?;
