@@ -5,7 +5,7 @@ use sqlparser::ast::Expr;
 use super::syntax::column_name;
 use super::twin::{Purpose, Twin};
 use crate::set::Set;
-use crate::sql::{Dialect, Predicate};
+use crate::sql::{Dialect, Predicate, quote_name};
 use crate::survey::Answers;
 use crate::{Column, Figure, Options, Report, words};
 
@@ -66,6 +66,16 @@ impl Case<'_> {
     pub(super) fn name(&self, constraint: usize) -> String {
         let description = self.report.constraints.get(constraint).map(|one| &one.description);
         quoted(description.map_or("", String::as_str))
+    }
+
+    /// How SQL names the one column that a test reads, or else a word to stand for it.
+    pub(super) fn column_in(&self, test: &Test) -> String {
+        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+        match self.setting.columns_of(test).collect::<Vec<_>>()[..] {
+            [only] if only.name.chars().all(is_plain) => only.name.clone(),
+            [only] => quote_name(&only.name),
+            _ => "COLUMN".to_owned(),
+        }
     }
 
     /// The rows that meet a test, unless it failed.

@@ -6,6 +6,7 @@ mod case;
 mod date_format;
 mod dates;
 mod empty_pool;
+mod folded;
 mod last_day;
 mod no_match;
 mod null_loss;

@@ -1,19 +1,14 @@
-//! `zero-match` and `no-hits`: a constraint that nothing met.
-
-use std::ops::ControlFlow;
-
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, visit_expressions_mut};
+//! `zero-match` and `no-hits`: a constraint, or a joint, that nothing met.
 
 use super::case::{is_none, is_seen};
-use super::dates::Written;
-use super::syntax::{comparisons, is_null, leaves, print, string, verbatim};
+use super::syntax::{comparisons, is_null, leaves};
 use super::twin::Purpose;
 use super::{Case, Test};
-use crate::sql::{Predicate, quote_text};
+use crate::sql::Predicate;
 use crate::{Figure, Finding, FindingCode, Level, Method, words};
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
-    case.tests().filter_map(|test| of(case, test)).collect()
+    case.tests().filter_map(|test| of(case, test)).chain(of_joint(case)).collect()
 }
 
 /// Whether rows were looked at, and none was a hit.
@@ -52,52 +47,34 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
         finding.level = Level::Error;
         finding.help = format!(
             "With letter case and outer spaces ignored it would match {}. Write the value as it \
-             is stored, or compare lower(trim(column)).",
-            words::rows(folded)
+             is stored, or compare lower(trim({})).",
+            words::rows(folded),
+            case.column_in(test)
         );
         finding = finding.counting(folded);
     }
     Some(finding.about([test.constraint]))
 }
 
+/// No survivor was seen, although each constraint has rows of its own.
+fn of_joint(case: &Case) -> Option<Finding> {
+    let joint = case.report.joint.filter(|joint| found_nothing(*joint) && !is_none(*joint))?;
+    if case.verified().filter_map(|test| case.rows(test)).any(found_nothing) {
+        return None;
+    }
+    let finding = Finding::new(
+        FindingCode::NoHits,
+        Level::Note,
+        "No sampled row meets every constraint at once: the survivors are few, or there are none.",
+        format!(
+            "The sample allows {} rows. An index for the rarest constraint, or --method exact, \
+             would settle it.",
+            words::interval(joint)
+        ),
+    );
+    Some(finding.about(case.verified().map(|test| test.constraint)))
+}
+
 fn compares_with_null(predicate: &Predicate) -> bool {
     leaves(predicate).into_iter().flat_map(comparisons).any(|one| is_null(one.value))
-}
-
-/// The rows that the predicate misses only for their case or their outer spaces.
-pub(super) fn twin(predicate: &Predicate) -> Option<(Purpose, String)> {
-    let (mut tree, mut changed) = (predicate.tree()?.clone(), false);
-    let _ = visit_expressions_mut(&mut tree, |expr| {
-        changed |= fold(expr).is_some();
-        ControlFlow::<()>::Continue(())
-    });
-    let sql = || format!("({}) AND {} IS NOT TRUE", print(&tree), predicate.sql());
-    changed.then(|| (Purpose::Folded, sql()))
-}
-
-/// Rewrites `=`, `IN` or `LIKE` against strings so that it ignores case and outer spaces.
-fn fold(expr: &mut Expr) -> Option<()> {
-    let (subject, values) = match expr {
-        Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => match string(left) {
-            Some(_) => (right, std::slice::from_mut(&mut **left)),
-            None => (left, std::slice::from_mut(&mut **right)),
-        },
-        Expr::In { expr, target: InTarget::List(values), negated: false, .. } => {
-            (expr, values.as_mut_slice())
-        }
-        Expr::Like { expr, pattern, negated: false, escape_char: None, .. }
-        | Expr::ILike { expr, pattern, negated: false, escape_char: None, .. } => {
-            (expr, std::slice::from_mut(&mut **pattern))
-        }
-        _ => return None,
-    };
-    let folded = |value: &Expr| {
-        let text = string(value).filter(|text| Written::read(text).is_none())?;
-        Some(verbatim(format!("lower({})", quote_text(text.trim()))))
-    };
-    let mut folded = values.iter().map(folded).collect::<Option<Vec<_>>>()?;
-    values.swap_with_slice(&mut folded);
-    // The cast lets an enum or a uuid through.
-    **subject = verbatim(format!("lower(trim(CAST({} AS text)))", print(subject)));
-    Some(())
 }

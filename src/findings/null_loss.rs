@@ -27,19 +27,23 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
                 "{name} has a NULL in its NOT IN list, so that test is never true{}.",
                 drops.unwrap_or_default()
             ),
-            "Take the NULL out of the list. To leave out the rows that are NULL, add IS NOT NULL.",
+            "Take the NULL out of the list. To leave out the rows that are NULL, add IS NOT NULL."
+                .to_owned(),
         )
     } else if !has_hits && excluded.iter().any(|target| matches!(target, InTarget::Subquery(_))) {
         (
             format!("{name} is NULL on {}, and so drops them.", words::rows(lost?)),
             "One NULL among a subquery's values keeps NOT IN from ever being true. Use NOT EXISTS, \
-             or add IS NOT NULL to the subquery.",
+             or add IS NOT NULL to the subquery.".to_owned(),
         )
     } else {
         (
             format!("{name} also drops {} on which it is NULL.", words::rows(lost?)),
-            "NULL is neither equal nor unequal to anything. To keep those rows, add OR column IS \
-             NULL; to show that you mean to drop them, add AND column IS NOT NULL.",
+            format!(
+                "NULL is neither equal nor unequal to anything. To keep those rows, add OR {0} IS \
+                 NULL; to show that you mean to drop them, add AND {0} IS NOT NULL.",
+                case.column_in(test)
+            ),
         )
     };
     let finding = Finding::new(FindingCode::NullLoss, Level::Warning, message, help);

@@ -44,11 +44,11 @@ fn note(case: &Case, pair: &Pair, lift: f64) -> Finding {
     let message = match lift {
         0.0 => format!("{a} and {b} are never true of the same row."),
         1.0.. => format!(
-            "{a} and {b} meet {about}{} times as often as chance would have it.",
+            "{a} and {b} hold together {about}{} times as often as they would by chance.",
             words::rough(lift)
         ),
         _ => format!(
-            "{a} and {b} meet {about}{} as often as chance would have it.",
+            "{a} and {b} hold together only {about}{} as often as they would by chance.",
             words::percent(lift)
         ),
     };

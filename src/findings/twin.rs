@@ -1,7 +1,7 @@
 //! Further predicates, made from a constraint's own, whose counts confirm a finding.
 
 use super::case::{is_none, is_seen};
-use super::{Case, Setting, date_format, last_day, no_match, null_loss};
+use super::{Case, Setting, date_format, folded, last_day, no_match, null_loss};
 use crate::Figure;
 use crate::sql::Predicate;
 
@@ -40,7 +40,7 @@ pub(crate) struct Twin {
 pub(crate) fn twins(setting: &Setting) -> Vec<Twin> {
     let tests = setting.tests.iter().filter(|test| test.predicate.text().len() <= LONGEST_ORIGINAL);
     let twins = tests.flat_map(|test| {
-        let drafts = no_match::twin(test.predicate).into_iter();
+        let drafts = folded::twin(test.predicate).into_iter();
         let drafts = drafts.chain(null_loss::twin(test.predicate));
         let drafts = drafts.chain(last_day::twins(setting, test.predicate));
         let drafts = drafts.chain(date_format::twins(setting, test.predicate));

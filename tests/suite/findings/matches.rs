@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{ROWS, Setting, assert_lacks, assert_says, everywhere, finding};
-use crate::support::Engine;
+use crate::support::{Db, Engine};
 
 /// What a constraint with no match and no index draws.
 fn nothing_found(at: &Setting) -> &'static str {
@@ -48,6 +48,36 @@ fn a_miss_by_case_or_spaces_is_an_error_that_counts_the_rows() {
         let for_another_reason = at.raises(nothing_found(at), &["city = 'oslo' and seven = 9"]);
         assert_ne!(for_another_reason["level"], "error");
         at.is_silent(nothing_found(at), &["city in ('Oslo', 'lima')"]);
+    });
+}
+
+#[test]
+fn case_is_ignored_beyond_ascii_too() {
+    for engine in Engine::ALL {
+        let rows = "('Émile'), ('МОСКВА'), ('O''Hare')";
+        let db = Db::new(engine, &format!("create table t (s text); insert into t values {rows}"));
+        let level = |sql| {
+            finding(&db.measure(&["--from", "t", "--where", sql]), "zero-match")["level"].take()
+        };
+        for sql in ["s = 'émile'", "s in ('Москва', 'ß')", "s = 'o''hare'"] {
+            assert_eq!(level(sql), "error", "{sql} on {engine:?}");
+        }
+        assert_eq!(level("s = 'emile'"), "warning");
+    }
+}
+
+#[test]
+fn a_sample_with_no_survivor_says_so_and_proves_nothing() {
+    everywhere(|at| {
+        let report = at.measure(&["ten = 1", "ten_again = 2"]);
+        if at.is_sampled {
+            assert_eq!(finding(&report, "no-hits")["constraints"], json!([0, 1]));
+            assert_lacks(&report, "unsatisfiable");
+        } else {
+            finding(&report, "unsatisfiable");
+            assert_lacks(&report, "no-hits");
+        }
+        at.is_silent("no-hits", &["ten = 1", "ten_again = 1"]);
     });
 }
 

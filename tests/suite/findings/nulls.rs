@@ -21,6 +21,7 @@ fn every_kind_of_negative_test_loses_the_nulls() {
             assert_eq!((&found["level"], &found["constraints"]), (&json!("warning"), &json!([0])));
             at.assert_counts(&found, ROWS / 3);
         }
+        assert_says(&at.raises("null-loss", &["city <> 'Oslo'"]), "OR city IS NULL");
     });
 }
 
