@@ -101,7 +101,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let runs = history.runs(&filter).await?;
     let (shown, has_more) = (runs.runs.len(), runs.has_more);
     args.output.show(|format, style| match args.trend {
-        true => Trend::of(runs).render(format, style),
+        true => Trend::new(runs).render(format, style),
         false => runs.render(format, style),
     })?;
     if has_more && args.filters.limit.is_none() {

@@ -19,7 +19,7 @@ impl HistoryArgs {
     pub(super) fn history(&self) -> Result<History> {
         let from_environment = || std::env::var_os("HEADCOUNT_HISTORY").filter(|it| !it.is_empty());
         let path = self.history.clone().or_else(|| from_environment().map(PathBuf::from));
-        path.map_or_else(History::of_user, |path| Ok(History::at(path)))
+        path.map_or_else(History::for_user, |path| Ok(History::new(path)))
     }
 }
 

@@ -33,12 +33,12 @@ pub struct History {
 
 impl History {
     /// The history in the file at `path`.
-    pub fn at(path: impl Into<PathBuf>) -> Self {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into() }
     }
 
     /// The history in the user's data folder.
-    pub fn of_user() -> Result<Self> {
+    pub fn for_user() -> Result<Self> {
         let folder = dirs::data_local_dir().ok_or_else(|| {
             Error::new(
                 ErrorCode::FileAccess,
@@ -46,7 +46,7 @@ impl History {
                 "Give a path with --history.",
             )
         })?;
-        Ok(Self::at(folder.join("headcount").join("history.db")))
+        Ok(Self::new(folder.join("headcount").join("history.db")))
     }
 
     /// The file's path.

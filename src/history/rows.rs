@@ -10,7 +10,7 @@ use sqlx::{QueryBuilder, Row, Sqlite, SqliteConnection};
 
 use super::file::Fault;
 use super::{RecordedRun, RunFilter, Runs};
-use crate::model::{ConstraintReport, Outcome, Report};
+use crate::model::{ConstraintReport, Outcome, Report, Source};
 use crate::{secrets, words};
 
 /// Enough of the constraints to know a request by.
@@ -29,7 +29,7 @@ pub(super) async fn insert(db: &mut SqliteConnection, report: &Report) -> Result
          ON CONFLICT DO UPDATE SET summary = excluded.summary RETURNING id",
     )
     .bind(&source.engine)
-    .bind(&source.database)
+    .bind(database(source))
     .bind(&source.relation)
     .bind(summary(&report.constraints))
     .bind(identity(&report.constraints)?)
@@ -65,6 +65,12 @@ fn hide_passwords(json: &mut Value) {
         Value::Object(entries) => entries.values_mut().for_each(hide_passwords),
         _ => {}
     }
+}
+
+/// A file goes by its full path, so that one file has one trend and its namesakes have theirs.
+fn database(source: &Source) -> String {
+    let file = (source.engine == "sqlite").then(|| std::fs::canonicalize(&source.database).ok());
+    file.flatten().map_or_else(|| source.database.clone(), |path| path.display().to_string())
 }
 
 fn summary(constraints: &[ConstraintReport]) -> String {

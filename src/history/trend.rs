@@ -25,7 +25,7 @@ struct Step {
 impl Trend {
     /// The trend of runs that [`RunFilter::same_request_as`](super::RunFilter::same_request_as)
     /// selected.
-    pub fn of(runs: Runs) -> Self {
+    pub fn new(runs: Runs) -> Self {
         let mut last: Option<Observed> = None;
         let step = |run: RecordedRun| {
             let now = run.joint.map(Observed::count);

@@ -87,12 +87,12 @@ impl Checks {
     }
 
     /// JUnit XML, with a suite for each request and a case for each expectation.
-    pub fn junit(&self) -> String {
+    pub fn to_junit(&self) -> String {
         junit::write(self)
     }
 
     /// Workflow commands that make GitHub Actions annotate the requests' lines.
-    pub fn github(&self) -> String {
+    pub fn to_github(&self) -> String {
         github::write(self)
     }
 

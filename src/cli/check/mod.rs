@@ -190,8 +190,8 @@ impl Args {
     fn render(&self, checks: &Checks) -> String {
         let no_report = checks.reports().next().is_none();
         match self.output.form() {
-            Form::Junit => checks.junit(),
-            Form::Github => checks.github(),
+            Form::Junit => checks.to_junit(),
+            Form::Github => checks.to_github(),
             // Standard error has said it all.
             Form::Table | Form::Brief if no_report && self.is_single() => String::new(),
             form if self.is_single() => checks.render_single(form.format(), style()),

@@ -1,7 +1,7 @@
 //! Listing and filtering runs, and a request's trend.
 
-use super::{RECORD, ids, json, numbers, path, read, record};
-use crate::support::{Engine, Session};
+use super::{RECORD, ids, json, numbers, path, read, record, recorder};
+use crate::support::{Engine, Outcome, Session};
 
 #[test]
 fn filters_narrow_the_list() {
@@ -57,4 +57,12 @@ fn a_trend_follows_one_request() {
         assert_eq!(json(&db, &["history", "--trend"]), trend);
         assert!(read(&db, &["history", "--trend"]).success().stdout.contains("4×"));
     }
+}
+
+#[test]
+fn a_file_has_one_trend_however_its_path_is_written() {
+    let db = numbers(Engine::Sqlite);
+    record(&db, "n < 9");
+    Outcome::of(recorder(&db, "n < 9").args(["--db", "./test.db"])).success();
+    assert_eq!(ids(&db, &["--trend"]), [1, 2]);
 }
