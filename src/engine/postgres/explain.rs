@@ -38,6 +38,8 @@ pub(super) struct Node {
     pub(super) filter: Option<String>,
     #[serde(rename = "Join Filter")]
     join_filter: Option<String>,
+    #[serde(rename = "One-Time Filter")]
+    gate: Option<String>,
     #[serde(rename = "Output")]
     output: Vec<String>,
     #[serde(rename = "Remote SQL")]
@@ -84,6 +86,13 @@ impl Node {
 
     pub(super) fn is_foreign(&self) -> bool {
         self.kind == "Foreign Scan"
+    }
+
+    /// Whether the planner has seen that its input is empty, and nothing makes a row out of none.
+    pub(super) fn gives_nothing(&self) -> bool {
+        let passes_on = !matches!(&*self.kind, "Aggregate" | "Append" | "Merge Append");
+        let mut inputs = self.children.iter().filter(|child| !child.is_subquery());
+        self.gate.as_deref() == Some("false") || (passes_on && inputs.any(Self::gives_nothing))
     }
 
     /// Whether it reads the pages that a probe chose.

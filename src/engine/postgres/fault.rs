@@ -101,6 +101,13 @@ impl Fault {
                 (ErrorCode::PermissionDenied, "Ask for SELECT on it, or use another role.")
             }
             "40001" => (ErrorCode::DatabaseFailed, "The standby had to catch up. Try again."),
+            "0A000" if error.routine() == Some("get_relation_info") => {
+                (ErrorCode::DatabaseFailed, "A standby has no such rows. Use the primary.")
+            }
+            code if code.starts_with("08") => (
+                ErrorCode::DatabaseFailed,
+                "Check that foreign server, and the role's user mapping.",
+            ),
             code if code.starts_with("54") => (ErrorCode::LimitExceeded, "Simplify the SQL."),
             code if is_about_the_text(&error) || code == "0A000" => {
                 (ErrorCode::BadSql, error.hint().unwrap_or("Check the SQL."))

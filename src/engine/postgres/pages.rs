@@ -181,7 +181,7 @@ impl Reader {
         let nothing = format!("(SELECT {} FROM {} WHERE false)", pages.columns, lens.base.sql());
         let sql = format!("SELECT 1 FROM {} AS headcount_lens", lens.over(&nothing));
         let plan = self.explain(&sql, Steering::None).await?;
-        let empty = plan.is_some_and(|plan| plan.rows == 0.0);
+        let empty = plan.is_some_and(|plan| plan.gives_nothing());
         Ok(empty.then_some(Pages { lens: Some(lens), is_whole: false, ..pages }))
     }
 }
