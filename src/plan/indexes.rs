@@ -114,6 +114,7 @@ impl<'a> Route<'a> {
         if let Some(entry_bytes) = path.entry_bytes {
             let (entries, pages) =
                 ((rows + path.spare_entries) * entry_bytes, page_bytes(units + path.spare_visits));
+            let pages = if path.clustered { 0.0 } else { pages };
             count_bytes += entries + pages * path.covering.unwrap_or(1.0);
             drive_bytes += entries + pages;
         }

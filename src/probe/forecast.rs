@@ -98,6 +98,8 @@ pub(crate) struct Path {
     pub(crate) spare_visits: f64,
     /// When an index alone can count the rows, the share of them that it must visit all the same.
     pub(crate) covering: Option<f64>,
+    /// The table is stored in this order, so its entries are the rows themselves.
+    pub(crate) clustered: bool,
 }
 
 impl Path {

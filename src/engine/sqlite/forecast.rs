@@ -125,10 +125,23 @@ impl Session {
         {
             return Ok(None);
         }
+        let fixed_bytes = DESCENT_PAGES * self.pager.page_bytes;
+        if let ([line], Some(base)) = (&steps[..], &table.base)
+            && line.contains(" PRIMARY KEY (")
+        {
+            let entry_bytes = Some(base.tree.row_bytes.max(ENTRY_BYTES));
+            return Ok(Some(Path {
+                given,
+                fixed_bytes,
+                entry_bytes,
+                clustered: true,
+                ..Path::default()
+            }));
+        }
         let counting = self.steps(table, "1", &condition).await?.unwrap_or_default();
         Ok(Some(Path {
             given,
-            fixed_bytes: DESCENT_PAGES * self.pager.page_bytes,
+            fixed_bytes,
             entry_bytes: Some(ENTRY_BYTES),
             covering: counting.iter().all(|line| line.contains(" COVERING INDEX ")).then_some(0.0),
             ..Path::default()

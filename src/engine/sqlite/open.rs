@@ -25,6 +25,7 @@ pub(super) struct Table {
     pub(super) alias: String,
     pub(super) shape: Shape,
     pub(super) base: Option<Base>,
+    pub(super) is_virtual: bool,
 }
 
 /// The stored table whose leaves are sampled.
@@ -97,8 +98,12 @@ impl Session {
             }
             (RelationSource::Named(_), None) => (None, None),
         };
-        let table = Table { from, alias, shape, base };
         let kind = entry.map_or("select", |entry| entry.kind);
+        if matches!(kind, "view" | "select") {
+            let sql = format!("SELECT * FROM {from}");
+            self.refuse_volatile(&sql, &format!("The {kind}"), &relation.text).await?;
+        }
+        let table = Table { from, alias, shape, base, is_virtual: kind == "virtual table" };
         let subject = self.subject(relation, &table, kind, analysed, handle);
         Ok((table, subject))
     }
@@ -183,7 +188,8 @@ impl Session {
         // Only a range of rowids can stop at a leaf's end without a look at the next.
         let frame = base.and_then(|base| match base.order {
             Order::Rowid(_) => base.tree.frame(page_bytes, 1),
-            Order::Columns(_) => base.tree.frame(page_bytes, 2),
+            // A range of several columns starts and ends a row further out.
+            Order::Columns(ref key) => base.tree.frame(page_bytes, 1 + key.len().min(2) as u64),
             Order::Other => None,
         });
         Subject {

@@ -207,7 +207,7 @@ fn failed(file: &DatabaseFile, error: &sqlx::Error) -> Error {
         sys::SQLITE_CANTOPEN | sys::SQLITE_READONLY | sys::SQLITE_PERM => (
             ErrorCode::CannotConnect,
             format!("`{name}` can't be opened for reading only: {cause}."),
-            "Check the permissions of the file and of the -wal, -shm or -journal files beside it.",
+            "Check the permissions of the file, its folder, and any -wal, -shm or -journal file.",
         ),
         _ => (
             ErrorCode::DatabaseFailed,

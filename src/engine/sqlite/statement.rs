@@ -6,7 +6,7 @@ use super::page::{Key, Value};
 use super::session::Query;
 use super::tree::Span;
 use crate::probe::{Lottery, Probe, Reach};
-use crate::sql::quote_name;
+use crate::sql::{Predicate, quote_name};
 
 /// The rows that one statement reads.
 #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
         format!(" WHERE {}", conditions.join(" AND "))
     };
     match probe.lottery {
-        None => format!("SELECT {} FROM {from}{clause}", tally(probe, unit)),
+        None => format!("SELECT {} FROM {from}{clause}", tally(table, probe, unit)),
         Some(lottery) => {
             let outputs = entrants(table, probe, lottery, unit, scale);
             format!("SELECT {outputs} FROM {from}{clause} ORDER BY 1 LIMIT {}", lottery.n)
@@ -156,10 +156,22 @@ pub(super) fn bind(query: Query, base: &Base, span: &Span) -> Query {
     })
 }
 
-fn tally(probe: &Probe<'_>, unit: &str) -> String {
+/// A condition as a value. A full-text MATCH works only in WHERE, and is never NULL.
+fn truth(table: &Table, condition: &Predicate) -> String {
+    let is_a_search = table.is_virtual
+        && condition.mentions("match")
+        && !["and", "or", "select"].iter().any(|word| condition.mentions(word));
+    if is_a_search {
+        format!("rowid IN (SELECT rowid FROM {} WHERE {})", table.from, condition.sql())
+    } else {
+        condition.sql()
+    }
+}
+
+fn tally(table: &Table, probe: &Probe<'_>, unit: &str) -> String {
     let value = probe.value().map_or("NULL".to_owned(), |(_, value)| value.sql());
     let conditions =
-        probe.expressions.among(probe.conditions()).map(|(_, condition)| condition.sql());
+        probe.expressions.among(probe.conditions()).map(|(_, condition)| truth(table, condition));
     let arguments: Vec<_> = [unit.to_owned(), value].into_iter().chain(conditions).collect();
     format!("{TALLY}({})", arguments.join(", "))
 }
@@ -183,8 +195,8 @@ fn entrants(
     unit: &str,
     scale: &str,
 ) -> String {
-    let digit = |(_, condition): (usize, &crate::sql::Predicate)| {
-        format!(" || CASE WHEN {} THEN 1 ELSE 0 END", condition.sql())
+    let digit = |(_, condition): (usize, &Predicate)| {
+        format!(" || CASE WHEN {} THEN 1 ELSE 0 END", truth(table, condition))
     };
     let digits: String = probe.expressions.among(probe.conditions()).map(digit).collect();
     let lot = format!("{LOT}({}) / {scale}", table.rowid().unwrap_or("NULL"));

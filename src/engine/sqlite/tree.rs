@@ -146,12 +146,10 @@ impl Tree {
 
     /// The inner pages below those that were mapped.
     fn signposts(&self) -> u64 {
-        const USUAL_FAN_OUT: u64 = 200;
-        if self.depth == 0 {
-            0
-        } else {
-            (self.branches.len() as u64).max(self.units() / USUAL_FAN_OUT)
-        }
+        // Without rowids, an inner page holds whole rows, and so has few children.
+        let fan_out = (self.units_each as f64).powf(1.0 / self.depth.max(1) as f64);
+        let level = |below: usize| self.branches.len() as f64 * fan_out.powi(below as i32);
+        (0..self.depth).map(level).sum::<f64>() as u64
     }
 
     /// Its pages, apart from those that overflow.

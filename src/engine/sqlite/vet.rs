@@ -23,7 +23,10 @@ impl Session {
         expression: &Predicate,
     ) -> Result<()> {
         refuse_our_functions(expression.text())?;
-        self.refuse_volatile(table, expression).await?;
+        if expression.has_subquery() || VOLATILE.iter().any(|name| expression.mentions(name)) {
+            let sql = format!("SELECT {} FROM {}", expression.sql(), table.from);
+            self.refuse_volatile(&sql, "The expression", expression.text()).await?;
+        }
         let before = format!("EXPLAIN QUERY PLAN SELECT 1 FROM {} WHERE (\n", table.from);
         let Some((message, offset)) =
             self.complaint(format!("{before}{}\n)", expression.text())).await?
@@ -63,18 +66,18 @@ impl Session {
     }
 
     /// The program that SQLite would run shows a call, where the text could be a column's name.
-    async fn refuse_volatile(&mut self, table: &Table, expression: &Predicate) -> Result<()> {
-        if !VOLATILE.iter().any(|name| expression.mentions(name)) {
-            return Ok(());
-        }
-        let sql = format!("EXPLAIN SELECT {} FROM {}", expression.sql(), table.from);
-        let steps = self.ask(query(sql)).await.unwrap_or_default();
+    pub(super) async fn refuse_volatile(
+        &mut self,
+        sql: &str,
+        what: &str,
+        text: &str,
+    ) -> Result<()> {
+        let steps = self.ask(query(format!("EXPLAIN {sql}"))).await.unwrap_or_default();
         let called = steps.iter().filter(|step| get::<&str>(step, 1) == "Function");
         let mut names = called.filter_map(|step| Some(get::<&str>(step, 5).split_once('(')?.0));
         let Some(name) = names.find(|name| VOLATILE.contains(name)) else { return Ok(()) };
-        let message = format!("The expression calls a volatile function, `{name}`.");
+        let message = format!("{what} calls a volatile function, `{name}`.");
         let help = "It answers differently each time, so it has no one count.";
-        let text = expression.text();
         Err(Error::new(ErrorCode::RefusedSql, message, help).at(None, text, 0..text.len()))
     }
 
