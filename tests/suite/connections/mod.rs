@@ -10,8 +10,10 @@ use crate::support::{Outcome, process};
 
 /// A view that describes the connection through which it is read.
 const ME: &str = "
+    create function in_recovery() returns boolean stable language plpgsql
+        as 'begin return pg_is_in_recovery(); end';
     create view me as
-    select current_user as who, inet_server_port() as port, pg_is_in_recovery() as standby,
+    select current_user as who, inet_server_port() as port, in_recovery() as standby,
            current_setting('application_name') as application,
            (select ssl from pg_stat_ssl where pid = pg_backend_pid()) as encrypted;
     grant select on me to public";

@@ -59,7 +59,7 @@ fn a_timeout_leaves_no_query_and_calls_nothing_measured() {
     assert!(joint.holds(10) && !joint.is_measured(), "{joint:?}");
 
     // With a constant argument, the function runs while the statement is being planned.
-    assert_no_figure(ended(spawn(&db.url(), "slow(1)", "1s")), "budget-spent");
+    assert_no_figure(ended(spawn(&db.url(), "n = slow(1)::int", "1s")), "budget-spent");
     assert_eq!(sleeping(&db), 0);
 }
 

@@ -38,7 +38,7 @@ impl Cluster {
             setup += &format!(
                 "create server shard_{part} foreign data wrapper postgres_fdw
                      options (host '127.0.0.1', port '{port}', dbname '{name}');
-                 create user mapping for postgres server shard_{part};
+                 create user mapping for postgres server shard_{part} options (user 'postgres');
                  create foreign table part_{part} {} server shard_{part};",
                 bounds(part),
             );
