@@ -23,7 +23,6 @@ mod sql;
 mod survey;
 mod words;
 
-pub use audit::*;
 pub use check::*;
 pub use demo::*;
 pub use error::{Error, ErrorCode, Place, Result};

@@ -1,1 +1,99 @@
-//! Taking a whole SELECT apart.
+//! Taking a whole SELECT apart, measuring its pieces, and holding it against what was asked.
+//!
+//! `query` turns the text into blocks of sources and filters, and `pool` turns a block into
+//! predicates on one kind of entity. `draft` makes a request of those, which is measured like any
+//! other. `asked` and `checks` take the further counts that an audit's findings need.
+
+mod asked;
+mod checks;
+mod counter;
+mod draft;
+mod examine;
+mod opened;
+mod pool;
+mod query;
+mod sets;
+
+use crate::measure::{plan_in, require_rates};
+use crate::survey::Run;
+use crate::{Database, Method, Options, Plan, PlanStep, Report, Request, Result, Strategy, words};
+use examine::{Job, examine};
+use opened::Opened;
+
+/// What an audit holds a query against.
+#[derive(Debug, Clone, Copy, Default)]
+struct Brief<'a> {
+    request: Option<&'a Request>,
+    /// The request's predicates are all that was asked for.
+    is_complete: bool,
+}
+
+impl<'a> Brief<'a> {
+    fn of(request: Option<&'a Request>) -> Result<Self> {
+        request.map_or(Ok(()), |request| request.validate().and(require_rates(request)))?;
+        Ok(Self { request, is_complete: request.is_some_and(|one| !one.constraints.is_empty()) })
+    }
+
+    fn from(&self) -> Option<&'a str> {
+        self.request?.from.as_deref()
+    }
+}
+
+impl Database {
+    /// Takes one SELECT apart and measures it, without running it. The report holds the ways in
+    /// which the query may be wrong, the ledger and the action.
+    ///
+    /// The request says what was asked for, and its `from` overrides the choice of pool. Without
+    /// one, or with one that has no constraints, every predicate of the query counts as asked for.
+    pub async fn audit(
+        &mut self,
+        sql: &str,
+        request: Option<&Request>,
+        options: &Options,
+    ) -> Result<Report> {
+        let mut run = self.begin(options).await?;
+        let outcome = audit_in(&mut run, sql, request).await;
+        run.finish(outcome).await
+    }
+
+    /// What [`Database::audit`] would do. It reads no rows.
+    pub async fn plan_audit(
+        &mut self,
+        sql: &str,
+        request: Option<&Request>,
+        options: &Options,
+    ) -> Result<Plan> {
+        let mut run = self.begin(options).await?;
+        let outcome = plan_audit_in(&mut run, sql, request).await;
+        run.finish(outcome).await
+    }
+}
+
+async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Report> {
+    let brief = Brief::of(request)?;
+    let opened = Opened::open(run, sql).await?;
+    match sets::branches(&opened) {
+        Some(branches) => sets::examine_all(run, &opened, &branches, brief).await,
+        None => examine(run, &Job::whole(&opened, brief)).await,
+    }
+}
+
+async fn plan_audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Plan> {
+    let brief = Brief::of(request)?;
+    let opened = Opened::open(run, sql).await?;
+    let (request, mut others) = Job::whole(&opened, brief).outline(run).await?;
+    others.extend(brief.is_complete.then(|| "where it differs from the request".to_owned()));
+    others.extend(sets::branches(&opened).map(|_| "each branch".to_owned()));
+    let mut plan = plan_in(run, &request).await?;
+    let options = run.options();
+    if !others.is_empty() && options.strategy != Strategy::Planner {
+        plan.max_bytes = (options.strategy != Strategy::Exact).then_some(options.max_read);
+        plan.steps.push(PlanStep {
+            method: if options.strategy == Strategy::Exact { Method::Scan } else { Method::Sample },
+            description: format!("Count, for the audit's findings, {}.", words::list(&others)),
+            statement: None,
+            max_bytes: plan.max_bytes,
+        });
+    }
+    Ok(plan)
+}

@@ -1,6 +1,7 @@
 //! Arguments in, exit code out.
 
 mod audit;
+mod batch;
 mod check;
 mod completions;
 mod database;
@@ -59,6 +60,7 @@ enum Command {
     Demo(demo::Args),
     Measure(measure::Args),
     Score(score::Args),
+    Audit(audit::Args),
     Sample(sample::Args),
     Spread(spread::Args),
     Check(check::Args),
@@ -75,6 +77,7 @@ impl Command {
             Self::Demo(args) => demo::run(args).await,
             Self::Measure(args) => measure::run(args).await,
             Self::Score(args) => score::run(args),
+            Self::Audit(args) => audit::run(args).await,
             Self::Sample(args) => sample::run(args).await,
             Self::Spread(args) => spread::run(&args),
             Self::Check(args) => check::run(args).await,

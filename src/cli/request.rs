@@ -42,18 +42,7 @@ pub(super) struct RequestFlags {
 impl RequestArgs {
     /// Reads the file, if there is one, and adds the flags.
     pub(super) fn request(&self) -> Result<Request> {
-        let request = match &self.file {
-            Some(path) if path.as_os_str() == "-" => Request::parse(&read_input(path)?, None)?,
-            Some(path) if names_a_database(path) => {
-                return Err(Error::new(
-                    ErrorCode::BadOption,
-                    "A database stands where a request's file was expected.",
-                    "Put --db before it.",
-                ));
-            }
-            Some(path) => Request::parse(&read_input(path)?, Some(&path.to_string_lossy()))?,
-            None => Request::default(),
-        };
+        let request = self.file.as_deref().map(read).transpose()?.unwrap_or_default();
         let request = self.flags.add_to(request)?;
         if request.from.is_none() {
             return Err(Error::new(
@@ -64,6 +53,19 @@ impl RequestArgs {
         }
         Ok(request)
     }
+}
+
+/// Reads a request's file, or standard input for `-`.
+pub(super) fn read(path: &Path) -> Result<Request> {
+    if names_a_database(path) {
+        return Err(Error::new(
+            ErrorCode::BadOption,
+            "A database stands where a request's file was expected.",
+            "Put --db before it.",
+        ));
+    }
+    let origin = path.to_string_lossy();
+    Request::parse(&read_input(path)?, Some(&*origin).filter(|origin| *origin != "-"))
 }
 
 impl RequestFlags {

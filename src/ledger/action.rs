@@ -80,6 +80,10 @@ fn allowed_by(finding: &Finding) -> ActionLevel {
         Level::Warning => ActionLevel::ProceedWithSafeguards,
         // It is a note only for want of proof: an exact count could make it `zero-match`.
         Level::Note if finding.code == FindingCode::NoHits => ActionLevel::ProceedWithSafeguards,
+        // A part of an audited query was not checked, and could hold any fault.
+        Level::Note if matches!(finding.code, FindingCode::Opaque | FindingCode::Unchecked) => {
+            ActionLevel::ProceedWithSafeguards
+        }
         Level::Note => ActionLevel::ExecuteWithMonitoring,
     }
 }

@@ -43,6 +43,12 @@ pub(super) fn entries(request: &Request, report: &Report) -> Vec<LedgerEntry> {
         let left = "left after the injected filters that can be counted";
         entries.push(counted(report, delivered, left, &predicates, None));
     }
+    let matches = report.audited.iter().flat_map(|audited| &audited.matches);
+    entries.extend(matches.map(|one| {
+        let text = format!("The query's {} stands for {}.", quoted(&one.found), quoted(&one.asked));
+        let risk = "They are written differently, and may part on other rows.";
+        Standing::new(Tag::Inference, &one.basis, risk).entry(text, Claimant::Report, None)
+    }));
     entries
 }
 

@@ -16,6 +16,7 @@ use crate::sql::{Predicate, Relation};
 use crate::survey::{Answers, Question, Run, Subject};
 use crate::{Database, Error, ErrorCode, Options, Plan, Report, Request, Result, ledger};
 use twins::Twins;
+pub(crate) use twins::optional;
 
 /// Says after each look which sets still need evidence, given the report so far. None means stop.
 pub(crate) type StoppingRule<'a> = &'a (dyn Fn(&Report, &Answers) -> Vec<Set> + Sync);

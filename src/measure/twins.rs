@@ -148,8 +148,8 @@ fn take(twins: &mut [Twin], placed: &[(usize, usize)], answers: &Answers) {
     }
 }
 
-/// Nobody asked for a twin, so its failure is not the run's, unless the run itself is over.
-fn optional<T>(outcome: Result<T>) -> Result<Option<T>> {
+/// Nobody asked for such a count, so its failure is not the run's, unless the run itself is over.
+pub(crate) fn optional<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if matches!(error.code, ErrorCode::Cancelled | ErrorCode::ConnectionLost) => {
             Err(error)

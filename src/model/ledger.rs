@@ -199,4 +199,19 @@ pub struct Audited {
     pub sql: String,
     /// Which pool was chosen, and why.
     pub pool_reason: String,
+    /// The predicates of the request that only the data matched to the query's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub matches: Vec<InferredMatch>,
+}
+
+/// Two predicates that are written differently, and kept the same rows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct InferredMatch {
+    /// The request's.
+    pub asked: String,
+    /// The query's.
+    pub found: String,
+    /// The evidence.
+    pub basis: String,
 }

@@ -69,6 +69,11 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
             if format == Format::Html { usize::MAX } else { LONGEST_QUERY },
         ));
         page.text(Tone::Plain, &audited.pool_reason);
+        page.notices(audited.matches.iter().map(|one| {
+            let (found, asked) = (summary::quote(&one.found), summary::quote(&one.asked));
+            let text = format!("{found} is taken for {asked}. {}", one.basis);
+            Notice::new(Tone::Note, "inferred", text)
+        }));
     }
     add_figures(page, report, format);
     if let Some(trust) = &report.trust {

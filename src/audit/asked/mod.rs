@@ -1,0 +1,117 @@
+//! Holding a query against what was asked for.
+//!
+//! Conditions that are spelt alike match at once (`wishes`). For the rest, the rows on which they
+//! differ are counted (`comparison`), and what is still unmatched becomes a finding (`verdicts`).
+
+mod canonical;
+mod comparison;
+mod verdicts;
+mod wishes;
+
+pub(super) use wishes::{Reader, Wish};
+
+use super::checks::Located;
+use super::pool::{Pool, Terrain};
+use super::query::{Block, Catalog, Parts, Role, Stage, has_subquery};
+use crate::survey::Run;
+use crate::{InferredMatch, Request, Result};
+use canonical::Speller;
+use comparison::{Comparison, Evidence};
+
+/// The share of the bytes that are left which one comparison may spend. The report comes after.
+const SHARE: f64 = 0.3;
+
+/// How a query stands to a request.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) findings: Vec<Located>,
+    pub(super) matches: Vec<InferredMatch>,
+}
+
+/// Marks the filters that nobody asked for, and says what differs.
+pub(super) async fn hold(
+    run: &mut Run<'_>,
+    request: &Request,
+    (parts, catalog): (&mut Parts, &Catalog),
+    (chosen, terrain): (Option<&str>, Terrain),
+) -> Result<Outcome> {
+    let reader = Reader::new(catalog, &parts.blocks, chosen, terrain);
+    let wishes = reader.wishes(request)?;
+    let asked: Vec<_> = wishes.iter().flat_map(|wish| reader.spellings(wish)).flatten().collect();
+    let missed: Vec<_> = wishes.iter().filter(|wish| !reader.holds(wish)).cloned().collect();
+    for (at, block) in parts.blocks.iter_mut().enumerate() {
+        let readings = missed.iter().flat_map(|wish| &wish.readings).filter(|(own, _)| *own == at);
+        let shapes: Vec<_> = readings.map(|(_, one)| Speller(block).shape(&one.expr)).collect();
+        wishes::mark_injected(block, &asked, &shapes);
+    }
+    settle_subqueries(&mut parts.blocks, &missed);
+
+    let mut evidence = Evidence::new(missed);
+    for at in 0..parts.blocks.len() {
+        let Some(block) = parts.blocks.get(at).filter(|block| !block.sources.is_empty()) else {
+            continue;
+        };
+        // A subquery that was asked for in other words brings its own filters with it.
+        if at > 0 && evidence.matched_a_subquery() {
+            parts.blocks.iter_mut().skip(at).for_each(excuse);
+        } else {
+            let chosen = chosen.filter(|_| at == 0);
+            let extra = evidence.open_expressions(at);
+            for (pool, stages) in pools(block, chosen, &extra, terrain) {
+                let comparison = Comparison::plan(&evidence, (at, block), &pool, stages);
+                comparison.count(run, SHARE, &mut evidence).await?;
+            }
+        }
+    }
+    for (at, text) in &evidence.excused {
+        let filters = parts.blocks.get_mut(*at).into_iter().flat_map(|block| &mut block.filters);
+        filters.filter(|filter| filter.text == *text).for_each(|filter| filter.injected = false);
+    }
+    Ok(verdicts::all(evidence, parts))
+}
+
+/// The pools on which a block's filters are compared, and the stages of the filters for each.
+fn pools(
+    block: &Block,
+    chosen: Option<&str>,
+    extra: &[sqlparser::ast::Expr],
+    terrain: Terrain,
+) -> Vec<(Pool, &'static [Stage])> {
+    let entities = Pool::of(block, chosen, extra, terrain).0;
+    let is_grouped = block.keys.as_ref().is_some_and(|keys| !keys.is_empty());
+    // A filter may change every sum and leave every group standing, so it is judged on the rows.
+    let on_rows = is_grouped && (entities.source().is_none() || !block.measures.is_empty());
+    match on_rows {
+        true => {
+            let rows = Pool::of_rows(block, extra, terrain);
+            vec![(rows, &[Stage::Row]), (entities, &[Stage::Group, Stage::Late])]
+        }
+        false => vec![(entities, &[Stage::Row, Stage::Group, Stage::Late])],
+    }
+}
+
+fn excuse(block: &mut Block) {
+    block.filters.iter_mut().for_each(|filter| filter.injected = false);
+}
+
+/// Decides whether a filter that holds a subquery is judged whole, or by the filters inside it.
+fn settle_subqueries(blocks: &mut [Block], missed: &[Wish]) {
+    let Some((main, nested)) = blocks.split_first_mut() else { return };
+    nested.iter_mut().filter(|block| block.role == Role::Value).for_each(excuse);
+    let speaks_of = |at: usize| {
+        missed.iter().any(|wish| wish.readings.first().is_some_and(|(own, _)| *own == at + 1))
+    };
+    for filter in main.filters.iter_mut().filter(|filter| has_subquery(&filter.expr)) {
+        let role = Role::Test(filter.text.clone());
+        let mut inside: Vec<_> =
+            nested.iter_mut().enumerate().filter(|b| b.1.role == role).collect();
+        let is_asked_inside = inside
+            .iter()
+            .any(|(at, block)| speaks_of(*at) || block.filters.iter().any(|inner| !inner.injected));
+        if filter.injected && is_asked_inside {
+            filter.injected = false;
+        } else {
+            inside.iter_mut().for_each(|(_, block)| excuse(block));
+        }
+    }
+}

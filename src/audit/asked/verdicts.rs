@@ -1,0 +1,111 @@
+//! `dropped-filter`, `injected-filter` and `near-miss`.
+
+use super::comparison::{Evidence, Fate, NearMiss};
+use super::{Outcome, Wish};
+use crate::audit::checks::Located;
+use crate::audit::query::Parts;
+use crate::findings::{is_none, is_seen, quoted};
+use crate::{Figure, Finding, FindingCode, Level, words};
+
+pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
+    let locate =
+        |(at, text): &(usize, String), finding| Located::new(finding, parts.blocks.get(*at), text);
+    let (mut findings, mut explained) = (Vec::new(), Vec::new());
+    for (wish, fate) in &evidence.wishes {
+        match fate {
+            Fate::Matched => {}
+            Fate::Missing(rows) if !parts.opaque.is_empty() && !rows.is_some_and(is_seen) => {
+                findings.push(Located::nowhere(unchecked(wish)));
+            }
+            Fate::Missing(rows) => findings.push(Located::nowhere(dropped(wish, *rows))),
+            Fate::Near(near) => {
+                findings.extend(near_miss(wish, near).into_iter().map(|f| locate(&near.filter, f)));
+                explained.push(near.filter.clone());
+            }
+        }
+    }
+    for (at, block) in parts.blocks.iter().enumerate() {
+        for filter in block.filters.iter().filter(|f| f.injected && f.first_of_each.is_none()) {
+            let key = (at, filter.text.clone());
+            let rows = evidence.removed.iter().find(|(own, _)| *own == key).map(|(_, rows)| *rows);
+            // A CTE that is used twice has its filters in two blocks.
+            if explained.iter().all(|(_, text)| *text != filter.text) {
+                findings.push(locate(&key, injected(&filter.text, rows)));
+                explained.push(key);
+            }
+        }
+    }
+    Outcome { findings, matches: evidence.matches }
+}
+
+/// "12 rows", or what a sample that saw none allows.
+fn amount(rows: Figure) -> String {
+    match is_seen(rows) || is_none(rows) {
+        true => words::rows(rows),
+        false => format!("{} rows", words::interval(rows)),
+    }
+}
+
+fn dropped(wish: &Wish, rows: Option<Figure>) -> Finding {
+    let effect = match rows {
+        Some(rows) => format!("The query keeps {} that it would remove.", amount(rows)),
+        None if wish.is_foreign => "The query reads no table that has its columns.".to_owned(),
+        None => "The rows that it would remove could not be counted.".to_owned(),
+    };
+    let message =
+        format!("{} was asked for, and is not in the query. {effect}", quoted(&wish.text));
+    let help = format!("Add {} to the query.", quoted(&wish.text));
+    Finding { rows, ..Finding::new(FindingCode::DroppedFilter, Level::Error, message, help) }
+}
+
+fn unchecked(wish: &Wish) -> Finding {
+    Finding::new(
+        FindingCode::Unchecked,
+        Level::Note,
+        format!("{} may stand in a part of the query that was kept whole.", quoted(&wish.text)),
+        "Look for it there, or audit that part on its own.",
+    )
+}
+
+fn injected(text: &str, rows: Option<Figure>) -> Finding {
+    let effect = match rows {
+        Some(rows) => format!("It removes {} that the other filters keep.", amount(rows)),
+        None => "The rows that it removes could not be counted.".to_owned(),
+    };
+    let message = format!("Nobody asked for {}. {effect}", quoted(text));
+    let help = format!("Take {} out, or say in the answer that it is there.", quoted(text));
+    Finding { rows, ..Finding::new(FindingCode::InjectedFilter, Level::Warning, message, help) }
+}
+
+/// What was asked for is missing, and what is there was not asked for: a finding for each direction.
+fn near_miss(wish: &Wish, near: &NearMiss) -> Vec<Finding> {
+    let (asked, found) = (quoted(&wish.text), quoted(&near.filter.1));
+    if near.in_pool.iter().all(|rows| rows.is_some_and(is_none)) {
+        let message = format!("The query has {found} for {asked}. They differ on no row.");
+        let help = "That holds of today's data, and may not of tomorrow's.";
+        return vec![Finding::new(FindingCode::NearMiss, Level::Note, message, help)];
+    }
+    let direction =
+        |side: usize, verb: &str, rest: &str| match (near.in_pool[side], near.in_answer[side]) {
+            (Some(all), Some(some)) if all.count() != some.count() && is_seen(all) => {
+                format!(
+                    "It {verb} {} {rest} ({} after the other filters).",
+                    amount(all),
+                    amount(some)
+                )
+            }
+            (Some(all), _) => format!("It {verb} {} {rest}.", amount(all)),
+            (None, _) => format!("The rows {rest} that it {verb} could not be counted."),
+        };
+    let keeps = direction(0, "keeps", "outside the request");
+    let removes = direction(1, "removes", "inside the request");
+    let help = format!("This is a near miss. Write {asked}.");
+    let missing = format!("{asked} was asked for, and the query has {found}. {keeps}");
+    let stray = format!("Nobody asked for {found}, which stands in for {asked}. {removes}");
+    let dropped = Finding::new(FindingCode::DroppedFilter, Level::Error, missing, &help);
+    let injected = Finding::new(FindingCode::InjectedFilter, Level::Warning, stray, help);
+    vec![
+        Finding { rows: near.in_pool[0], ..dropped },
+        Finding { rows: near.in_pool[1], ..injected },
+    ]
+}

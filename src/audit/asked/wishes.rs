@@ -1,0 +1,143 @@
+//! A request's predicates, and which of them the query holds in so many words.
+
+use sqlparser::ast::{BinaryOperator, Expr};
+
+use super::canonical::{Speller, alternatives, atoms};
+use crate::audit::pool::{Pool, Terrain};
+use crate::audit::query::*;
+use crate::findings::syntax::{bare, verbatim};
+use crate::sql::Predicate;
+use crate::{ConstraintType, Request, Result};
+
+/// One condition that was asked for.
+#[derive(Debug, Clone)]
+pub(in crate::audit) struct Wish {
+    pub(super) text: String,
+    /// What it means in each block that knows all its names, by the block's position.
+    pub(in crate::audit) readings: Vec<(usize, Filter)>,
+    /// No block knows its names, so its one reading may mean nothing.
+    pub(in crate::audit) is_foreign: bool,
+}
+
+/// How a request's SQL is read.
+#[derive(Clone, Copy)]
+pub(in crate::audit) struct Reader<'a> {
+    catalog: &'a Catalog,
+    pub(in crate::audit) blocks: &'a [Block],
+    /// The source whose columns a bare name means first.
+    pool: Option<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    pub(in crate::audit) fn new(
+        catalog: &'a Catalog,
+        blocks: &'a [Block],
+        chosen: Option<&str>,
+        terrain: Terrain,
+    ) -> Self {
+        let pool = blocks.first().and_then(|main| {
+            let pool = Pool::of(main, chosen, &[], terrain).0;
+            pool.source().and_then(|source| main.source(&source.alias)).or(main.finest())
+        });
+        Self { catalog, blocks, pool: pool.map(|source| source.alias.as_str()) }
+    }
+
+    pub(in crate::audit) fn tree(&self, sql: &str) -> Result<Expr> {
+        let predicate = Predicate::parse(sql, self.catalog.dialect)?;
+        Ok(predicate.tree().cloned().unwrap_or_else(|| verbatim(predicate.sql())))
+    }
+
+    /// The request's verified predicates, split as the query's are.
+    pub(in crate::audit) fn wishes(&self, request: &Request) -> Result<Vec<Wish>> {
+        let asked = request.constraints.iter();
+        let asked = asked.filter(|one| one.effective_type() == ConstraintType::Verified);
+        let mut filters = Vec::new();
+        for sql in asked.filter_map(|constraint| constraint.predicate.as_deref()) {
+            filters.extend(conjuncts(&self.tree(sql)?).into_iter().cloned().map(Filter::of));
+        }
+        Ok(ranges(filters).iter().map(|filter| self.wish(&filter.expr)).collect())
+    }
+
+    pub(in crate::audit) fn wish(&self, expr: &Expr) -> Wish {
+        let text = print(expr);
+        let read = |block: &Block| {
+            let (bound, known) =
+                Scope::of_request(self.catalog, block, self.pool).bind_counting(expr);
+            let stage = match block.keys {
+                Some(_) if has_window(&bound) => Stage::Late,
+                Some(_) if has_aggregate(&bound) => Stage::Group,
+                _ => Stage::Row,
+            };
+            let fits = known && (block.keys.is_some() || !has_aggregate(&bound));
+            (Filter::new(bare(&bound).clone(), text.clone(), stage), fits)
+        };
+        let all: Vec<_> = self.blocks.iter().map(read).enumerate().collect();
+        let is_foreign = !all.iter().any(|(_, (_, fits))| *fits);
+        let kept = all.into_iter().filter(|(at, (_, fits))| *fits || (is_foreign && *at == 0));
+        let readings = kept.map(|(at, (filter, _))| (at, filter)).collect();
+        Wish { text, readings, is_foreign }
+    }
+
+    /// Whether the query holds the whole wish, in any of its blocks.
+    pub(in crate::audit) fn holds(&self, wish: &Wish) -> bool {
+        let present: Vec<_> = self.blocks.iter().flat_map(present).collect();
+        self.spellings(wish).any(|atoms| atoms.iter().all(|atom| present.contains(atom)))
+    }
+
+    /// The wish's alternatives, and whether the query holds each.
+    pub(in crate::audit) fn held_alternatives(&self, expr: &Expr) -> Vec<(String, bool)> {
+        let alternatives = alternatives(expr);
+        alternatives.iter().map(|one| (print(one), self.holds(&self.wish(one)))).collect()
+    }
+
+    /// Whether the wish is this filter of the main block, and nothing more.
+    pub(in crate::audit) fn is(&self, wish: &Wish, filter: &Filter) -> bool {
+        let own = self.blocks.first().map(|main| Speller(main).atoms(&filter.expr));
+        let own = own.unwrap_or_default();
+        let is_same =
+            |atoms: Vec<String>| atoms.len() == own.len() && atoms.iter().all(|a| own.contains(a));
+        self.spellings(wish).any(is_same)
+    }
+
+    pub(super) fn spellings(&self, wish: &Wish) -> impl Iterator<Item = Vec<String>> {
+        let readings = wish.readings.iter();
+        readings.filter_map(|(at, filter)| Some(Speller(self.blocks.get(*at)?).atoms(&filter.expr)))
+    }
+}
+
+/// Every condition that a block tests, whether it removes rows or only picks what is summed.
+fn present(block: &Block) -> Vec<String> {
+    let aggregates = block.measures.iter().flat_map(|output| Aggregate::all_in(&output.expr));
+    let picked: Vec<_> = aggregates.filter_map(|aggregate| aggregate.condition).collect();
+    let outer = block.sources.iter().filter_map(Source::outer_conditions).flatten();
+    let filters = block.filters.iter().map(|filter| &filter.expr);
+    let all = filters.chain(&block.links).chain(outer).chain(&picked);
+    all.flat_map(|condition| Speller(block).atoms(condition)).collect()
+}
+
+/// Marks the block's filters that are not among the `asked` atoms. One that is there in part is
+/// split, unless some wish differs from it only in a literal or a bound.
+pub(super) fn mark_injected(block: &mut Block, asked: &[String], missed_shapes: &[String]) {
+    let speller = Speller(block);
+    let marked = block.filters.iter().flat_map(|filter| {
+        let is_asked = |atom: &Expr| speller.atoms(atom).iter().all(|one| asked.contains(one));
+        let (yes, no): (Vec<_>, Vec<_>) = atoms(&filter.expr).into_iter().partition(is_asked);
+        let is_whole = yes.is_empty()
+            || no.is_empty()
+            || !filter.is_simple()
+            || missed_shapes.contains(&speller.shape(&filter.expr));
+        let mut whole = filter.clone();
+        whole.injected |= !no.is_empty();
+        if is_whole {
+            return vec![whole];
+        }
+        let halves = [(yes, false), (no, true)].into_iter().filter_map(|(atoms, injected)| {
+            let expr = atoms.into_iter().reduce(|a, b| binary(a, BinaryOperator::And, b))?;
+            let mut half = Filter::of(expr);
+            (half.stage, half.injected) = (filter.stage, injected);
+            Some(half)
+        });
+        halves.collect()
+    });
+    block.filters = marked.collect();
+}

@@ -1,0 +1,114 @@
+//! `join-loss`: an inner join drops unmatched rows, or a condition undoes an outer join.
+
+use sqlparser::ast::Expr;
+
+use super::{Rows, Suspicion};
+use crate::audit::pool::{Pool, Terrain};
+use crate::audit::query::*;
+use crate::findings::quoted;
+use crate::findings::syntax::bare;
+use crate::{Figure, Finding, FindingCode, Level, words};
+
+pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
+    let mut found: Vec<_> =
+        block.padded.iter().filter_map(|side| padded(block, side, terrain)).collect();
+    // Inside a test, dropping the rows that have no match is the point of a join.
+    let tells_of_inner_joins = !matches!(block.role, Role::Test(_)) && !block.correlated;
+    let finest = block.finest().map(|source| &source.alias);
+    for (position, later) in block.sources.iter().enumerate() {
+        let on = match &later.join {
+            Join::Left(_) => continue,
+            Join::Undone { on, .. } => on,
+            Join::Inner => &block.links,
+        };
+        let is_tied = |earlier: &&Source| {
+            let both = &only(&earlier.alias) | &only(&later.alias);
+            on.iter().any(|link| sources_of(link) == both)
+        };
+        let Some(earlier) = block.sources.iter().take(position).find(is_tied) else { continue };
+        if let Join::Undone { by, .. } = &later.join {
+            let proof = unmatched(block, (earlier, later), on, terrain);
+            found.push(undone(proof, by, earlier.title(), later));
+        } else if tells_of_inner_joins {
+            let backwards = (finest == Some(&later.alias)).then_some((later, earlier));
+            let sides = [(earlier, later)].into_iter().chain(backwards);
+            found.extend(sides.map(|sides| inner(unmatched(block, sides, on, terrain), sides)));
+        }
+    }
+    found
+}
+
+/// The rows of one source that pass its own filters, and that the conditions match to no row of
+/// the other.
+fn unmatched(
+    block: &Block,
+    (kept, other): (&Source, &Source),
+    on: &[Expr],
+    terrain: Terrain,
+) -> Rows {
+    let mut pair = Block::of(kept.clone());
+    pair.sources.push(Source { join: Join::Inner, ..other.clone() });
+    pair.links =
+        on.iter().filter(|link| sources_of(*link).is_subset(&pair.aliases())).cloned().collect();
+    let alone = Pool::of_source(&Block::of(kept.clone()), &kept.alias, terrain);
+    let mut conditions = alone.conditions(&block.filters_on(&kept.alias).collect::<Vec<_>>());
+    let matched = Pool::of_source(&pair, &kept.alias, terrain).conditions(&[]);
+    conditions.push(format!("NOT ({})", all_of(matched)));
+    Rows::of(&alone, conditions)
+}
+
+fn inner(proof: Rows, (kept, other): (&Source, &Source)) -> Suspicion {
+    let (kept, about, other) =
+        (kept.title().to_owned(), other.alias.clone(), other.title().to_owned());
+    let wording = move |rows: Figure, _: &[_]| {
+        Finding::new(
+            FindingCode::JoinLoss,
+            Level::Note,
+            format!(
+                "The inner join drops {} of {kept} with no match in {other}.",
+                words::rows(rows)
+            ),
+            format!("If they belong in the answer, start from {kept} and use a LEFT JOIN."),
+        )
+    };
+    Suspicion { proof, further: Vec::new(), wording: Box::new(wording), about, question: None }
+}
+
+fn undone(proof: Rows, by: &Filter, kept: &str, other: &Source) -> Suspicion {
+    let lost = format!("of {kept} with no match in {}", other.title());
+    outer(proof, by, lost, other.title(), &other.alias)
+}
+
+/// A side of a FULL or RIGHT JOIN whose padded rows a filter drops.
+fn padded(block: &Block, side: &Binding, terrain: Terrain) -> Option<Suspicion> {
+    let is_null = |column: &Expr| side.columns.iter().any(|own| own.expr == *column);
+    let by = block.row_filters().find(|filter| rejects_null(&filter.expr, &is_null))?;
+    let source = block.source(as_column(&side.columns.first()?.expr)?.0)?;
+    let all_null = all_of(side.columns.iter().map(|own| format!("{} IS NULL", print(&own.expr))));
+    let proof = Rows::of(&Pool::of_source(block, &source.alias, terrain), vec![all_null]);
+    Some(outer(proof, by, format!("with no match in {}", side.alias), &side.alias, &by.text))
+}
+
+fn outer(proof: Rows, by: &Filter, lost: String, other: &str, about: &str) -> Suspicion {
+    // Whoever asks for IS NOT NULL means to drop the padded rows.
+    let is_meant = matches!(bare(&by.expr), Expr::IsNotNull(_));
+    let level = if is_meant { Level::Note } else { Level::Warning };
+    let question = Some(format!("whether the outer join with {other} is undone"));
+    let fact = format!("{} turns the outer join with {other} into an inner one", quoted(&by.text));
+    let wording = move |rows: Figure, _: &[_]| {
+        Finding::new(
+            FindingCode::JoinLoss,
+            level,
+            format!("{fact}, and so drops {} {lost}.", words::rows(rows)),
+            "To keep them, move the condition into the outer join's ON, or make the later join an \
+             outer one too. If they should go, write an inner join.",
+        )
+    };
+    Suspicion {
+        proof,
+        further: Vec::new(),
+        wording: Box::new(wording),
+        about: about.to_owned(),
+        question,
+    }
+}

@@ -1,0 +1,93 @@
+//! Counts that an audit takes for its own findings. None of them may fail the run.
+
+use crate::measure::optional;
+use crate::set::Set;
+use crate::sql::{Predicate, Relation};
+use crate::survey::{Answers, Question, Run};
+use crate::{Figure, Method, Result};
+
+/// Conjunctions of conditions on one relation, to be counted in one survey.
+#[derive(Debug, Clone)]
+pub(super) struct Counter {
+    pub(super) relation: String,
+    conditions: Vec<String>,
+    wanted: Vec<Set>,
+}
+
+/// What a [`Counter`] found.
+pub(super) struct Counts {
+    answers: Option<Answers>,
+    /// The conditions that the database rejected.
+    rejected: Set,
+}
+
+/// Stands for a conjunction. One that did not fit into the survey has no set.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Ticket(Option<Set>);
+
+impl Counter {
+    pub(super) fn on(relation: String) -> Self {
+        Self { relation, conditions: Vec::new(), wanted: Vec::new() }
+    }
+
+    pub(super) fn want(&mut self, conditions: &[String]) -> Ticket {
+        let set: Option<Set> = conditions.iter().map(|sql| self.position(sql)).collect();
+        self.wanted.extend(set.filter(|set| !self.wanted.contains(set)));
+        Ticket(set)
+    }
+
+    fn position(&mut self, sql: &String) -> Option<usize> {
+        if !self.conditions.contains(sql) && self.conditions.len() < Set::CAPACITY {
+            self.conditions.push(sql.clone());
+        }
+        self.conditions.iter().position(|known| known == sql)
+    }
+
+    /// Counts, with this share of the bytes that are left.
+    pub(super) async fn count(&self, run: &mut Run<'_>, share: f64) -> Result<Counts> {
+        let (dialect, mut counts) = (run.dialect(), Counts { answers: None, rejected: Set::EMPTY });
+        let Ok(relation) = Relation::parse(&self.relation, dialect) else { return Ok(counts) };
+        let Some(subject) = optional(run.open(&relation).await)? else { return Ok(counts) };
+        let filler = Predicate::parse("1 = 1", dialect)?;
+        let mut question = Question::new(Vec::new(), self.wanted.clone());
+        question.share = share;
+        for (position, sql) in self.conditions.iter().enumerate() {
+            question.predicates.push(Predicate::parse(sql, dialect).unwrap_or_else(|_| {
+                counts.rejected = counts.rejected | Set::of(position);
+                filler.clone()
+            }));
+        }
+        counts.answers = optional(run.survey(&subject, &question).await)?;
+        if counts.answers.is_none() {
+            for (position, predicate) in question.predicates.iter_mut().enumerate() {
+                if optional(run.vet(&subject, std::slice::from_ref(predicate)).await)?.is_none() {
+                    counts.rejected = counts.rejected | Set::of(position);
+                    *predicate = filler.clone();
+                }
+            }
+            question.wanted.retain(|set| !set.meets(counts.rejected));
+            if !question.wanted.is_empty() {
+                counts.answers = optional(run.survey(&subject, &question).await)?;
+            }
+        }
+        Ok(counts)
+    }
+}
+
+impl Counts {
+    /// The conjunction's rows, unless no row was tested for it.
+    pub(super) fn get(&self, ticket: Ticket) -> Option<Figure> {
+        let set = ticket.0.filter(|set| !set.meets(self.rejected))?;
+        self.answers.as_ref()?.count(set).filter(|rows| is_from_rows(*rows))
+    }
+
+    /// How many rows that meet it were really seen.
+    pub(super) fn hits(&self, ticket: Ticket) -> u64 {
+        self.answers.as_ref().zip(ticket.0).map_or(0, |(answers, set)| answers.hits(set))
+    }
+}
+
+/// Whether a figure rests on rows that were read, and not on statistics alone.
+pub(super) fn is_from_rows(rows: Figure) -> bool {
+    rows.is_measured() || rows.low() > 0 || rows.method() == Method::Sample
+}

@@ -1,0 +1,276 @@
+//! The audit of one SELECT.
+
+use sqlparser::ast::Query;
+
+use super::Brief;
+use super::asked::{self, Outcome, Reader};
+use super::checks::{Checks, Located};
+use super::draft::{Draft, cut_finding};
+use super::opened::{Opened, describe};
+use super::pool::{Pool, adopt};
+use super::query::*;
+use crate::findings::{is_none, quoted};
+use crate::measure::{Extras, Measurement, ask, measure_in, optional};
+use crate::survey::Run;
+use crate::{
+    Audited, Constraint, Error, ErrorCode, Finding, FindingCode, Level, Report, Request, Result,
+    ledger, words,
+};
+
+/// The share of the bytes that are left which the report's own survey takes, when checks follow.
+const REPORT_SHARE: f64 = 0.6;
+
+/// A query, or one branch of it, that is to be audited.
+pub(super) struct Job<'a> {
+    pub(super) opened: &'a Opened,
+    pub(super) text: String,
+    pub(super) query: Taken<&'a Query>,
+    pub(super) brief: Brief<'a>,
+    /// The share of the bytes that are left which it may spend.
+    pub(super) share: f64,
+    /// What the branches of a set operation have shown, when this is the whole of one.
+    pub(super) branches: Vec<Report>,
+}
+
+/// A way to read a query: its blocks, and the source that the caller chose as the pool.
+struct Reading {
+    parts: Parts,
+    chosen: Option<String>,
+}
+
+pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> {
+    let mut reading = job.reading(run).await?;
+    let mut outcome = Outcome::default();
+    if let Some(request) = job.brief.request.filter(|_| job.brief.is_complete) {
+        let setting = (reading.chosen.as_deref(), job.opened.terrain);
+        outcome =
+            asked::hold(run, request, (&mut reading.parts, &job.opened.catalog), setting).await?;
+    }
+    let mut draft = job.draft(&reading)?;
+    let checks = job.checks(&reading, &draft);
+    let share = if checks.is_empty() { job.share } else { job.share * REPORT_SHARE };
+    let mut measurement = measure(run, &draft.request, share).await?;
+    if draft.guard_failures(&measurement) {
+        measurement = measure(run, &draft.request, share).await?;
+    }
+    let mut found = outcome.findings;
+    if !is_none(measurement.report.pool) {
+        found.extend(checks.run(run, job.share).await?);
+    }
+    found.extend(job.cuts(&reading, &measurement.report));
+    found.extend(job.opaque(&reading, &draft.pool).map(opaque));
+    if let Some(main) = reading.parts.blocks.first() {
+        draft.complete(&mut measurement, main, found);
+    }
+    job.conclude(run, &draft, outcome.matches, measurement).await
+}
+
+/// Measures, with the claims riding along if the pool has their columns.
+async fn measure(run: &mut Run<'_>, request: &Request, share: f64) -> Result<Measurement> {
+    let share = Some(share);
+    if !request.claims.is_empty() {
+        let riders = Extras { share, ..ledger::riders(request, run.dialect())? };
+        if let Some(measurement) = optional(measure_in(run, request, riders).await)? {
+            return Ok(measurement);
+        }
+    }
+    measure_in(run, request, Extras { share, ..Extras::default() }).await
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn whole(opened: &'a Opened, brief: Brief<'a>) -> Self {
+        let query = opened.prepared.as_ref().map(|prepared| &prepared.query).map_err(|what| *what);
+        Self { opened, text: opened.text.clone(), query, brief, share: 1.0, branches: Vec::new() }
+    }
+
+    /// The request that would be measured, and the other relations that would be read.
+    pub(super) async fn outline(&self, run: &mut Run<'_>) -> Result<(Request, Vec<String>)> {
+        let reading = self.reading(run).await?;
+        let mut draft = self.draft(&reading)?;
+        let checks = self.checks(&reading, &draft);
+        let others = checks.relations().into_iter().map(|one| format!("rows of {}", quoted(one)));
+        let others = others.collect();
+        draft.request.claims.clear();
+        Ok((draft.request, others))
+    }
+
+    /// The finest reading that the database accepts. At worst the query stays whole.
+    async fn reading(&self, run: &mut Run<'_>) -> Result<Reading> {
+        let pool = match self.brief.from() {
+            Some(from) => Some((from, describe(run, from).await?)),
+            None => None,
+        };
+        let mut what = "parts that don't stand alone";
+        for merges in [true, false] {
+            let parts =
+                self.query.and_then(|query| take_apart(query, &self.opened.catalog, merges));
+            let mut parts = match parts {
+                Ok(parts) => parts,
+                Err(reason) => {
+                    what = reason;
+                    continue;
+                }
+            };
+            let Some(main) = parts.blocks.first_mut() else { continue };
+            if main.sources.is_empty() {
+                *main = self.as_one_source(run, "a SELECT with no FROM").await?;
+                return Ok(Reading { parts, chosen: None });
+            }
+            let chosen = pool
+                .as_ref()
+                .map(|(from, pool)| adopt(main, pool.clone()).ok_or_else(|| unrelated(from)));
+            let reading = Reading { chosen: chosen.transpose()?, parts };
+            match self.vet(run, &reading).await {
+                Ok(()) => return Ok(reading),
+                Err(error) if error.code.is_database() || error.code == ErrorCode::Cancelled => {
+                    return Err(error);
+                }
+                Err(_) => {}
+            }
+        }
+        let blocks = vec![self.as_one_source(run, what).await?];
+        Ok(Reading { parts: Parts { blocks, opaque: vec![what] }, chosen: None })
+    }
+
+    async fn vet(&self, run: &mut Run<'_>, reading: &Reading) -> Result<()> {
+        let draft = self.draft(reading)?;
+        let (subject, _, question) = ask(run, &draft.request, &Extras::default()).await?;
+        run.vet(&subject, &question.predicates).await
+    }
+
+    /// The query's own rows, before any limit, as a block.
+    async fn as_one_source(&self, run: &mut Run<'_>, what: &'static str) -> Result<Block> {
+        let (mut table, mut limit, mut order) = (self.opened.result.clone(), None, None);
+        if let Ok(query) = self.query
+            && (Limit::of(query).is_some() || self.text != self.opened.text)
+        {
+            let (order_by, limit_clause, fetch) = (None, None, None);
+            let uncut = Query { order_by, limit_clause, fetch, ..query.clone() };
+            table = describe(run, &format!("({})", print(&uncut))).await?;
+            (limit, order) = (Limit::of(query), Limit::order(query));
+        }
+        table.opaque = Some(what);
+        let source =
+            Source { alias: "result".to_owned(), table, needs: Aliases::new(), join: Join::Inner };
+        let mut block = Block::of(source);
+        (block.limit, block.order) = (limit, order);
+        Ok(block)
+    }
+
+    fn draft(&self, reading: &Reading) -> Result<Draft> {
+        let (chosen, Opened { catalog, terrain, .. }) = (reading.chosen.as_deref(), self.opened);
+        let reader = Reader::new(catalog, &reading.parts.blocks, chosen, *terrain);
+        let mut draft = Draft::new(reader, self.brief, chosen, *terrain)?;
+        if let Some(what) = draft.pool.source().and_then(|source| source.table.opaque) {
+            draft.keep_whole(what);
+            draft.reason = format!("The pool is the rows of {what}, with the filters inside it.");
+        }
+        let samples = self.samples().map(|(table, sample)| format!("{table} {sample}"));
+        draft.request.constraints.extend(samples.map(Constraint::injected));
+        Ok(draft)
+    }
+
+    fn checks<'b>(&self, reading: &'b Reading, draft: &Draft) -> Checks<'b> {
+        Checks::of(
+            &reading.parts.blocks,
+            &draft.pool,
+            reading.chosen.as_deref(),
+            self.opened.terrain,
+        )
+    }
+
+    /// Each TABLESAMPLE, in the report of the whole query.
+    fn samples(&self) -> impl Iterator<Item = &(String, String)> {
+        let whole = self.opened.prepared.iter().filter(|_| self.text == self.opened.text);
+        whole.flat_map(|prepared| &prepared.samples)
+    }
+
+    /// The findings on TABLESAMPLE and DISTINCT ON.
+    fn cuts(&self, reading: &Reading, report: &Report) -> Vec<Located> {
+        let samples = self.samples().map(|(table, sample)| {
+            let all =
+                report.joint.map(|all| format!(" The whole table gives {}.", words::rows(all)));
+            let message = format!(
+                "{} reads only a part of {table}.{}",
+                quoted(sample),
+                all.unwrap_or_default()
+            );
+            let help = "The figures here leave the sample out. Take it out, or say that it is one.";
+            let finding = Finding::new(FindingCode::InjectedFilter, Level::Warning, message, help);
+            Located::new(
+                Finding { rows: report.joint, ..finding },
+                None,
+                &format!("{table} {sample}"),
+            )
+        });
+        let filters = reading.parts.blocks.iter().take(1).flat_map(|main| &main.filters);
+        let firsts = filters.filter_map(|filter| {
+            let order = filter.first_of_each?.then(|| "the query's order".to_owned());
+            let own = report.constraints.iter().find(|one| one.description == filter.text)?;
+            let (all, kept) = (report.joint?, own.figure.get()?);
+            let cut = format!(
+                "{} keeps {} of {}",
+                quoted(&filter.text),
+                words::count(kept),
+                words::rows(all)
+            );
+            let finding = cut_finding(cut, order).counting(all);
+            (!is_none(all.minus(kept))).then(|| Located::new(finding, None, &filter.text))
+        });
+        samples.chain(firsts).collect()
+    }
+
+    /// What was kept whole, each once.
+    fn opaque(&self, reading: &Reading, pool: &Pool) -> impl Iterator<Item = &'static str> {
+        let mut kinds = reading.parts.opaque.clone();
+        kinds.extend(pool.source().and_then(|source| source.table.opaque));
+        kinds.sort_unstable();
+        kinds.dedup();
+        // The branches' own reports say what is inside a set operation.
+        kinds.retain(|_| self.branches.is_empty());
+        kinds.into_iter()
+    }
+
+    async fn conclude(
+        &self,
+        run: &mut Run<'_>,
+        draft: &Draft,
+        matches: Vec<crate::InferredMatch>,
+        mut measurement: Measurement,
+    ) -> Result<Report> {
+        let report = &mut measurement.report;
+        if self.opened.prepared.as_ref().is_ok_and(|prepared| prepared.shuffled) {
+            let unordered = report.findings.iter_mut().filter(|one| one.level == Level::Warning);
+            for finding in unordered.filter(|one| one.code == FindingCode::Truncated) {
+                "They are a random sample, and another one each time. Say so in the answer."
+                    .clone_into(&mut finding.help);
+            }
+        }
+        report.findings.extend(super::sets::lifted(&self.branches));
+        report.branches.clone_from(&self.branches);
+        let (sql, pool_reason) = (self.text.clone(), draft.reason.clone());
+        report.audited = Some(Audited { sql, pool_reason, matches });
+        ledger::assess(run, &draft.request, &mut measurement).await?;
+        let expectations = crate::check::expectations(&draft.request, &measurement.report);
+        Ok(Report { expectations, ..measurement.report })
+    }
+}
+
+fn opaque(what: &str) -> Located {
+    let finding = Finding::new(
+        FindingCode::Opaque,
+        Level::Note,
+        format!("The query holds {what}, which was kept whole."),
+        "Its rows are counted, but its filters have no counts of their own, and a fault inside it \
+         may go unseen. Audit it on its own, or write it as plain joins.",
+    );
+    Located::new(finding, None, what)
+}
+
+fn unrelated(from: &str) -> Error {
+    Error::new(
+        ErrorCode::BadRequest,
+        format!("The query's rows can't be tied to {}, so that can't be its pool.", quoted(from)),
+        "Name a table in the query's FROM, or one whose key the query groups by. Or leave `from` out.",
+    )
+}

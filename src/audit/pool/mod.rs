@@ -1,0 +1,162 @@
+//! A block's filters as predicates on one pool of rows. All of it is pure.
+
+mod choose;
+mod counted;
+mod groups;
+mod joins;
+
+use sqlparser::ast::Expr;
+
+pub(super) use choose::adopt;
+pub(super) use counted::counted_sources;
+
+use super::query::*;
+use crate::sql::Dialect;
+
+const JOINED: &str = "joined";
+
+/// What decides how a predicate is best written.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Terrain {
+    pub(super) dialect: Dialect,
+    /// Reading the tables whole, several times, costs less than looking up each row's keys.
+    pub(super) is_small: bool,
+}
+
+/// A kind of entity, and the block whose filters pick among them.
+#[derive(Debug, Clone)]
+pub(super) struct Pool {
+    block: Block,
+    shape: Shape,
+    terrain: Terrain,
+}
+
+#[derive(Debug, Clone)]
+enum Shape {
+    /// The rows of the source with this alias.
+    Source(String),
+    /// The rows of the join, with these columns.
+    Joined(Vec<Expr>),
+    /// The values of the block's keys.
+    Groups,
+}
+
+/// One constraint on a pool.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Part {
+    pub(super) sql: String,
+    pub(super) description: String,
+    /// The texts of the filters that it holds, and the aliases of the sources that it reaches.
+    pub(super) holds: Vec<String>,
+    pub(super) injected: bool,
+    /// It is one filter as the query has it, and nothing was built around it.
+    pub(super) is_plain: bool,
+}
+
+impl Part {
+    fn of(filter: &Filter, sql: String) -> Self {
+        let (description, holds) = (filter.text.clone(), vec![filter.text.clone()]);
+        let is_plain = filter.stage == Stage::Row;
+        Self { sql, description, holds, injected: filter.injected, is_plain }
+    }
+}
+
+impl Pool {
+    /// The rows of one source.
+    pub(super) fn of_source(block: &Block, alias: &str, terrain: Terrain) -> Self {
+        Self { block: block.requiring(alias), shape: Shape::Source(alias.to_owned()), terrain }
+    }
+
+    /// The rows of the join. `extra` holds what predicates other than its filters will test.
+    pub(super) fn of_join(block: &Block, extra: &[Expr], terrain: Terrain) -> Self {
+        let mut columns = Vec::new();
+        let own = block.filters.iter().flat_map(Filter::columns);
+        for column in own.chain(extra.iter().flat_map(columns_of)) {
+            if !columns.contains(&column) && sources_of(&column).is_subset(&block.aliases()) {
+                columns.push(column);
+            }
+        }
+        Self { block: block.clone(), shape: Shape::Joined(columns), terrain }
+    }
+
+    /// The source whose rows these are.
+    pub(super) fn source(&self) -> Option<&Source> {
+        match &self.shape {
+            Shape::Source(alias) => self.block.source(alias),
+            Shape::Joined(_) | Shape::Groups => None,
+        }
+    }
+
+    /// What `--from` would take.
+    pub(super) fn relation(&self) -> String {
+        match &self.shape {
+            Shape::Source(_) => self.source().map(Source::sql).unwrap_or_default(),
+            Shape::Groups => self.groups(),
+            Shape::Joined(columns) => {
+                let columns = columns.iter().filter_map(as_column);
+                let items = columns.map(|(a, c)| format!("{} AS {}", qualified(a, c), label(a, c)));
+                let items: Vec<_> = items.collect();
+                let items = if items.is_empty() { "1 AS one".to_owned() } else { items.join(", ") };
+                format!("(SELECT {items} {}) AS {JOINED}", self.block.rows([]))
+            }
+        }
+    }
+
+    /// Constraints whose conjunction keeps the entities that pass the joins and these filters.
+    pub(super) fn parts(&self, filters: &[&Filter]) -> Vec<Part> {
+        let on_rows: Vec<_> = filters.iter().copied().filter(|f| f.stage == Stage::Row).collect();
+        let on_groups = filters.iter().filter(|filter| filter.stage != Stage::Row);
+        let mut parts = match &self.shape {
+            Shape::Source(root) => self.parts_from(root, &on_rows),
+            Shape::Groups => self.parts_of_groups(&on_rows),
+            Shape::Joined(_) => {
+                let naming =
+                    |alias: &str, column: &str| format!("{JOINED}.{}", label(alias, column));
+                on_rows.iter().map(|filter| Part::of(filter, filter.sql(&naming))).collect()
+            }
+        };
+        parts.extend(on_groups.map(|one| Part::of(one, self.in_kept_group(one, filters))));
+        parts
+    }
+
+    /// The same, as SQL alone.
+    pub(super) fn conditions(&self, filters: &[&Filter]) -> Vec<String> {
+        self.parts(filters).into_iter().map(|part| part.sql).collect()
+    }
+
+    /// Conditions that keep the entities which pass the filters of `has`, and not all of `lacks`.
+    pub(super) fn difference(&self, has: &[&Filter], lacks: &[&Filter]) -> Vec<String> {
+        let mut conditions = self.conditions(has);
+        let failed = self.conditions(lacks).into_iter().filter(|sql| !conditions.contains(sql));
+        let failed = all_of(failed.map(|sql| format!("({sql})")));
+        conditions.push(format!("({failed}) IS NOT TRUE"));
+        conditions
+    }
+
+    /// What a further filter adds to the block's own, as one condition.
+    pub(super) fn further(&self, filter: &Filter) -> String {
+        let mut filters: Vec<_> = self.block.filters.iter().collect();
+        let before = self.conditions(&filters);
+        filters.push(filter);
+        let added = self.conditions(&filters).into_iter().filter(|sql| !before.contains(sql));
+        match &added.collect::<Vec<_>>()[..] {
+            [] => self.conditions(&[filter]).into_iter().map(|sql| format!("({sql})")).collect(),
+            added => added.iter().map(|sql| format!("({sql})")).collect::<Vec<_>>(),
+        }
+        .join(" AND ")
+    }
+
+    /// An expression as a value of each entity, if it is one.
+    pub(super) fn value(&self, expr: &Expr) -> Option<String> {
+        match &self.shape {
+            _ if has_aggregate(expr) || has_window(expr) => None,
+            Shape::Source(root) => self.value_from(root, expr),
+            Shape::Joined(_) => self.conditions(&[&Filter::of(expr.clone())]).pop(),
+            Shape::Groups => None,
+        }
+    }
+}
+
+fn label(alias: &str, column: &str) -> String {
+    name(&format!("{alias}.{column}"))
+}

@@ -1,0 +1,132 @@
+//! What is known of the tables that a query names.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
+
+use super::tree::{name, print};
+use crate::sql::{Dialect, Relation, RelationSource};
+use crate::{Column, Index};
+
+/// The rows of a table, a view, a subquery or a function.
+#[derive(Debug, Clone, Default)]
+pub(in crate::audit) struct Table {
+    /// As it stands in FROM, before the alias.
+    pub(in crate::audit) sql: String,
+    /// The list of names that follows the alias, with its parentheses.
+    pub(in crate::audit) renamed: String,
+    /// The name of a table or a view.
+    pub(in crate::audit) name: Option<String>,
+    pub(in crate::audit) columns: Vec<TableColumn>,
+    /// Sets of columns in which no two rows agree.
+    pub(in crate::audit) unique: Vec<Vec<String>>,
+    /// Such a set that is never NULL, which may be of hidden columns.
+    pub(in crate::audit) identity: Option<Vec<String>>,
+    pub(in crate::audit) rows: Option<u64>,
+    pub(in crate::audit) bytes: Option<u64>,
+    /// What it is, when the filters inside it can't be told from it.
+    pub(in crate::audit) opaque: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(in crate::audit) struct TableColumn {
+    pub(in crate::audit) name: String,
+    pub(in crate::audit) not_null: bool,
+    pub(in crate::audit) is_integer: bool,
+}
+
+impl Table {
+    /// A relation that the database has described. A stored one has an address for each row.
+    pub(in crate::audit) fn described(
+        relation: &Relation,
+        columns: &[Column],
+        indexes: &[Index],
+        is_stored: bool,
+    ) -> Self {
+        let unique = indexes.iter().filter(|index| index.unique && !index.partial);
+        let unique: Vec<Vec<String>> =
+            unique.filter_map(|index| index.columns.iter().cloned().collect()).collect();
+        let find = |name: &str| columns.iter().find(|c| c.name.eq_ignore_ascii_case(name));
+        let key = unique.iter().find(|key| key.iter().all(|c| find(c).is_some_and(|c| c.not_null)));
+        let address = match relation.dialect {
+            Dialect::Postgres => ["tableoid", "ctid"].as_slice(),
+            Dialect::Sqlite => &["_rowid_"],
+        };
+        let has_address = is_stored && address.iter().all(|name| find(name).is_none());
+        let address = has_address.then(|| address.iter().map(|&name| name.to_owned()).collect());
+        let (sql, own_name) = match &relation.source {
+            RelationSource::Named(table) => {
+                let parts: Vec<_> = table.schema.iter().chain([&table.name]).collect();
+                let parts: Vec<_> = parts.into_iter().map(|part| name(part)).collect();
+                (parts.join("."), Some(table.name.clone()))
+            }
+            RelationSource::Select(select) if select.text().contains("--") => (select.sql(), None),
+            RelationSource::Select(select) => (format!("({})", select.text()), None),
+        };
+        let columns = columns.iter().map(|column| TableColumn {
+            name: column.name.clone(),
+            not_null: column.not_null,
+            is_integer: matches!(&*column.declared_type, "smallint" | "int" | "integer" | "bigint"),
+        });
+        let identity = key.cloned().or(address);
+        Self {
+            sql,
+            name: own_name,
+            columns: columns.collect(),
+            unique,
+            identity,
+            ..Self::default()
+        }
+    }
+
+    /// Rows of which only the columns' names are known.
+    pub(super) fn computed(sql: String, names: Vec<String>, what: &'static str) -> Self {
+        let columns = names.into_iter().map(|name| TableColumn { name, ..TableColumn::default() });
+        Self { sql, columns: columns.collect(), opaque: Some(what), ..Self::default() }
+    }
+}
+
+/// The tables of one query, by their names as it spells them.
+#[derive(Debug, Clone)]
+pub(in crate::audit) struct Catalog {
+    pub(in crate::audit) dialect: Dialect,
+    pub(in crate::audit) tables: Vec<(String, Table)>,
+}
+
+impl Catalog {
+    pub(super) fn table(&self, spelling: &str) -> Option<&Table> {
+        self.tables.iter().find(|(known, _)| known == spelling).map(|(_, table)| table)
+    }
+
+    /// What reading every table once would take.
+    pub(in crate::audit) fn bytes(&self) -> Option<u64> {
+        self.tables.iter().map(|(_, table)| table.bytes).sum()
+    }
+}
+
+/// The names that stand for tables in a query, each once.
+pub(in crate::audit) fn tables_in(query: &Query) -> Vec<String> {
+    #[derive(Default)]
+    struct Names(Vec<String>, Vec<String>);
+    impl Visitor for Names {
+        type Break = ();
+        fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+            let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
+            self.1.extend(ctes.map(|cte| print(&cte.alias.name)));
+            ControlFlow::Continue(())
+        }
+        fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
+            if let TableFactor::Table { name, args: None, .. } = factor
+                && !self.0.contains(&print(name))
+            {
+                self.0.push(print(name));
+            }
+            ControlFlow::Continue(())
+        }
+    }
+    let mut names = Names::default();
+    let _ = query.visit(&mut names);
+    let Names(mut tables, ctes) = names;
+    tables.retain(|table| !ctes.iter().any(|cte| cte.eq_ignore_ascii_case(table)));
+    tables
+}

@@ -1,0 +1,6 @@
+//! `headcount audit`, on both engines.
+
+mod command;
+mod corpus;
+mod large;
+mod shop;
