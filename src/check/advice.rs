@@ -7,8 +7,9 @@ use crate::words;
 
 const MIB: u64 = 1 << 20;
 
-/// A sample of just the estimated size would clear the bound only half the time.
-const MARGIN: f64 = 2.0;
+/// A sample of just the estimated size would clear the bound only half the time, and the
+/// estimate is itself noisy. Four times as much halves the interval again.
+const MARGIN: f64 = 4.0;
 
 const NO_SAMPLE: &str = "No sample can prove that there are no such rows.";
 
@@ -96,14 +97,19 @@ impl Reading {
         let Remedy::Sample(growth) = remedy else { return None };
         let spent = if self.out_of_time { self.bytes } else { self.bytes.max(self.max_read) };
         let bytes = (spent as f64 * growth.max(1.0) * MARGIN) as u64;
-        let cheaper = self.exact_bytes.is_none_or(|exact| bytes < exact);
+        let cheaper = self.exact_bytes.is_none_or(|exact| round_size(bytes) < exact);
         (spent > 0 && cheaper).then(|| option_value(bytes))
     }
 }
 
+/// The first power of two above `bytes`, from 1 MiB up.
+fn round_size(bytes: u64) -> u64 {
+    (bytes / MIB + 1).next_power_of_two().saturating_mul(MIB)
+}
+
 /// A round size above `bytes`, as `--max-read` takes it.
 fn option_value(bytes: u64) -> String {
-    let mebibytes = (bytes / MIB + 1).next_power_of_two();
+    let mebibytes = round_size(bytes) / MIB;
     match mebibytes / 1024 {
         0 => format!("{mebibytes}MiB"),
         gibibytes => format!("{gibibytes}GiB"),

@@ -109,13 +109,17 @@ impl Baseline {
             let found = "the baseline has no count of it";
             return asked.answer(Outcome::Inconclusive, found).advising(RENEW);
         };
-        let ratio = now.span.over(before.span);
+        let both_seen = now.span.low > 0.0 && before.span.low > 0.0;
+        let has_moved = Movement::between(before, now) == Movement::Moved;
+        // Whether it moved takes the stricter test, as a check makes many; how far, the usual one.
+        let ratio = match has_moved && both_seen && !now.is_blind && !before.is_blind {
+            true => now.span.over_sample(before.span),
+            false => now.span.over(before.span),
+        };
         let [was, is] = [before, now].map(|rate| phrase::span(rate.span, words::percent));
         let found = format!("{is}, against {was} before");
         let open = Needs::Figures(vec![rows, Rows::Pool]);
         let factor = ratio.value.max(ratio.value.recip());
-        let both_seen = now.span.low > 0.0 && before.span.low > 0.0;
-        let has_moved = Movement::between(before, now) == Movement::Moved;
         let looks_too_far =
             factor > self.tolerance && (has_moved || both_seen && factor >= GROSS_MOVE);
 

@@ -2,7 +2,7 @@
 
 use super::compare::Movement;
 use super::span::Span;
-use crate::model::{Bounds, ConstraintReport, Figure};
+use crate::model::{Bounds, ConstraintReport, Figure, Method};
 use crate::render::Tone;
 use crate::words;
 
@@ -37,11 +37,13 @@ pub(super) fn percentage(bound: f64) -> String {
     format!("{}%", crate::score::round_to(bound * 100.0, 12))
 }
 
-/// "1,234 rows", or "about 300 rows (210 to 420)".
+/// "1,234 rows", or "about 300 rows (210 to 420)". A best value that no row backs is left out.
 pub(crate) fn rows(rows: Figure) -> String {
-    match rows.is_measured() {
-        true => words::rows(rows),
-        false => format!("{} ({})", words::rows(rows), words::interval(rows)),
+    match (rows.method(), rows.low()) {
+        _ if rows.is_measured() => words::rows(rows),
+        (Method::Sample, 0) => format!("no row in the sample ({} in all)", words::interval(rows)),
+        (Method::Scan, seen) => format!("{} before the scan stopped", words::plural(seen, "row")),
+        _ => format!("{} ({})", words::rows(rows), words::interval(rows)),
     }
 }
 

@@ -40,6 +40,15 @@ impl Span {
         Self::around(ratio(self.value, before.value), ends)
     }
 
+    /// The same for two samples that both had hits. They seldom err in full and in opposite
+    /// directions at once, so their errors, in logarithms, add as squares.
+    pub(super) fn over_sample(self, before: Self) -> Self {
+        let ratio = self.value / before.value;
+        let error = |now: f64, was: f64| (now / self.value).ln().hypot((was / before.value).ln());
+        let (down, up) = (error(self.low, before.high), error(self.high, before.low));
+        Self::around(ratio, [ratio / down.exp(), ratio * up.exp()])
+    }
+
     /// Wholly inside passes, and wholly outside fails.
     pub(crate) fn against(self, bounds: Bounds) -> Outcome {
         let (min, max) = ends(bounds);
@@ -120,6 +129,13 @@ mod tests {
         let unseen = span(0.0, 1.0, 300.0);
         assert_eq!(unseen.growth_to_clear(between(None, Some(0.0))), None);
         assert_eq!(unseen.growth_to_clear(between(None, Some(100.0))), Some(3.0));
+    }
+
+    #[test]
+    fn the_errors_of_two_samples_add_as_squares() {
+        let ratio = span(1.0, 8.0, 64.0).over_sample(span(0.25, 4.0, 64.0));
+        // Three bits and four make five, around a ratio of 2.
+        assert_eq!([1.0 / ratio.low, ratio.value, ratio.high].map(f64::round), [16.0, 2.0, 64.0]);
     }
 
     #[test]

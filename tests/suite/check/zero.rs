@@ -1,7 +1,7 @@
 //! "No rows are left unfilled", which no sample can prove.
 
 use super::{ROWS, SAMPLED, bytes_read, first_help, jobs, joint, outcomes, report};
-use crate::support::Engine;
+use crate::support::{Db, Engine, series};
 
 const EXACT: [&str; 4] = ["--method", "exact", "--pace", "1ms"];
 
@@ -59,13 +59,16 @@ fn a_check_constraint_proves_it_only_once_it_is_validated() {
 #[test]
 fn an_exact_pass_stops_at_the_first_row_too_many() {
     for engine in Engine::ALL {
-        let db = jobs(engine);
-        let early = joint("id + 0 < 4", "{max: 2}") + &format!("  pool: {{max: {ROWS}}}");
+        // Large enough to take several statements.
+        let (pad, rows) = ("x".repeat(1000), series(ROWS));
+        let table = format!("create table jobs as select n as id, '{pad}' as pad from {rows}");
+        let db = Db::new(engine, &table);
+        let early = joint("id < 4", "{max: 2}") + &format!("  pool: {{max: {ROWS}}}");
         let whole = report(&db, &early.replace("max: 2", "max: 3"), &EXACT, 0);
         let stopped = report(&db, &early, &EXACT, 1);
         assert_eq!(outcomes(&stopped), ["inconclusive", "fail"]);
         assert!(bytes_read(&stopped) < bytes_read(&whole) / 2, "{stopped}");
-        assert_eq!(stopped["joint"]["low"], 3);
+        assert_eq!(stopped["expectations"][1]["found"], "3 rows before the scan stopped");
         assert_ne!(stopped["joint"]["rate_source"], "measured");
     }
 }
