@@ -78,7 +78,7 @@ pub(crate) fn decode(bytes: &[u8], origin: Option<&str>) -> Result<String> {
 
 /// The text without a byte-order mark, or the Markdown fence in which a chat gives it. Each line
 /// keeps its number.
-pub(super) fn unwrapped(text: &str) -> &str {
+pub(crate) fn unwrapped(text: &str) -> &str {
     let text = text.trim_start_matches('\u{feff}');
     let fenced = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("\n```"));
     fenced.and_then(|inside| inside.get(inside.find('\n')?..)).unwrap_or(text)

@@ -12,12 +12,21 @@ use crate::Result;
 
 /// Whether the text starts as JSON objects do, and not as a title in brackets.
 pub(super) fn opens(text: &str) -> bool {
-    let rest = text.trim_start_matches(is_between_objects).strip_prefix('{');
+    let rest = next_object(text).strip_prefix('{');
     rest.is_some_and(|rest| rest.trim_start().starts_with(['"', '}', '\'']))
 }
 
-fn is_between_objects(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '[' | ',' | ']' | '\u{feff}' | '\u{1a}')
+/// Skips what may stand between objects: an array's punctuation, comments, and a joined file's marks.
+fn next_object(mut text: &str) -> &str {
+    let is_filler =
+        |c: char| c.is_whitespace() || matches!(c, '[' | ',' | ']' | '\u{feff}' | '\u{1a}');
+    loop {
+        text = text.trim_start_matches(is_filler);
+        if !text.starts_with('#') && !text.starts_with("//") {
+            return text;
+        }
+        text = text.split_once('\n').map_or("", |(_, rest)| rest);
+    }
 }
 
 pub(super) fn read(
@@ -28,7 +37,7 @@ pub(super) fn read(
     let mut lines = Lines::of(text);
     let mut rest = text;
     loop {
-        rest = rest.trim_start_matches(is_between_objects);
+        rest = next_object(rest);
         let line = lines.at(text.len() - rest.len());
         let mut objects = serde_json::Deserializer::from_str(rest).into_iter::<Object<'_>>();
         match objects.next() {

@@ -66,7 +66,7 @@ pub(super) fn read(
     origin: Option<&str>,
     each: &mut dyn FnMut(Record<'_>) -> Result<()>,
 ) -> Result<()> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = crate::input::unwrapped(text);
     let mut each = |line, fields: &[Field<'_>]| each(Record { origin, line, fields });
     if json::opens(text) {
         json::read(text, origin, &mut each)
@@ -167,6 +167,8 @@ mod tests {
         let shapes = [
             ("row,label\n1,a\n2,\"b\"\n", [2, 3]),
             ("row,label\r\n\r\n1,a\r\n,\r\n2,b", [3, 5]),
+            ("```csv\nrow,label\n1,a\n2,b\n```\n", [3, 4]),
+            ("# Labels\n{\"row\":1,\"label\":\"a\"}\n// b\n{\"row\":2,\"label\":\"b\"}", [2, 4]),
             ("row,label\r1,a\r2,b\r", [2, 3]),
             ("\u{feff}sep=;\n\"My sheet, row by row\n;\nLabel ; ROW\na;1\nb;2\n", [5, 6]),
             ("[Draft]\n\trow\tnote\tlabel\n\t1\t\"x\ny\"\ta\n\t2\t\tb\n", [3, 5]),

@@ -38,9 +38,26 @@ impl Spread {
         let keys = responses.rows.names();
         let disagreements = wordings.iter().flat_map(|w| w.disagreements(&keys, labels.names()));
         let disagreements = disagreements.collect();
+        let gaps = gaps(&wordings, &keys);
         let wordings: Vec<_> = wordings.into_iter().map(|wording| wording.figures).collect();
-        Ok(Self { notes: notes(&wordings), wordings, comparisons, disagreements })
+        let notes = notes(&wordings).into_iter().chain(gaps).collect();
+        Ok(Self { wordings, comparisons, disagreements, notes })
     }
+}
+
+/// Names a row that lacks runs. It may be a run cut short, a mistyped key, or a line of totals.
+fn gaps(wordings: &[Wording<'_>], keys: &[&str]) -> Option<String> {
+    let runs = wordings.iter().flat_map(|w| w.rows.iter().map(|(_, row)| (*row, w.figures.runs)));
+    let short: Vec<_> = runs.filter(|(row, runs)| (row.len() as u64) < *runs).collect();
+    let (row, runs) = short.iter().min_by_key(|(row, _)| row.len())?;
+    let first = row.first()?;
+    Some(format!(
+        "Runs are missing for {}, which makes the figures less sure: {} on line {} has {} of {runs}.",
+        words::plural(short.len() as u64, "row"),
+        quoted(keys.get(first.row)?),
+        first.line,
+        row.len(),
+    ))
 }
 
 fn notes(wordings: &[WordingSpread]) -> Vec<String> {

@@ -26,7 +26,7 @@ pub(super) struct Response {
     pub(super) truth: Option<usize>,
     pub(super) tokens_in: Option<f64>,
     pub(super) tokens_out: Option<f64>,
-    line: usize,
+    pub(super) line: usize,
     /// A judge's run wrote it, where a later answer to a call replaces the earlier one.
     journaled: bool,
 }

@@ -103,6 +103,14 @@ fn one_run_shows_no_spread() {
 }
 
 #[test]
+fn a_row_that_lacks_runs_is_named() {
+    let mut rows = responses();
+    assert_eq!(figures(&rows)["notes"], json!([]));
+    rows.remove(4);
+    assert_says(figures(&rows)["notes"][0].as_str().unwrap(), "`1` on line 4 has 2 of 3");
+}
+
+#[test]
 fn without_truth_there_is_no_hit_rate() {
     let mut rows = responses();
     rows.iter_mut().for_each(|row| row.retain(|name, _| name != "truth" && name != "tokens_in"));
