@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use headcount::{
-    Database, Error, ErrorCode, Judge, Judgments, Observer, Options, Progress, Report, Request,
-    Result, Sampling,
+    Database, Error, ErrorCode, Judge, Judgments, Observer, Options, Plan, Progress, Report,
+    Request, Result, Sampling,
 };
 
 use super::output::tell;
@@ -79,6 +79,20 @@ impl JudgeArgs {
 }
 
 impl Rates {
+    pub(super) async fn plan(
+        &self,
+        database: &mut Database,
+        request: &Request,
+        options: &Options,
+    ) -> Result<Plan> {
+        match self {
+            Self::Judged(judge, sampling) => {
+                database.plan_with_judge(request, judge, sampling, options).await
+            }
+            Self::Guessed | Self::Labelled(..) => database.plan(request, options).await,
+        }
+    }
+
     pub(super) async fn measure(
         &self,
         database: &mut Database,

@@ -44,7 +44,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let (mut database, mut options) = args.database.connect().await?;
     options.ledger = args.ledger;
     if args.database.dry_run {
-        let plan = database.plan(&request, &options).await?;
+        let plan = rates.plan(&mut database, &request, &options).await?;
         args.output.show(|format, style| plan.render(format, style))?;
     } else {
         let report = rates.measure(&mut database, &request, &options).await?;

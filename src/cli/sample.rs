@@ -82,20 +82,19 @@ impl DrawArgs {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    let request = args.request.request()?;
+    let (request, sampling) = (args.request.request()?, args.draw.sampling());
     let (mut database, options) = args.database.connect().await?;
     if args.database.dry_run {
         let format = if args.json { Format::Json } else { Format::Table };
-        print(&database.plan(&request, &options).await?.render(format, output::style()))?;
+        let plan = database.plan_sample(&request, &sampling, &options).await?;
+        print(&plan.render(format, output::style()))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let sample = database.sample(&request, &args.draw.sampling(), &options).await?;
+    let sample = database.sample(&request, &sampling, &options).await?;
     print(&match args.format {
         Form::Jsonl => sample.to_json_lines(),
         Form::Csv => sample.to_csv(),
     })?;
-    if let Some(shortfall) = sample.shortfall() {
-        warn(&shortfall);
-    }
+    sample.warnings().iter().for_each(|warning| warn(warning));
     Ok(ExitCode::SUCCESS)
 }

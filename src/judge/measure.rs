@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The part of the budget that a judge's rows may take. The counts get the rest.
-const DRAW_SHARE: f64 = 0.5;
+pub(super) const DRAW_SHARE: f64 = 0.5;
 
 impl Database {
     /// [`Database::measure`], with the inferred rates taken from a sample that was labelled.

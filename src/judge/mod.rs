@@ -15,6 +15,7 @@ mod journal;
 mod judgments;
 mod labels;
 mod measure;
+mod outline;
 mod overlap;
 mod rate;
 mod records;

@@ -1,9 +1,9 @@
 //! How constraints go together in a judged sample.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use super::stamp::Stamp;
-use super::stats::{pearson, reach};
+use super::stats::{effective_clusters, pearson, reach};
 use crate::input::quoted;
 use crate::score::round_to;
 use crate::{Correlation, Finding, FindingCode, Level};
@@ -46,8 +46,8 @@ pub(super) fn advice(inferred: &[Indicator<'_>], stamps: &HashMap<String, Stamp>
         let r = pearson(&values).filter(|r| *r >= OVERLAPPING)?;
         // Fisher's test, with each cluster as one row.
         let clusters = keys.iter().filter_map(|key| Some(stamps.get(*key)?.cluster));
-        let count = clusters.collect::<BTreeSet<_>>().len();
-        let error = (count.checked_sub(3).filter(|rest| *rest > 0)? as f64).sqrt().recip();
+        let count = effective_clusters(clusters);
+        let error = Some(count - 3.0).filter(|rest| *rest > 0.0)?.sqrt().recip();
         (r.atanh() > reach(count)? * error).then(|| {
             let (first, second) = (quoted(a.name), quoted(b.name));
             let finding = Finding::new(

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use statrs::distribution::{Beta, ContinuousCDF};
 
-use super::stats::{TAIL, mean, reach, variance_of_mean};
+use super::stats::{TAIL, effective_clusters, mean, reach, variance_of_mean};
 
 /// The labels that one row got; at least one.
 pub(super) struct Votes<'a> {
@@ -48,18 +48,22 @@ pub(super) fn estimate(rows: &[Votes<'_>]) -> Option<JudgedRate> {
 /// How many independent rows, judged by a judge who never varies, these rows are worth.
 fn effective_rows(rows: &[Votes<'_>], rate: f64) -> f64 {
     let count = rows.len() as f64;
-    let mut residuals = BTreeMap::<usize, f64>::new();
-    for row in rows {
-        *residuals.entry(row.cluster).or_default() += row.share() - rate;
-    }
-    let clusters = residuals.len() as f64;
+    let clusters = effective_clusters(rows.iter().map(|row| row.cluster));
     let spread = rate * (1.0 - rate);
-    let reaches = reach(rows.len()).zip(reach(residuals.len()));
+    let reaches = reach(count).zip(reach(clusters));
     // Nothing shows how alike a cluster's rows are, so each cluster counts as one row.
     let Some((by_rows, by_clusters)) = reaches.filter(|_| spread > 0.0) else { return clusters };
 
-    let squares: f64 = residuals.values().map(|residual| residual * residual).sum();
-    let clustered = squares / (clusters - 1.0) * clusters * (count - 1.0) / count.powi(3);
+    let mut residuals = BTreeMap::<usize, (f64, f64)>::new();
+    for row in rows {
+        let (residual, size) = residuals.entry(row.cluster).or_default();
+        *residual += row.share() - rate;
+        *size += 1.0;
+    }
+    // A large cluster pulls the rate towards itself, which hides that much of its own residual.
+    let squares =
+        residuals.values().map(|(residual, size)| residual.powi(2) / (1.0 - size / count));
+    let clustered = squares.sum::<f64>() * (count - 1.0) / count.powi(3);
     let sampling = clustered.max(spread / count) * (by_clusters / by_rows).powi(2);
     (spread / (sampling + judge_variance(rows))).max(1.0)
 }
@@ -160,5 +164,21 @@ mod tests {
             let held = (0..TRIALS).filter(|_| holds()).count();
             assert!(held >= 950, "{held} of {TRIALS} at {truth}, {per_cluster} to a cluster");
         }
+    }
+
+    #[test]
+    fn the_interval_holds_when_a_few_clusters_have_most_of_the_rows() {
+        const TRIALS: usize = 1000;
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let mut holds = || {
+            let clusters: Vec<bool> = (0..100).map(|_| random.random_bool(0.3)).collect();
+            let cluster = |row: usize| if row < 68 { row / 17 } else { row };
+            let label = |row, _| clusters[cluster(row)] != random.random_bool(0.1);
+            let mut votes = rows(100, 1, 1, label);
+            votes.iter_mut().for_each(|votes| votes.cluster = cluster(votes.cluster));
+            estimate(&votes).is_some_and(|rate| (rate.low..=rate.high).contains(&0.34))
+        };
+        let held = (0..TRIALS).filter(|_| holds()).count();
+        assert!(held >= 950, "{held} of {TRIALS}");
     }
 }

@@ -6,10 +6,14 @@ use serde_json::{Map, Value};
 
 use super::brief::Brief;
 use super::stamp::{Stamp, row_key};
+use super::stats::effective_clusters;
 use crate::measure::{self, Extras};
 use crate::sql::Predicate;
 use crate::survey::{Drawn, Run};
 use crate::{Among, Cost, Database, Error, ErrorCode, Options, Request, Result, Strategy, words};
+
+/// Past this many rows to a place, a judged rate's interval may be twice as wide as it need be.
+const CLUMPED: f64 = 4.0;
 
 /// Which rows to draw. Start from [`Sampling::default`] and set fields.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -29,7 +33,15 @@ impl Sampling {
     /// The most rows in one draw, all of which are held in memory.
     pub const MOST_ROWS: usize = 1_000_000;
 
-    fn checked_rows(&self) -> Result<usize> {
+    /// How many rows to draw, unless these options allow no draw.
+    pub(super) fn checked_rows(&self, options: &Options) -> Result<usize> {
+        if options.strategy == Strategy::Planner {
+            return Err(Error::new(
+                ErrorCode::BadOption,
+                "Rows can't be drawn with --method planner, which reads none.",
+                "Leave --method out.",
+            ));
+        }
         let rows = self.rows.unwrap_or(Self::DEFAULT_ROWS);
         if (1..=Self::MOST_ROWS).contains(&rows) {
             return Ok(rows);
@@ -64,8 +76,24 @@ pub(super) struct SampleRow {
 }
 
 impl Sample {
+    /// What to know before the rows are judged: that they are too few, or too much alike.
+    pub fn warnings(&self) -> Vec<String> {
+        self.shortfall().into_iter().chain(self.clumping()).collect()
+    }
+
+    fn clumping(&self) -> Option<String> {
+        let places = effective_clusters(self.rows.iter().map(|row| row.stamp.cluster));
+        (places * CLUMPED < self.rows.len() as f64).then(|| {
+            format!(
+                "Most of the rows come from only about {} in the table. If neighbours are alike, \
+                 their labels will prove little; a larger --max-read spreads them out.",
+                words::plural(places.round() as u64, "place")
+            )
+        })
+    }
+
     /// Why there are fewer rows than were asked for, when that is so.
-    pub fn shortfall(&self) -> Option<String> {
+    pub(super) fn shortfall(&self) -> Option<String> {
         let (found, wanted) = (self.rows.len() as u64, self.wanted as u64);
         let drew = format!("Drew only {} of {} rows", words::whole(found), words::whole(wanted));
         (found < wanted).then(|| match (self.exhaustive, self.among) {
@@ -85,14 +113,7 @@ impl Database {
         sampling: &Sampling,
         options: &Options,
     ) -> Result<Sample> {
-        if options.strategy == Strategy::Planner {
-            return Err(Error::new(
-                ErrorCode::BadOption,
-                "Rows can't be drawn with --method planner, which reads none.",
-                "Leave --method out.",
-            ));
-        }
-        let (brief, wanted) = (Brief::of(request)?, sampling.checked_rows()?);
+        let (brief, wanted) = (Brief::of(request)?, sampling.checked_rows(options)?);
         let mut run = self.begin(options).await?;
         let outcome = draw(&mut run, request, brief, sampling, wanted).await;
         run.finish(outcome).await

@@ -1,5 +1,7 @@
 //! The small statistics that judged samples need.
 
+use std::collections::BTreeMap;
+
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The share of cases that lies beyond each end of a 95% interval.
@@ -19,11 +21,20 @@ pub(super) fn variance_of_mean(values: &[f64]) -> Option<f64> {
 }
 
 /// The standard errors that a 95% interval reaches to each side of a mean of `count` values.
-pub(super) fn reach(count: usize) -> Option<f64> {
+pub(super) fn reach(count: f64) -> Option<f64> {
     // Past this the quantile moves only in its fifth digit, and statrs converges slowly.
-    const MANY: usize = 100_000;
-    let freedom = count.checked_sub(1)?.min(MANY) as f64;
+    const MANY: f64 = 1e5;
+    let freedom = Some((count - 1.0).min(MANY)).filter(|freedom| *freedom >= 1.0)?;
     StudentsT::new(0.0, 1.0, freedom).ok().map(|t| t.inverse_cdf(1.0 - TAIL))
+}
+
+/// How many clusters of equal size some rows are worth, given each row's cluster (Kish). A few
+/// large clusters among many small ones are worth little more than those few.
+pub(super) fn effective_clusters(clusters: impl IntoIterator<Item = usize>) -> f64 {
+    let mut sizes = BTreeMap::<usize, f64>::new();
+    clusters.into_iter().for_each(|cluster| *sizes.entry(cluster).or_default() += 1.0);
+    let squares: f64 = sizes.values().map(|size| size * size).sum();
+    sizes.values().sum::<f64>().powi(2) / squares.max(1.0)
 }
 
 /// Pearson's r, unless one of the two never varies.
@@ -47,10 +58,10 @@ mod tests {
 
     #[test]
     fn the_reach_is_that_of_the_t_table() {
-        for (count, expected) in [(2, 12.706), (11, 2.228), (31, 2.042), (5_000_000, 1.960)] {
+        for (count, expected) in [(2.0, 12.706), (11.0, 2.228), (31.0, 2.042), (5e6, 1.960)] {
             assert!((reach(count).unwrap() - expected).abs() < 1e-3, "{count}");
         }
-        assert_eq!((reach(0), reach(1)), (None, None));
+        assert_eq!((reach(0.0), reach(1.9)), (None, None));
     }
 
     #[test]

@@ -47,6 +47,6 @@ fn row_by_row(
         difference(first, b.rows.get(position)?.1)
     });
     let differences: Vec<f64> = shared.collect();
-    let margin = variance_of_mean(&differences).zip(reach(differences.len()));
+    let margin = variance_of_mean(&differences).zip(reach(differences.len() as f64));
     (mean(differences), margin.map(|(variance, reach)| reach * variance.sqrt()))
 }

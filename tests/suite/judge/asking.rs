@@ -196,7 +196,7 @@ fn a_file_that_is_not_this_runs_own_is_left_as_it_is() {
 #[test]
 fn no_call_is_made_for_a_dry_run_or_a_wrong_option() {
     let db = tickets(Engine::Sqlite);
-    ask(&db, FAIR, &["--dry-run"]).success();
+    assert_says(&ask(&db, FAIR, &["--dry-run", "--runs", "3"]).success().stdout, "300 calls");
     for args in [["--runs", "0"], ["--jobs", "0"], ["--where", "nothing = 1"]] {
         ask(&db, FAIR, &args).exits(2);
     }

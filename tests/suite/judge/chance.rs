@@ -106,8 +106,8 @@ async fn a_draw_is_fair_for_rare_survivors() {
     for db in Engine::ALL.map(ordered) {
         assert_fair(&db, unindexed, 40, 32 << 20, 25).await;
         assert_fair(&db, unindexed, 10, TIGHT, 150).await;
-        // Half of these lie side by side, on a page or two.
-        assert_fair(&db, "flag = 1", 20, 4 * TIGHT, 50).await;
+        // Half of these lie side by side, on a page or two, and the budget reaches their index.
+        assert_fair(&db, "flag = 1", 20, 6 * TIGHT, 50).await;
     }
 }
 
@@ -123,7 +123,7 @@ async fn the_interval_holds_for_a_noisy_judge_and_rows_that_resemble_their_neigh
     for db in Engine::ALL.map(ordered) {
         let mut database = Database::connect(&db.url()).await.unwrap();
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let (mut held, mut width) = (0, 0.0);
+        let (mut held, mut width, mut square_error) = (0, 0.0, 0.0);
         for seed in 0..TRIALS {
             let mut options = options(seed, TIGHT);
             let mut rows = draw(&mut database, &request, 100, &options).await;
@@ -137,9 +137,12 @@ async fn the_interval_holds_for_a_noisy_judge_and_rows_that_resemble_their_neigh
             let judged = report.await.unwrap().constraints.remove(1).judged.unwrap();
             held += u64::from((judged.rate_low..=judged.rate_high).contains(&truth));
             width += (judged.rate_high - judged.rate_low) / TRIALS as f64;
+            square_error += (judged.rate - truth).powi(2) / TRIALS as f64;
         }
-        let outcome = format!("{:?}: {held} of {TRIALS} held, {width:.2} wide", db.engine());
-        println!("{outcome}");
-        assert!(held >= LEAST_HELD && width < 0.45, "{outcome}");
+        // An interval that knew the true error would be this wide. 0 to 1 would hold too.
+        let needed = 2.0 * 1.96 * square_error.sqrt();
+        let outcome = format!("{held} of {TRIALS} held, {width:.2} wide for {needed:.2}");
+        println!("{:?}: {outcome}", db.engine());
+        assert!(held >= LEAST_HELD && width < 1.5 * needed, "{:?}: {outcome}", db.engine());
     }
 }

@@ -47,7 +47,8 @@ fn every_format_says_how_many_rows_were_judged() {
     db.write("labels", as_json_lines(&rows));
     for format in ["table", "brief", "markdown", "html"] {
         let shown = run(&db, "measure", &["--judgments", "labels", "--format", format]).success();
-        assert_says(&shown.stdout, "39 of 100 matching rows judged; 1 answer held no label");
+        assert_says(&shown.stdout, "39 of 100 rows");
+        assert_says(&shown.stdout, "1 answer held no label");
     }
 }
 

@@ -58,7 +58,7 @@ fn it_says_when_there_are_no_more_rows() {
 }
 
 #[test]
-fn it_says_when_the_budget_yields_too_few_rows() {
+fn it_says_when_the_budget_yields_too_few_rows_or_places() {
     for engine in Engine::ALL {
         let db = super::chance::ordered(engine);
         let args = ["--from", "t", "--where", "n % 100 = 0", "-n", "300", "--max-read", "512KiB"];
@@ -66,6 +66,9 @@ fn it_says_when_the_budget_yields_too_few_rows() {
         let rows = drawn.stdout.lines().count();
         assert!((1..300).contains(&rows), "{rows}");
         assert_says(&drawn.stderr, &format!("only {rows} of 300 rows: the budget"));
+
+        let args = ["--from", "t", "-n", "500", "--max-read", "512KiB", "--timeout", "120s"];
+        assert_says(&db.run("sample", &args).success().stderr, "places in the table");
     }
 }
 
@@ -126,6 +129,6 @@ fn wrong_options_are_refused_with_their_cause() {
 fn a_dry_run_prints_no_row() {
     for db in Engine::ALL.map(tickets) {
         let plan = run(&db, "sample", &["--dry-run"]).success().stdout;
-        assert!(plan.contains("tickets") && !plan.contains("When you can"), "{plan}");
+        assert!(plan.contains("Draw 100 random rows") && !plan.contains("When you can"), "{plan}");
     }
 }
