@@ -124,14 +124,20 @@ impl Survey<'_> {
         let Some(path) = self.path(given).await? else { return Ok(None) };
         let Some(entry_bytes) = path.entry_bytes else { return Ok(Some(path.fixed_bytes as f64)) };
         let share: Option<f64> = self.forecast().of(given).map(|outlook| outlook.share).product();
-        let rows = match share.zip(self.subject.size.rows).filter(|_| path.covering.is_none()) {
-            Some((share, pool)) => share * pool,
+        let expected = share.zip(self.subject.size.rows).map(|(share, pool)| share * pool);
+        let rows = match expected.filter(|_| path.covering.is_none()) {
+            Some(rows) => rows,
             None => {
                 let step =
                     step(Reach::Through(given), given, Some(self.bytes_left() / COUNT_SHARE));
                 let reading = self.read(&step, None).await?;
                 let rows = reading.groups.iter().map(|group| group.rows as f64).sum();
-                if reading.stop.is_none() { rows } else { return Ok(None) }
+                match (reading.stop, expected) {
+                    (None, _) => rows,
+                    // Before a vacuum, counting even a few rows visits the table for each.
+                    (Some(_), Some(expected)) => expected.max(rows),
+                    (Some(_), None) => return Ok(None),
+                }
             }
         };
         let page_bytes = self.subject.frame.map_or(0.0, |frame| frame.page_bytes());
