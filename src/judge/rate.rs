@@ -9,6 +9,9 @@ use statrs::distribution::{Beta, ContinuousCDF};
 
 use super::stats::{TAIL, effective_clusters, mean, reach, variance_of_mean};
 
+/// Fewer clusters agree by chance too often, and their variance then looks far smaller than it is.
+const ENOUGH_CLUSTERS: f64 = 30.0;
+
 /// The labels that one row got; at least one.
 pub(super) struct Votes<'a> {
     pub(super) cluster: usize,
@@ -47,13 +50,20 @@ pub(super) fn estimate(rows: &[Votes<'_>]) -> Option<JudgedRate> {
 
 /// How many independent rows, judged by a judge who never varies, these rows are worth.
 fn effective_rows(rows: &[Votes<'_>], rate: f64) -> f64 {
-    let count = rows.len() as f64;
     let clusters = effective_clusters(rows.iter().map(|row| row.cluster));
     let spread = rate * (1.0 - rate);
-    let reaches = reach(count).zip(reach(clusters));
-    // Nothing shows how alike a cluster's rows are, so each cluster counts as one row.
-    let Some((by_rows, by_clusters)) = reaches.filter(|_| spread > 0.0) else { return clusters };
+    if spread <= 0.0 {
+        return clusters;
+    }
+    // Where nothing shows how alike a cluster's rows are, each cluster counts as one row.
+    let sampling = sampling_variance(rows, rate, clusters).unwrap_or(spread / clusters);
+    (spread / (sampling + judge_variance(rows))).max(1.0)
+}
 
+/// The variance that drawing again would add, if there are enough clusters to show it.
+fn sampling_variance(rows: &[Votes<'_>], rate: f64, clusters: f64) -> Option<f64> {
+    let count = rows.len() as f64;
+    let caution = (reach(clusters)? / reach(count)?).powi(2);
     let mut residuals = BTreeMap::<usize, (f64, f64)>::new();
     for row in rows {
         let (residual, size) = residuals.entry(row.cluster).or_default();
@@ -64,8 +74,7 @@ fn effective_rows(rows: &[Votes<'_>], rate: f64) -> f64 {
     let squares =
         residuals.values().map(|(residual, size)| residual.powi(2) / (1.0 - size / count));
     let clustered = squares.sum::<f64>() * (count - 1.0) / count.powi(3);
-    let sampling = clustered.max(spread / count) * (by_clusters / by_rows).powi(2);
-    (spread / (sampling + judge_variance(rows))).max(1.0)
+    (clusters >= ENOUGH_CLUSTERS).then(|| clustered.max(rate * (1.0 - rate) / count) * caution)
 }
 
 /// The variance that asking again would add: the rows' own wavering, or the runs' drift if more.
