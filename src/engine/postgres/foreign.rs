@@ -1,10 +1,12 @@
 //! How large a `postgres_fdw` table is on its own server, found by asking for one row at a time.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::Reader;
 use super::catalog::Stored;
 use super::fault::Fault;
+use super::open::Table;
 use super::pages::Part;
 use super::session::query;
 use super::settings::Steering;
@@ -19,7 +21,28 @@ const SIZE_TOLERANCE: u64 = 16;
 /// shows as an answer much slower than the one for a single row.
 const SCAN_SUSPECTED_AFTER: Duration = Duration::from_millis(100);
 
+/// The rows that are fetched to see how wide one is.
+const ROWS_WEIGHED: u64 = 32;
+
 impl Reader {
+    /// What a row holds. Without statistics, the planner takes any text to be 32 bytes.
+    pub(super) async fn foreign_width(&mut self, table: &Table) -> Result<u64> {
+        let all = format!("SELECT {} FROM {}", table.entry.select_list(), table.from);
+        let planned = self.explain(&all, Steering::None).await?.map_or(0.0, |plan| plan.width);
+        if self.session.account.options.strategy == Strategy::Planner {
+            return Ok(planned as u64);
+        }
+        let sql = format!(
+            "SELECT to_json(coalesce(avg(pg_column_size(weighed.*)), 0)) \
+             FROM ({all} LIMIT {ROWS_WEIGHED}) weighed"
+        );
+        let seen = self.session.json::<f64>(query(sql), Steering::None).await;
+        let seen = if matches!(seen, Err(Fault::Time)) { None } else { self.unless_refused(seen)? };
+        let width = seen.into_iter().flatten().fold(planned, f64::max) as u64;
+        self.session.account.bytes += width * ROWS_WEIGHED;
+        Ok(width)
+    }
+
     /// Fills in the foreign parts' pages. False when ranges of pages can't be read on some shard.
     pub(super) async fn size_foreign_parts(
         &mut self,
@@ -48,17 +71,16 @@ impl Reader {
         let started = Instant::now();
         self.has_row(part, "ctid = '(0,1)'", deadline).await?;
         let patience = started.elapsed() * 2 + SCAN_SUSPECTED_AFTER;
-        let from = |page: u64| format!("ctid >= '({page},0)'");
-        self.has_row(part, &from(LAST_PAGE), Some(Instant::now() + patience)).await?;
+        let past_the_end = format!("ctid >= '({LAST_PAGE},0)'");
+        self.has_row(part, &past_the_end, Some(Instant::now() + patience)).await?;
 
         let (mut occupied, mut beyond) = (0, guess);
-        while beyond < LAST_PAGE && self.has_row(part, &from(beyond), deadline).await? {
+        while beyond < LAST_PAGE && self.has_row_in(part, beyond..LAST_PAGE).await? {
             (occupied, beyond) = (beyond, (beyond * 2).min(LAST_PAGE));
         }
         let mut tried = beyond - (beyond / SIZE_TOLERANCE).max(1);
         while beyond - occupied > (beyond / SIZE_TOLERANCE).max(1) {
-            let between = format!("{} AND ctid < '({beyond},0)'", from(tried));
-            if self.has_row(part, &between, deadline).await? {
+            if self.has_row_in(part, tried..beyond).await? {
                 occupied = tried
             } else {
                 beyond = tried
@@ -66,6 +88,14 @@ impl Reader {
             tried = occupied.midpoint(beyond);
         }
         Ok(beyond)
+    }
+
+    /// The first page is tried alone: for a wide range, the shard may scan from its start.
+    async fn has_row_in(&mut self, part: &Part, pages: Range<u64>) -> Result<bool, Fault> {
+        let deadline = self.session.account.catalog_deadline();
+        let up_to = |end: u64| format!("ctid >= '({},0)' AND ctid < '({end},0)'", pages.start);
+        Ok(self.has_row(part, &up_to(pages.start + 1), deadline).await?
+            || self.has_row(part, &up_to(pages.end), deadline).await?)
     }
 
     async fn has_row(

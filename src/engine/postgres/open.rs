@@ -45,10 +45,8 @@ impl Reader {
             RelationSource::Named(name) if table.entry.is_stored() => {
                 table.pages = self.pages(name, &table.entry, &plan).await?;
                 if table.pages.is_none() && table.leaves.iter().any(|leaf| leaf.foreign) {
-                    let all = format!("SELECT {} FROM {}", table.entry.select_list(), table.from);
-                    let width =
-                        self.explain(&all, Steering::None).await?.map_or(0.0, |plan| plan.width);
-                    table.unsized_row_bytes = Some(width as u64 + LEAST_ROW_BYTES);
+                    let width = self.foreign_width(&table).await?;
+                    table.unsized_row_bytes = Some(width + LEAST_ROW_BYTES);
                 }
             }
             RelationSource::Named(_) => {
@@ -147,8 +145,9 @@ impl Reader {
             let entry = self.entry(&lens.base).await?;
             if entry.is_stored() {
                 let pages = self.pages(&lens.base, &entry, &base_plan).await?;
+                // The last comes first, and a join is written from the table that drives it.
                 let larger =
-                    |pages: &Pages| best.as_ref().is_none_or(|best| pages.bytes() > best.bytes());
+                    |pages: &Pages| best.as_ref().is_none_or(|best| pages.bytes() >= best.bytes());
                 if let Some(pages) = pages.filter(larger) {
                     best = self.seen_through(pages, lens).await?.or(best);
                 }

@@ -148,7 +148,7 @@ impl Session {
                 Err(fault) => return Err(fault.explain()),
             }
             let larger = |base: &Base| {
-                best.as_ref().is_none_or(|best| base.tree.units() > best.tree.units())
+                best.as_ref().is_none_or(|best| base.tree.units() >= best.tree.units())
             };
             let base = self.base(&entry, &shape).await?.filter(larger);
             best = base.map(|base| Base { lens: Some(lens), ..base }).or(best);

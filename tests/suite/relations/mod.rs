@@ -71,7 +71,7 @@ fn statistics_may_count_more_than_2_to_the_32_rows() {
     let mut session = db.session();
     let file = session
         .text("select current_setting('data_directory') || '/' || pg_relation_filepath('t')");
-    const SEGMENTS: u64 = 200;
+    const SEGMENTS: u64 = 250;
     for segment in 0..SEGMENTS {
         let path = if segment == 0 { file.clone() } else { format!("{file}.{segment}") };
         let made = File::options().append(true).create(true).open(&path).unwrap();
@@ -85,7 +85,7 @@ fn statistics_may_count_more_than_2_to_the_32_rows() {
     assert!(pool.count > 1 << 32 && !pool.is_measured(), "{pool:?}");
     assert!(joint.is_within_a_bit_of(pool.count / 4), "{joint:?}");
 
-    // No sample finds the few real pages among 26 million, so the interval must admit them.
+    // No sample finds the few real pages among 32 million, so the interval must admit them.
     let question = r#"where = ["d = 1"]
         flags = ["--max-read", "4MiB"]
         counts = [2500]
