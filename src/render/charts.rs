@@ -126,7 +126,12 @@ fn square(report: &Report, pair: &Pair) -> Square {
     let shown = lift(pair);
     let figure = pair.figure.get();
     let is_empty = figure.is_some_and(|figure| figure.count() == 0);
-    let lift = if is_empty { Some(0.0) } else { pair.lift };
+    let lift = match pair.lift_range {
+        _ if is_empty => Some(0.0),
+        // Noise gets no colour.
+        Some([low, high]) if low <= 1.0 && 1.0 <= high => Some(1.0),
+        _ => pair.lift,
+    };
     let rows = figure.map_or("not counted".to_owned(), words::rows);
     let (a, b) = (label(report, pair.a), label(report, pair.b));
     Square {

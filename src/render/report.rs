@@ -77,7 +77,7 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
     }
     add_figures(page, report, format);
     if let Some(trust) = &report.trust {
-        trust::add(page, trust, format);
+        trust::add(page, trust);
     }
     for (position, branch) in report.branches.iter().enumerate() {
         page.blocks.push(Block::Part(branch_title(position, branch)));

@@ -1,20 +1,21 @@
 //! The ledger, the inflation audit, the scorecard and the action.
 
+use super::name;
 use super::page::{Notice, Page, Tone};
 use super::summary::quote;
 use super::table::{Cell, Column, Table};
-use super::{Format, name};
 use crate::model::{Claimant, LedgerEntry, Scorecard, Tag, Trust};
 use crate::words;
 
-/// A fact's basis is a whole statement, whose start is enough where room is short.
+/// The basis of a count is a whole statement, whose start is enough: the report holds the rest.
 const LONGEST_BASIS: usize = 200;
+/// A caller's source, or how a claim was checked, is worth reading to its end.
+const LONGEST_CLAIM_BASIS: usize = 600;
 
-pub(super) fn add(page: &mut Page, trust: &Trust, format: Format) {
+pub(super) fn add(page: &mut Page, trust: &Trust) {
     page.heading("Ledger");
-    let longest = if format == Format::Html { usize::MAX } else { LONGEST_BASIS };
     let above = [None].into_iter().chain(trust.ledger.iter().map(Some));
-    page.notices(trust.ledger.iter().zip(above).map(|(this, above)| entry(this, above, longest)));
+    page.notices(trust.ledger.iter().zip(above).map(|(this, above)| entry(this, above)));
     if !trust.inflation.is_empty() {
         page.heading("Inflation: claims that were tagged too high");
         page.notices(trust.inflation.iter().map(|claim| {
@@ -43,15 +44,15 @@ pub(super) fn in_brief(trust: &Trust) -> Vec<Notice> {
     steps.chain([ledger]).chain(inflation).collect()
 }
 
-fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>, longest: usize) -> Notice {
+fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>) -> Notice {
     let tone = match entry.tag {
         Tag::Fact => Tone::Measured,
         Tag::Inference => Tone::Approximated,
         Tag::Guess => Tone::Estimated,
     };
-    let text = match entry.claimant {
-        Claimant::Caller => format!("Claimed: {}", entry.text),
-        Claimant::Report => entry.text.clone(),
+    let (text, longest) = match entry.claimant {
+        Claimant::Caller => (format!("Claimed: {}", entry.text), LONGEST_CLAIM_BASIS),
+        Claimant::Report => (entry.text.clone(), LONGEST_BASIS),
     };
     let notice = Notice::new(tone, name(entry.tag), text);
     if above.is_some_and(|above| (&above.basis, &above.risk) == (&entry.basis, &entry.risk)) {
