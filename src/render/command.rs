@@ -1,6 +1,6 @@
 //! A shell command on lines of limited width, which can still be pasted.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 use crate::words;
 
@@ -16,31 +16,52 @@ pub(super) fn fold(command: &str, columns: usize) -> String {
     let mut out = String::from(FIRST_INDENT);
     let mut used = out.len();
     let arguments = arguments(&command);
-    let width_of = |argument: &Vec<Letter>| argument.iter().map(|l| l.text.width()).sum::<usize>();
-    let is_option = |argument: &Vec<Letter>| argument.first().is_some_and(|l| l.text == "-");
+    let is_option = |argument: &[Letter]| argument.first().is_some_and(|first| first.text == "-");
+    let on_a_new_line = room.saturating_sub(NEXT_INDENT.len());
     for (position, argument) in arguments.iter().enumerate() {
         // An option goes to the next line with its value.
         let value = arguments.get(position + 1).filter(|v| is_option(argument) && !is_option(v));
-        let width = width_of(argument) + value.map_or(0, |value| 1 + width_of(value));
-        if position > 0 && used + 1 + width > room {
+        let needed =
+            needs(argument, on_a_new_line) + value.map_or(0, |v| 1 + needs(v, on_a_new_line));
+        if position > 0 && used + 1 + needed > room {
             out += &format!(" \\\n{NEXT_INDENT}");
             used = NEXT_INDENT.len();
         } else if position > 0 {
             out.push(' ');
             used += 1;
         }
-        for letter in argument {
-            let width = letter.text.chars().filter_map(|c| c.width()).sum::<usize>();
-            if used + width > room {
-                // An indent would become part of the argument, as would a backslash in quotes.
-                out += if letter.in_single_quotes { "'\\\n'" } else { "\\\n" };
-                used = usize::from(letter.in_single_quotes);
+        for word in words_of(argument) {
+            for (at, letter) in word.iter().enumerate() {
+                let ahead =
+                    if at == 0 && width(word) < on_a_new_line { word } else { &word[at..=at] };
+                if used + width(ahead) > room {
+                    // An indent would become part of the argument, as would a backslash in quotes.
+                    out += if letter.in_single_quotes { "'\\\n'" } else { "\\\n" };
+                    used = usize::from(letter.in_single_quotes);
+                }
+                out += &letter.text;
+                used = if letter.text == "\n" { 0 } else { used + width(&word[at..=at]) };
             }
-            out += &letter.text;
-            used = if letter.text == "\n" { 0 } else { used + width };
         }
     }
     out + "\n"
+}
+
+/// The room that an argument needs to start in: its own width, or its first word's if no line
+/// could hold it whole.
+fn needs(argument: &[Letter], line: usize) -> usize {
+    match width(argument) {
+        whole if whole <= line => whole,
+        _ => words_of(argument).next().map_or(0, width),
+    }
+}
+
+fn words_of(argument: &[Letter]) -> impl Iterator<Item = &[Letter]> {
+    argument.split_inclusive(|letter| letter.text == " " || letter.text == "\n")
+}
+
+fn width(letters: &[Letter]) -> usize {
+    letters.iter().flat_map(|letter| letter.text.chars()).filter_map(|c| c.width()).sum()
 }
 
 /// A character, or a backslash and the character that it escapes.
@@ -77,8 +98,21 @@ fn arguments(command: &str) -> Vec<Vec<Letter>> {
 mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
+    use unicode_width::UnicodeWidthStr;
 
     use super::*;
+
+    #[test]
+    fn lines_break_between_words_and_before_an_option() {
+        let command =
+            r#"headcount audit --db shop.db --sql "select id from orders where total > 100""#;
+        let lines = [
+            r"      headcount audit --db shop.db \",
+            r#"        --sql "select id from orders \"#,
+            r#"where total > 100""#,
+        ];
+        assert_eq!(fold(command, 40), lines.join("\n") + "\n");
+    }
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() })]

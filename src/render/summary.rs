@@ -8,7 +8,7 @@ use super::page::{Notice, Tone};
 use super::{Format, name};
 use crate::model::{
     ActionLevel, Among, ConstraintReport, ConstraintType, Figure, Finding, FindingCode, Judged,
-    Level, Method, Report,
+    Level, Method, RateSource, Report,
 };
 use crate::words;
 
@@ -92,7 +92,11 @@ fn matching(report: &Report) -> Notice {
         ),
         Some(joint) => format!(
             "{} {} of {pool} {} {constraints} ({}).",
-            if joint.is_measured() { "Exactly" } else { "About" },
+            match joint.rate_source() {
+                RateSource::Measured => "Exactly",
+                RateSource::Approximated => "About",
+                RateSource::Estimated => "Perhaps",
+            },
             words::digits(joint),
             if joint.count() == 1 { "meets" } else { "meet" },
             how(joint)
