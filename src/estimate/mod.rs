@@ -8,7 +8,7 @@ mod point;
 mod prior;
 mod sample;
 #[cfg(test)]
-mod simulation;
+mod tests;
 
 pub(crate) use answers::{Answers, Caveats, Mean};
 pub(crate) use evidence::{Census, Evidence};

@@ -14,10 +14,12 @@ impl Evidence {
     /// The catalog's pool, or what an unfinished scan has passed if that is more.
     pub(super) fn believed_pool(&self) -> Estimate {
         let passed = self.limits(Set::EMPTY).low() as f64;
+        let from_a_scan = (RateSource::Estimated, Method::Scan);
         match self.size.rows {
             Some(rows) if rows >= passed => Estimate::believed(rows, self.size.basis),
             None if passed == 0.0 => Estimate::believed(UNKNOWN_ROWS, self.size.basis),
-            _ => Estimate::believed(passed, (RateSource::Estimated, Method::Scan)),
+            None => Estimate::believed(passed.max(UNKNOWN_ROWS), from_a_scan),
+            Some(_) => Estimate::believed(passed, from_a_scan),
         }
     }
 
@@ -39,6 +41,6 @@ impl Evidence {
         let from_the_start = self.censuses.iter().filter(|census| census.given.is_empty());
         let tally = &from_the_start.filter(|census| census.tested.includes(set)).last()?.tally;
         let passed = tally.rows(Set::EMPTY);
-        (passed > 0).then(|| tally.rows(set) as f64 / passed as f64)
+        (passed > 0).then(|| (tally.rows(set) as f64 + 0.5) / (passed as f64 + 1.0))
     }
 }

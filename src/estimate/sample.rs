@@ -78,6 +78,11 @@ impl Sample {
         &self.looks
     }
 
+    /// Whether no unit is left to read.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.looks.last().is_some_and(|look| look.cells.iter().all(|cell| cell.length == 1))
+    }
+
     /// The last look for which every unit tested `needed` on all the rows that meet `among`.
     fn look_for(&self, among: Set, needed: Set) -> Option<&Look> {
         let serves = |look: &&Look| look.tested.includes(needed) && look.filter.keeps(among);

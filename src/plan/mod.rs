@@ -5,6 +5,8 @@ mod filter;
 mod indexes;
 mod looks;
 mod price;
+#[cfg(test)]
+mod simulation;
 
 use std::time::Duration;
 

@@ -98,7 +98,9 @@ impl<'a> Survey<'a> {
             let out_of_time = now.time.is_some_and(|time| time < LEAST_TIME);
             let step = if out_of_time { None } else { self.next(&mut ladder, &now).await? };
             let Some(step) = step else {
-                let unfinished = !open.is_empty() && self.options.strategy != Strategy::Planner;
+                let could_read_more = self.options.strategy != Strategy::Planner
+                    && !self.evidence.sample.is_exhausted();
+                let unfinished = !open.is_empty() && could_read_more;
                 let spent = if timed_out || out_of_time { Spent::Time } else { Spent::Bytes };
                 return Ok(self.conclude(answers, unfinished.then_some(spent)));
             };

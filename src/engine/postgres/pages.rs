@@ -178,7 +178,8 @@ impl Reader {
     /// The pages as a lens shows them, unless this role can't look through it, or no rows give a
     /// row, as they do under an aggregate.
     pub(super) async fn seen_through(&mut self, pages: Pages, lens: Lens) -> Result<Option<Pages>> {
-        let nothing = format!("(SELECT {} FROM {} WHERE false)", pages.columns, lens.base.sql());
+        let nothing =
+            format!("(SELECT {} FROM {} WHERE false OFFSET 0)", pages.columns, lens.base.sql());
         let sql = format!("SELECT 1 FROM {} AS headcount_lens", lens.over(&nothing));
         let plan = self.explain(&sql, Steering::None).await?;
         let empty = plan.is_some_and(|plan| plan.gives_nothing());

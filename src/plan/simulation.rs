@@ -1,0 +1,186 @@
+//! The ladder and the estimator on invented tables, many times over: do intervals hold the truth?
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{Ladder, Purpose, Receipt, Situation};
+use crate::estimate::{Answers, Caveats, Evidence};
+use crate::model::{Figure, Options, Source};
+use crate::probe::{Forecast, Frame, Group, Outlook, Reach, Reading, Size, Subject, Unit};
+use crate::set::Set;
+
+const PAGES: u64 = 20_000;
+const PAGE_ROWS: u64 = 60;
+const PAGE_BYTES: u64 = 8192;
+const BUDGET_PAGES: u64 = 600;
+const RUNS: u64 = 300;
+
+/// For each page, its rows and how many of them meet the one predicate.
+struct Table(Vec<(u64, u64)>);
+
+impl Table {
+    /// `share` gives each page's chance that a row meets the predicate.
+    fn new(mut share: impl FnMut(u64, &mut ChaCha8Rng) -> f64) -> Self {
+        let mut random = ChaCha8Rng::seed_from_u64(7);
+        let page = |number| {
+            let share = share(number, &mut random);
+            (PAGE_ROWS, (0..PAGE_ROWS).filter(|_| random.random_bool(share)).count() as u64)
+        };
+        Self((0..PAGES).map(page).collect())
+    }
+
+    fn truth(&self) -> u64 {
+        self.0.iter().map(|(_, hits)| hits).sum()
+    }
+
+    /// The predicate's figure, and the pages that it took.
+    fn survey(&self, seed: u64) -> (Figure, u64) {
+        let (subject, options) = (subject(), Options { seed, ..Options::default() });
+        let forecast = Forecast { outlooks: vec![Outlook::default()], ..Forecast::default() };
+        let mut evidence = Evidence::new(subject.size, forecast.clone(), None);
+        let (mut ladder, mut read, live) =
+            (Ladder::new(&subject, &forecast, &options), 0, Set::of(0));
+        loop {
+            let answers = Answers::new(Arc::new(evidence.clone()), &[live], Caveats::default());
+            let open = answers.too_wide(options.precision);
+            let bytes = (BUDGET_PAGES - read) * PAGE_BYTES;
+            let now =
+                Situation { answers: &answers, open: &open, live, bytes, time: None, eager: true };
+            let Some(step) = ladder.next(&now) else { return (answers.figure(live), read) };
+            let (Reach::Units(picks), Purpose::Look(look)) = (&step.reach, &step.purpose) else {
+                panic!("only a look fits the budget: {step:?}")
+            };
+            let mut reading = Reading::default();
+            for (unit, pick) in (0..).zip(&picks.units) {
+                let (rows, hits) = self.0[pick.unit as usize];
+                let patterns = [(live, hits), (Set::EMPTY, rows - hits)].into_iter();
+                let kept = patterns.filter(|(meets, rows)| *rows > 0 && picks.filter.keeps(*meets));
+                reading.groups.extend(kept.map(|(meets, rows)| Group {
+                    meets,
+                    rows,
+                    unit,
+                    ..Group::default()
+                }));
+                reading.units.push(Unit { scale: 1.0, place: Some(pick.unit as i64) });
+            }
+            let pages = picks.units.len() as u64;
+            read += pages;
+            ladder.learn(
+                &step,
+                &Receipt { bytes: pages * PAGE_BYTES, time: Duration::ZERO, spent: None },
+            );
+            evidence.sample.add(&subject.frame.unwrap(), look.clone(), reading);
+        }
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        (0..RUNS).map(|seed| self.survey(seed).0).collect()
+    }
+
+    #[track_caller]
+    fn assert_covered(&self) -> Vec<Figure> {
+        let (figures, truth) = (self.figures(), self.truth());
+        let holds = |figure: &&Figure| (figure.low()..=figure.high().unwrap()).contains(&truth);
+        let coverage = figures.iter().filter(holds).count() as f64 / RUNS as f64;
+        assert!(coverage >= 0.95, "{coverage} of the intervals hold {truth}");
+        assert!(figures.iter().all(|figure| !figure.is_measured() && figure.count() > 0));
+        figures
+    }
+}
+
+fn subject() -> Subject {
+    let frame = Frame {
+        units: PAGES,
+        unit_bytes: PAGE_BYTES,
+        unit_rows: PAGE_ROWS as f64,
+        page_capacity: 291.0,
+        divisible: true,
+        signposts: (0, 0),
+        scatter: None,
+    };
+    Subject {
+        handle: 0,
+        kind: "table",
+        columns: Vec::new(),
+        indexes: Vec::new(),
+        source: Source::default(),
+        size: Size::UNKNOWN,
+        frame: Some(frame),
+        stoppable: false,
+        narrowed: false,
+        row_security: false,
+        zone_assumed: false,
+    }
+}
+
+fn median_width(figures: &[Figure]) -> f64 {
+    let mut widths: Vec<_> = figures.iter().map(Figure::width_bits).collect();
+    widths.sort_by(f64::total_cmp);
+    widths[widths.len() / 2]
+}
+
+#[test]
+fn uniform_rows_are_covered_narrowly_by_one_look() {
+    let table = Table::new(|_, _| 0.2);
+    assert!(median_width(&table.assert_covered()) < 0.3);
+    assert!(table.survey(1).1 <= BUDGET_PAGES / 4);
+}
+
+#[test]
+fn rare_rows_are_covered_at_every_rarity() {
+    for share in [3e-3, 1e-3, 3e-4, 1e-4, 2e-5] {
+        Table::new(|_, _| share).assert_covered();
+    }
+}
+
+#[test]
+fn rows_that_fill_scattered_pages_are_covered() {
+    for pages in [0.1, 0.02, 0.005] {
+        Table::new(|_, random| f64::from(random.random_bool(pages))).assert_covered();
+    }
+}
+
+#[test]
+fn clusters_of_unequal_size_are_covered() {
+    for power in [8, 40, 200] {
+        Table::new(|_, random| random.random::<f64>().powi(power)).assert_covered();
+    }
+}
+
+#[test]
+fn a_table_in_order_is_covered_more_narrowly_than_a_shuffled_one() {
+    let ordered = Table::new(|page, _| f64::from((3000..5000).contains(&page)));
+    let shuffled = Table::new(|_, random| f64::from(random.random_bool(0.1)));
+    assert!(median_width(&ordered.assert_covered()) < median_width(&shuffled.assert_covered()));
+}
+
+#[test]
+fn a_short_run_of_pages_is_covered_wherever_it_lies() {
+    for run in [0..50, 7010..7200, 19_600..20_000] {
+        Table::new(|page, _| f64::from(run.contains(&page))).assert_covered();
+    }
+}
+
+#[test]
+fn a_pocket_that_no_sample_finds_is_admitted() {
+    let figures = Table::new(|page, _| f64::from((9000..9005).contains(&page))).assert_covered();
+    assert!(figures.iter().filter(|figure| figure.low() == 0).count() as u64 > RUNS / 2);
+}
+
+#[test]
+fn a_pattern_that_repeats_does_not_fool_the_strata() {
+    for period in [2, 34, 136] {
+        Table::new(|page, _| if page % period == 0 { 0.9 } else { 0.01 }).assert_covered();
+    }
+}
+
+#[test]
+fn no_survey_passes_its_budget_and_a_seed_repeats_itself() {
+    let table = Table::new(|_, _| 1e-5);
+    let (figure, pages) = table.survey(3);
+    assert!((BUDGET_PAGES * 9 / 10..=BUDGET_PAGES).contains(&pages), "{pages}");
+    assert_eq!(table.survey(3), (figure, pages));
+}
