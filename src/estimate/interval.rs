@@ -43,10 +43,19 @@ pub(super) fn variance(observations: &[Observation]) -> f64 {
     each.map(|(index, seen)| spread(index, seen) * seen.weight.powi(2) * seen.unread).sum()
 }
 
+/// How much a unit that was not read could hold.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Pocket {
+    /// The most that a unit could show.
+    pub(super) fullest: f64,
+    /// The share of that which is allowed for, however small the units that were seen.
+    pub(super) share: f64,
+}
+
 /// Fay and Feuer's gamma interval, which stays right for few and unequal clusters. Its upper end
-/// supposes that the next unit would have hit. `fullest` is the most that a unit could show, and
-/// `risk` the chance of missing the truth.
-pub(super) fn of_total(observations: &[Observation], fullest: f64, risk: f64) -> Interval {
+/// supposes that the next unit would have hit. `risk` is the chance of missing the truth.
+pub(super) fn of_total(observations: &[Observation], pocket: Pocket, risk: f64) -> Interval {
+    let Pocket { fullest, share } = pocket;
     let tail = risk / 2.0;
     let unseen = observations.iter().map(|seen| seen.weight * seen.unread).fold(0.0, f64::max);
     let hits = || observations.iter().map(|seen| seen.value).filter(|value| *value > 0.0);
@@ -59,7 +68,8 @@ pub(super) fn of_total(observations: &[Observation], fullest: f64, risk: f64) ->
     let (total, variance) = (total(observations), variance(observations));
     let usual = hits().sum::<f64>() / clusters as f64;
     // A few small clusters say little about whether larger ones exist.
-    let next = unseen * (usual + (fullest - usual).max(0.0) / (clusters as f64 + 1.0).powi(2));
+    let larger = usual + (fullest - usual).max(0.0) / (clusters as f64 + 1.0).powi(2);
+    let next = unseen * larger.max(fullest * share);
     // Equal units show no variance, yet some of those not read may be empty.
     let were_all_equal = total * tail.powf(1.0 / clusters as f64);
     Interval {

@@ -55,7 +55,7 @@ impl Estimator<'_> {
                 doubt: 0.0,
                 ..Estimate::believed(count as f64, (RateSource::Measured, limits.method()))
             },
-            None => match self.evidence.sample.total(set, set, |group| group.rows as f64) {
+            None => match self.evidence.sample.rows(set, self.rarest_part(set)) {
                 Some(interval) => self.sampled(set, interval),
                 None => self.unsampled(set),
             },
@@ -67,6 +67,13 @@ impl Estimator<'_> {
         estimate.count = estimate.count.max(estimate.low).min(estimate.high);
         self.known.insert(set, estimate);
         estimate
+    }
+
+    /// The rows of a conjunction's rarest predicate. One that was counted exactly hides no pocket.
+    fn rarest_part(&mut self, set: Set) -> Option<f64> {
+        let parts = set.iter().filter(|_| set.len() > 1).map(|part| self.estimate(Set::of(part)));
+        let rows = |part: Estimate| if part.doubt > 0.0 { part.count } else { f64::INFINITY };
+        parts.map(rows).reduce(f64::min)
     }
 
     fn sampled(&mut self, set: Set, interval: Interval) -> Estimate {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Mean;
-use super::interval::{self, Interval, Observation};
+use super::interval::{self, Interval, Observation, Pocket};
 use crate::model::RateSource;
 use crate::probe::{Filter, Frame, Group, Reading, Tally};
 use crate::set::Set;
@@ -115,6 +115,16 @@ impl Sample {
         look.cells.iter().map(observation).collect()
     }
 
+    /// The rows that meet `set`. Some pages may be full of its rarest predicate, of which there are
+    /// `rarest` rows, and the others would keep their usual share of those.
+    pub(super) fn rows(&self, set: Set, rarest: Option<f64>) -> Option<Interval> {
+        let look = self.look_for(set, set)?;
+        let observations = self.observe(look, &self.by_slot(set, |group| group.rows as f64));
+        let share = rarest.map_or(1.0, |rarest| interval::total(&observations) / rarest.max(1.0));
+        let pocket = Pocket { fullest: self.fullest, share: share.min(1.0) };
+        Some(interval::of_total(&observations, pocket, look.risk))
+    }
+
     /// The total of `value` over the rows that meet `among`.
     pub(super) fn total(
         &self,
@@ -124,7 +134,11 @@ impl Sample {
     ) -> Option<Interval> {
         let look = self.look_for(among, needed)?;
         let observations = self.observe(look, &self.by_slot(among, value));
-        Some(interval::of_total(&observations, self.fullest, look.risk))
+        Some(interval::of_total(
+            &observations,
+            Pocket { fullest: self.fullest, share: 0.0 },
+            look.risk,
+        ))
     }
 
     /// The mean value over the rows that meet `among`, which includes the value's own position.
@@ -185,7 +199,11 @@ impl Sample {
         let scales = self.slots.iter().map(|slot| slot.scale);
         let holds: Vec<_> = rows.iter().zip(scales).map(|(rows, scale)| rows.min(scale)).collect();
         let most = self.slots.iter().map(|slot| slot.scale).fold(1.0, f64::max);
-        let units = interval::of_total(&self.observe(look, &holds), most, RISK);
+        let units = interval::of_total(
+            &self.observe(look, &holds),
+            Pocket { fullest: most, share: 0.0 },
+            RISK,
+        );
         let rows = interval::total(&self.observe(look, &rows));
         Some(((rows / units.total.max(1.0)).max(1.0), units.high))
     }

@@ -71,7 +71,22 @@ impl Looks {
         price.units_for(frame, tested, price.thin(frame, tested), bytes).min(in_time as u64)
     }
 
-    pub(super) fn can_start(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> bool {
+    /// Whether a small look is due before any path is tried, to say how many rows a path has. One
+    /// that would take the whole budget waits until after them.
+    pub(super) fn comes_first(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> bool {
+        let leaves_enough =
+            |frame: Frame| price.needs_pilot(tested) || !self.only_one(now, price, &frame, tested);
+        now.answers.evidence().sample.looks().is_empty()
+            && self.can_start(now, price, tested)
+            && self.frame(price).is_some_and(leaves_enough)
+    }
+
+    fn only_one(&self, now: &Situation<'_>, price: &Price<'_>, frame: &Frame, tested: Set) -> bool {
+        let pays_a_toll = price.overhead(tested).once_bytes > now.bytes / 8;
+        pays_a_toll || self.affordable(now, price, frame, tested) < 2 * LEAST_FIRST_UNITS
+    }
+
+    fn can_start(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> bool {
         let enough = |frame: Frame| {
             price.needs_pilot(tested)
                 || self.affordable(now, price, &frame, tested) >= frame.units.min(2)
@@ -113,12 +128,12 @@ impl Looks {
             now.answers.evidence().sample.looks().is_empty() && self.can_start(now, price, tested);
         let frame = self.frame(price).filter(|_| is_due)?;
         let affordable = self.affordable(now, price, &frame, tested);
-        let pays_a_toll = price.overhead(tested).once_bytes > now.bytes / 8;
-        let only_one = pays_a_toll || affordable < 2 * LEAST_FIRST_UNITS;
-        let units = if only_one {
-            affordable
-        } else {
-            (affordable / 4).clamp(LEAST_FIRST_UNITS, FIRST_UNITS)
+        let only_one = self.only_one(now, price, &frame, tested);
+        let units = match only_one {
+            // Were it to run out, there would be no sample at all.
+            true if price.is_costly(tested) => (affordable * 2).div_ceil(3),
+            true => affordable,
+            false => (affordable / 4).clamp(LEAST_FIRST_UNITS, FIRST_UNITS),
         };
         self.look(now, price, tested, Filter::default(), units, only_one)
     }

@@ -114,8 +114,8 @@ impl<'a> Ladder<'a> {
         let tested = now.live - self.unaffordable;
         self.scan(now, tested)
             .or_else(|| self.looks.pilot(now, &self.price, tested))
-            .or_else(|| self.looks.first(now, &self.price, tested))
             .or_else(|| self.indexes.step(now, &self.price, tested))
+            .or_else(|| self.looks.first(now, &self.price, tested))
             .or_else(|| self.looks.further(now, &self.price, tested))
             .or_else(|| self.first_rows(now, tested))
     }
@@ -123,9 +123,8 @@ impl<'a> Ladder<'a> {
     /// The conjunctions whose paths the engine should be asked about before the next step.
     pub(crate) fn wants_paths(&mut self, now: &Situation<'_>) -> Vec<Set> {
         let tested = now.live - self.unaffordable;
-        let has_looked = !now.answers.evidence().sample.looks().is_empty();
-        let must_wait = self.scan(now, tested).is_some()
-            || (!has_looked && self.looks.can_start(now, &self.price, tested));
+        let must_wait =
+            self.scan(now, tested).is_some() || self.looks.comes_first(now, &self.price, tested);
         if self.strategy != Strategy::Auto || must_wait {
             return Vec::new();
         }

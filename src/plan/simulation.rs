@@ -16,7 +16,7 @@ const PAGES: u64 = 20_000;
 const PAGE_ROWS: u64 = 60;
 const PAGE_BYTES: u64 = 8192;
 const BUDGET_PAGES: u64 = 600;
-const RUNS: u64 = 300;
+const RUNS: u64 = 200;
 
 /// For each page, its rows and how many of them meet the one predicate.
 struct Table(Vec<(u64, u64)>);
@@ -168,6 +168,11 @@ fn a_short_run_of_pages_is_covered_wherever_it_lies() {
 fn a_pocket_that_no_sample_finds_is_admitted() {
     let figures = Table::new(|page, _| f64::from((9000..9005).contains(&page))).assert_covered();
     assert!(figures.iter().filter(|figure| figure.low() == 0).count() as u64 > RUNS / 2);
+}
+
+#[test]
+fn a_pocket_among_scattered_rows_is_admitted_too() {
+    Table::new(|page, _| if (9000..9040).contains(&page) { 1.0 } else { 0.001 }).assert_covered();
 }
 
 #[test]

@@ -9,7 +9,9 @@ const BUDGET: u64 = 1 << 20;
 
 /// About 10 MiB. `code` is indexed and scattered, and `n` is indexed and in order.
 fn large(engine: Engine) -> Db {
-    let analyse = if engine == Engine::Postgres { "vacuum analyze t" } else { "analyze" };
+    // Vacuum vouches only for rows whose commit has reached the disk.
+    let analyse =
+        if engine == Engine::Postgres { "checkpoint; vacuum analyze t" } else { "analyze" };
     let setup = format!(
         "create table t(n integer, kind integer, code integer, flag integer, pad text);
          insert into t select n, n * 7 % 10, n * 31 % 4001, n % 3,

@@ -99,7 +99,8 @@ fn on_sqlite() {
 fn with_no_keys_and_no_statistics() {
     for engine in Engine::ALL {
         let setup = setup(engine, ORDERS).replace(", primary key (order_id, line)", "");
-        let setup = setup.replace(" primary key", "").replace(" unique", "").replace("analyze;", "");
+        let setup =
+            setup.replace(" primary key", "").replace(" unique", "").replace("analyze;", "");
         let setup = setup.lines().filter(|line| !line.starts_with("create index"));
         let db = Db::new(engine, &setup.collect::<Vec<_>>().join("\n"));
         run(&db, |case| case.needs_keys);

@@ -68,7 +68,10 @@ pub fn setup(engine: Engine, orders: u64) -> String {
     if engine == Engine::Sqlite {
         tables = tables.replace("::timestamp", "").replace("::date", "");
     }
-    format!("create table numbers as select n from {}; {tables} drop table numbers; analyze;", series(orders))
+    format!(
+        "create table numbers as select n from {}; {tables} drop table numbers; analyze;",
+        series(orders)
+    )
 }
 
 pub fn shop(engine: Engine, orders: u64) -> Db {
