@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, visit_expressions_mut};
+use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
 use super::dates::Written;
 use super::syntax::{print, string, verbatim};
 use super::twin::Purpose;
+use crate::sql::walk;
 use crate::sql::{Predicate, quote_text};
 
 /// Room for a whole alphabet. Each letter costs a nested call on every row.
@@ -16,7 +17,7 @@ const MOST_OTHER_LETTERS: usize = 40;
 /// The rows that the predicate misses only for their case or their outer spaces.
 pub(super) fn twin(predicate: &Predicate) -> Option<(Purpose, String)> {
     let (mut tree, mut changed) = (predicate.tree()?.clone(), false);
-    let _ = visit_expressions_mut(&mut tree, |expr| {
+    let _ = walk::visit_expressions_mut(&mut tree, |expr| {
         changed |= fold(expr).is_some();
         ControlFlow::<()>::Continue(())
     });

@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{
     BinaryOperator, Expr, Ident, InTarget, UnaryOperator, Value, ValueWithSpan, VisitMut,
-    VisitorMut, visit_expressions,
+    VisitorMut,
 };
 
+use crate::sql::walk;
 use crate::sql::{Predicate, quote_name, quote_text};
 
 /// How a subject stands to a value.
@@ -134,7 +135,7 @@ pub(crate) fn contains(tree: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
 /// The first thing that `pick` finds in the tree.
 pub(crate) fn find_in<T>(tree: &Expr, pick: impl Fn(&Expr) -> Option<T>) -> Option<T> {
     let stop = |expr: &Expr| pick(expr).map_or(ControlFlow::Continue(()), ControlFlow::Break);
-    visit_expressions(tree, stop).break_value()
+    walk::visit_expressions(tree, stop).break_value()
 }
 
 /// The name of the column that the expression is.
@@ -184,7 +185,7 @@ pub(crate) fn verbatim(sql: String) -> Expr {
 /// makes a comment of two minus signs.
 pub(crate) fn print<T: VisitMut + Clone + Display>(node: &T) -> String {
     let mut copy = node.clone();
-    let _ = copy.visit(&mut Respell);
+    let _ = walk::visit_mut(&mut copy, &mut Respell);
     copy.to_string()
 }
 

@@ -7,6 +7,8 @@ use sqlparser::ast::{
     BinaryOperator, Expr, Query, SetExpr, TableFactor, Value, VisitMut, VisitorMut,
 };
 
+use super::walk;
+
 /// Cloning a level takes up to 16 KiB of stack in a debug build, and a thread has 2 MiB.
 pub(super) const DEEPEST_TREE: usize = 64;
 /// A chain is balanced once it is this long. Balanced, the longest is about half as deep.
@@ -14,7 +16,7 @@ const LONGEST_CHAIN: usize = 32;
 
 /// Balances long chains of AND or OR, and says whether the tree is then shallow enough.
 pub(super) fn make_shallow(tree: &mut impl VisitMut) -> bool {
-    tree.visit(&mut Leveller::default()).is_continue()
+    walk::visit_mut(tree, &mut Leveller::default()).is_continue()
 }
 
 #[derive(Default)]

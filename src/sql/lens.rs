@@ -8,10 +8,11 @@ use std::ops::{ControlFlow, Range};
 
 use sqlparser::ast::{
     Cte, Expr, GroupByExpr, Ident, JoinOperator, ObjectName, Query, SetExpr, TableFactor,
-    TableWithJoins, Visit, Visitor,
+    TableWithJoins, Visitor,
 };
 use sqlparser::tokenizer::Location;
 
+use super::walk;
 use super::{Dialect, Select, TableName, quote_name};
 
 /// The built-in aggregates that people use. Postgres is asked about any others.
@@ -184,7 +185,7 @@ fn is_row_wise(select: &sqlparser::ast::Select) -> bool {
     ungrouped
         && select.distinct.is_none()
         && select.having.is_none()
-        && select.projection.visit(&mut across_rows).is_continue()
+        && walk::visit(&select.projection, &mut across_rows).is_continue()
 }
 
 /// Stops at a window function or an aggregate that is not inside a subquery.

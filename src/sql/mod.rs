@@ -18,6 +18,7 @@ mod source;
 mod tables;
 mod tree;
 mod vet;
+pub(crate) mod walk;
 
 pub(crate) use lens::Lens;
 pub(crate) use predicate::Predicate;

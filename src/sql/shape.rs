@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator, visit_expressions};
+use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
 
 use super::Predicate;
+use super::walk;
 
 impl Predicate {
     /// Whether it only compares bare columns and literals. No row can make such a predicate fail,
@@ -13,7 +14,7 @@ impl Predicate {
         let check = |part: &Expr| {
             if is_plain(part) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        self.tree().is_some_and(|tree| visit_expressions(tree, check).is_continue())
+        self.tree().is_some_and(|tree| walk::visit_expressions(tree, check).is_continue())
     }
 
     /// The column, when all it says is that a column is NULL.

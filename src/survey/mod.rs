@@ -6,7 +6,7 @@ mod isolate;
 mod outline;
 mod rounds;
 
-pub(crate) use draw::{Drawn, DrawnRow};
+pub(crate) use draw::Drawn;
 
 use self::rounds::Survey;
 use crate::Result;

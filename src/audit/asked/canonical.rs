@@ -2,12 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{
-    BinaryOperator as Op, DataType, Expr, InTarget, UnaryOperator, Value, visit_expressions_mut,
-};
+use sqlparser::ast::{BinaryOperator as Op, DataType, Expr, InTarget, UnaryOperator, Value};
 
 use crate::audit::query::*;
 use crate::findings::syntax::{self, bare, typed_string, verbatim};
+use crate::sql::walk;
 
 /// The simplest conditions whose conjunction is this one.
 pub(super) fn atoms(condition: &Expr) -> Vec<Expr> {
@@ -134,7 +133,7 @@ impl Speller<'_> {
             }
             plain => {
                 let mut plain = plain.clone();
-                let _ = visit_expressions_mut(&mut plain, |inner| {
+                let _ = walk::visit_expressions_mut(&mut plain, |inner| {
                     *inner = simplest(inner).unwrap_or_else(|| inner.clone());
                     ControlFlow::<()>::Continue(())
                 });
@@ -168,7 +167,7 @@ impl Speller<'_> {
             return format!("{} {}", self.value(subject), if op == Op::NotEq { "<>" } else { "~" });
         }
         let mut blanked = leaf.clone();
-        let _ = visit_expressions_mut(&mut blanked, |inner| {
+        let _ = walk::visit_expressions_mut(&mut blanked, |inner| {
             match inner {
                 Expr::Value(_) | Expr::TypedString(_) => *inner = verbatim("?".to_owned()),
                 Expr::BinaryOp { op: op @ Op::LtEq, .. } => *op = Op::Lt,

@@ -4,12 +4,13 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{
     DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Query,
-    Value, Visit, Visitor,
+    Value, Visitor,
 };
 
 use super::names::last_name;
 use crate::findings::syntax::bare;
 use crate::sql::Dialect;
+use crate::sql::walk;
 
 /// The built-in aggregates of both engines, less the families in `is_aggregate`.
 const AGGREGATES: &str = "any_value avg bit_and bit_or bit_xor bool_and bool_or corr count every \
@@ -153,6 +154,6 @@ fn calls(expr: &Expr, test: fn(&Function) -> bool) -> Vec<Function> {
         }
     }
     let mut calls = Calls { test, depth: 0, found: Vec::new() };
-    let _ = expr.visit(&mut calls);
+    let _ = walk::visit(expr, &mut calls);
     calls.found
 }

@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
+use sqlparser::ast::{Query, TableFactor, Visitor};
 
 use super::tree::{name, print};
+use crate::sql::walk;
 use crate::sql::{Dialect, Relation, RelationSource};
 use crate::{Column, Index};
 
@@ -125,7 +126,7 @@ pub(in crate::audit) fn tables_in(query: &Query) -> Vec<String> {
         }
     }
     let mut names = Names::default();
-    let _ = query.visit(&mut names);
+    let _ = walk::visit(query, &mut names);
     let Names(mut tables, ctes) = names;
     tables.retain(|table| !ctes.iter().any(|cte| cte.eq_ignore_ascii_case(table)));
     tables

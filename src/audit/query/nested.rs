@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Expr, Query, SetExpr, SetOperator, Visit, Visitor};
+use sqlparser::ast::{Expr, Query, SetExpr, SetOperator, Visitor};
 
 use super::lower::Lowerer;
 use super::tree::*;
 use super::{Block, Filter, Role, Source, ranges};
+use crate::sql::walk;
 
 /// Each block may cost several surveys, and no query that a person reads has more.
 const MOST_NESTED: usize = 24;
@@ -135,6 +136,6 @@ fn subqueries(expr: &Expr) -> Vec<Query> {
         }
     }
     let mut found = Outermost(0, Vec::new());
-    let _ = expr.visit(&mut found);
+    let _ = walk::visit(expr, &mut found);
     found.1
 }

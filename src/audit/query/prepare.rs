@@ -4,13 +4,14 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{
     Cte, Expr, NamedWindowExpr, OrderByKind, Query, Select, SetExpr, TableAlias, TableFactor,
-    VisitMut, VisitorMut, WindowType, With, visit_expressions_mut,
+    VisitorMut, WindowType, With,
 };
 
 use super::Taken;
 use super::names::{fold, last_name};
 use super::tree::print;
 use crate::findings::syntax::bare;
+use crate::sql::walk;
 use crate::sql::{self, Dialect};
 
 /// CTEs that each use the one before twice double in size at each step.
@@ -29,8 +30,8 @@ pub(in crate::audit) struct Prepared {
 pub(in crate::audit) fn prepare(query: &Query, dialect: Dialect) -> Taken<Prepared> {
     let mut query = query.clone();
     let mut steady = Steady::default();
-    let _ = query.visit(&mut steady);
-    if query.visit(&mut Inliner { dialect, copied: 0 }).is_break() {
+    let _ = walk::visit_mut(&mut query, &mut steady);
+    if walk::visit_mut(&mut query, &mut Inliner { dialect, copied: 0 }).is_break() {
         return Err("CTEs that are too large to write out");
     }
     // The guard bounds a tree's depth, and everything here recurses.
@@ -64,7 +65,7 @@ impl VisitorMut for Steady {
     fn post_visit_select(&mut self, select: &mut Select) -> ControlFlow<()> {
         for definition in select.named_window.iter().rev() {
             let NamedWindowExpr::WindowSpec(spec) = &definition.1 else { continue };
-            let _ = visit_expressions_mut(&mut select.projection, |expr| {
+            let _ = walk::visit_expressions_mut(&mut select.projection, |expr| {
                 if let Expr::Function(call) = expr
                     && matches!(&call.over, Some(WindowType::NamedWindow(n)) if *n == definition.0)
                 {
@@ -104,8 +105,8 @@ impl VisitorMut for Inliner {
             let body = self.standalone(&with, &cte)?;
             let size = print(&body).len();
             let mut replace = Replace { inliner: self, cte: &cte.alias, body, size };
-            query.visit(&mut replace)?;
-            waiting.visit(&mut replace)?;
+            walk::visit_mut(query, &mut replace)?;
+            walk::visit_mut(&mut waiting, &mut replace)?;
         }
         ControlFlow::Continue(())
     }
@@ -115,14 +116,11 @@ impl Inliner {
     /// The CTE's query. One that reads itself keeps a WITH of its own.
     fn standalone(&self, with: &With, cte: &Cte) -> ControlFlow<(), Query> {
         let name = fold(&cte.alias.name, self.dialect);
-        let reads_itself = sqlparser::ast::visit_relations(&cte.query, |relation| {
-            match relation.0.len() == 1 && last_name(relation, self.dialect) == name {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            }
+        let reads_itself = walk::any_relation(&cte.query, |relation| {
+            relation.0.len() == 1 && last_name(relation, self.dialect) == name
         });
         let may_recur = with.recursive || self.dialect == Dialect::Sqlite;
-        if !may_recur || reads_itself.is_continue() {
+        if !may_recur || !reads_itself {
             return ControlFlow::Continue((*cte.query).clone());
         }
         let sql = format!("WITH RECURSIVE {} SELECT * FROM {}", print(cte), print(&cte.alias.name));

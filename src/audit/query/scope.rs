@@ -10,6 +10,7 @@ use sqlparser::ast::{
 use super::names::{Named, alias_mut, fold, last_name, selects};
 use super::tree::{Aliases, as_column, column, enclosed, sources_of};
 use super::{Block, Catalog, Output};
+use crate::sql::walk;
 
 /// Columns that every stored row has, and that no catalog lists.
 const HIDDEN: [&str; 5] = ["rowid", "_rowid_", "oid", "ctid", "tableoid"];
@@ -86,13 +87,16 @@ impl<'a> Scope<'a> {
     /// The same, and whether every name was known.
     pub(in crate::audit) fn bind_counting<T: VisitMut + Clone>(&self, node: &T) -> (T, bool) {
         let (mut bound, mut binder) = (node.clone(), Binder::new(self));
-        let _ = bound.visit(&mut binder);
+        let _ = walk::visit_mut(&mut bound, &mut binder);
         if !binder.captured.is_empty() {
             bound = node.clone();
             let (catalog, captured) = (self.catalog, binder.captured);
-            let _ = bound.visit(&mut Rename { catalog, captured, declared: Vec::new() });
+            let _ = walk::visit_mut(
+                &mut bound,
+                &mut Rename { catalog, captured, declared: Vec::new() },
+            );
             binder = Binder::new(self);
-            let _ = bound.visit(&mut binder);
+            let _ = walk::visit_mut(&mut bound, &mut binder);
         }
         (bound, binder.all_known)
     }

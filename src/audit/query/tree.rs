@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{
-    BinaryOperator, Expr, Ident, InTarget, Visit, VisitMut, visit_expressions,
-    visit_expressions_mut,
-};
+use sqlparser::ast::{BinaryOperator, Expr, Ident, InTarget, Visit, VisitMut};
 
 use crate::findings::syntax::{self, bare, contains, verbatim};
 use crate::sql::quote_name;
+use crate::sql::walk;
 
 /// The quote that marks a qualifier as bound. No SQL text can produce it.
 const BOUND: char = '#';
@@ -64,7 +62,7 @@ pub(in crate::audit) fn as_column(expr: &Expr) -> Option<(&str, &str)> {
 /// Every expression in the tree that passes the test, the outer ones first.
 pub(in crate::audit) fn collect(node: &impl Visit, test: impl Fn(&Expr) -> bool) -> Vec<Expr> {
     let mut found = Vec::new();
-    let _ = visit_expressions(node, |expr| {
+    let _ = walk::visit_expressions(node, |expr| {
         if !matches!(expr, Expr::Nested(_)) && test(expr) {
             found.push(expr.clone());
         }
@@ -106,7 +104,7 @@ where
     T: VisitMut + Clone + Display,
 {
     let mut copy = node.clone();
-    let _ = visit_expressions_mut(&mut copy, |expr| {
+    let _ = walk::visit_expressions_mut(&mut copy, |expr| {
         if let Some((alias, name)) = as_column(expr).filter(|_| !matches!(expr, Expr::Nested(_))) {
             *expr = verbatim(naming(alias, name));
         }
