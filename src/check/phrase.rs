@@ -26,6 +26,12 @@ pub(super) fn bounds(bounds: Bounds, number: fn(f64) -> String) -> String {
     }
 }
 
+/// Whether an expectation ends in the words that [`bounds`] has for a count or a rate of zero.
+pub(super) fn asks_for_none(expected: &str) -> bool {
+    let none = Bounds { min: None, max: Some(0.0) };
+    [number, percentage].into_iter().any(|number| expected.ends_with(&bounds(none, number)))
+}
+
 /// A bound with every digit that the user gave it.
 pub(super) fn number(bound: f64) -> String {
     let whole = bound as u64;

@@ -66,7 +66,9 @@ impl Trend {
                 verdict.map(|verdict| Cell::new(verdict, step.change())).unwrap_or_default(),
             ]);
         }
-        let title = format!("{} in {}", latest.title(), latest.database);
+        // A file's name says enough, where its whole path would fill the line.
+        let database = latest.database.rsplit(std::path::is_separator).next().unwrap_or_default();
+        let title = format!("{} in {database}", latest.title());
         let mut page = Page::new(title, &latest.summary);
         page.table(table);
         page

@@ -1,8 +1,8 @@
 //! The results for people.
 
 use super::{Checked, Checks, sentence};
-use crate::check::phrase;
-use crate::model::{ConstraintType, Expectation, Level, Outcome, Report};
+use crate::check::{compare::in_joint, phrase};
+use crate::model::{ConstraintType, Expectation, Finding, FindingCode, Level, Outcome, Report};
 use crate::render::{Notice, Page, Tone};
 use crate::words;
 
@@ -43,10 +43,30 @@ fn expectation(expectation: &Expectation) -> Notice {
 fn findings(report: &Report) -> impl Iterator<Item = Notice> {
     let shown = |message: &String| report.expectations.iter().any(|it| it.found == *message);
     let grave = report.findings.iter().filter(|finding| finding.level > Level::Note);
-    grave.filter(move |finding| !shown(&finding.message)).map(|finding| {
+    let news = grave.filter(move |it| !shown(&it.message) && !was_hoped_for(it, report));
+    news.map(|finding| {
         let text = format!("{} [{}]", finding.message, finding.code.as_str());
         Notice::new(finding.level, "finding", text).detail("help", &finding.help)
     })
+}
+
+/// Whether it only warns that there are no rows, where a gate asked for none. A joint of several
+/// constraints doesn't tell which one should match nothing, so those warnings stay.
+fn was_hoped_for(finding: &Finding, report: &Report) -> bool {
+    let wants_none = |key: &str| {
+        let mut gates = report.expectations.iter();
+        gates.any(|it| it.key.starts_with(key) && phrase::asks_for_none(&it.expected))
+    };
+    let no_joint = wants_none("expect.joint");
+    let empty = |at: usize| {
+        wants_none(&format!("constraints.{at}.")) || no_joint && in_joint(report).eq([at])
+    };
+    finding.level == Level::Warning
+        && match finding.code {
+            FindingCode::ZeroMatch => finding.constraints.iter().copied().all(empty),
+            FindingCode::Unsatisfiable => no_joint || in_joint(report).any(empty),
+            _ => false,
+        }
 }
 
 /// The filters that narrow the answer, and that a bound on the joint doesn't see.

@@ -1,6 +1,6 @@
 //! "No rows are left unfilled", which no sample can prove.
 
-use super::{ROWS, SAMPLED, bytes_read, first_help, jobs, joint, outcomes, report};
+use super::{ROWS, SAMPLED, bytes_read, check, first_help, jobs, joint, outcomes, report};
 use crate::support::{Db, Engine, series};
 
 const EXACT: [&str; 4] = ["--method", "exact", "--pace", "1ms"];
@@ -36,6 +36,20 @@ fn an_index_proves_it_either_way() {
 
         db.execute("update jobs set filled = null where id = 31234");
         assert_eq!(report(&db, &unfilled(), &SAMPLED, 1)["joint"]["count"], 1);
+    }
+}
+
+#[test]
+fn matching_nothing_is_a_warning_only_where_it_was_not_the_hope() {
+    let setup = "create table jobs (state text); insert into jobs values ('open'), ('done')";
+    let db = Db::new(Engine::Sqlite, setup);
+    for (condition, bounds, warns) in [
+        ("state = 'lost'", "{max: 0}", false),
+        ("state = 'lost'", "{max: 10}", true),
+        ("state = 'Open'", "{max: 0}", true),
+    ] {
+        let shown = check(&db, &joint(condition, bounds), &[]).success().stdout;
+        assert_eq!(shown.contains("finding"), warns, "{shown}");
     }
 }
 
