@@ -23,7 +23,11 @@ pub(super) struct Counts {
 
 /// Stands for a conjunction. One that did not fit into the survey has no set.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Ticket(Option<Set>);
+pub(super) struct Ticket {
+    set: Option<Set>,
+    /// Some of its rows, which are not to count.
+    less: Option<Set>,
+}
 
 impl Counter {
     pub(super) fn on(relation: String) -> Self {
@@ -33,7 +37,14 @@ impl Counter {
     pub(super) fn want(&mut self, conditions: &[String]) -> Ticket {
         let set: Option<Set> = conditions.iter().map(|sql| self.position(sql)).collect();
         self.wanted.extend(set.filter(|set| !self.wanted.contains(set)));
-        Ticket(set)
+        Ticket { set, less: None }
+    }
+
+    /// The rows that meet `has` and not all of `lacks`, by subtraction. That tests no condition
+    /// twice, but only an exact pass gives a tight figure.
+    pub(super) fn want_difference(&mut self, has: &[String], lacks: &[String]) -> Ticket {
+        let less = self.want(&[has, lacks].concat()).set;
+        Ticket { set: less.and(self.want(has).set), less }
     }
 
     fn position(&mut self, sql: &String) -> Option<usize> {
@@ -77,17 +88,23 @@ impl Counter {
 impl Counts {
     /// The conjunction's rows, unless no row was tested for it.
     pub(super) fn get(&self, ticket: Ticket) -> Option<Figure> {
-        let set = ticket.0.filter(|set| !set.meets(self.rejected))?;
-        self.answers.as_ref()?.count(set).filter(|rows| is_from_rows(*rows))
+        let count = |set: Set| {
+            let rows = self.answers.as_ref()?.count(set)?;
+            (!set.meets(self.rejected) && is_from_rows(rows)).then_some(rows)
+        };
+        let all = count(ticket.set?)?;
+        ticket.less.map_or(Some(all), |less| Some(all.minus(count(less)?)))
     }
 
     /// How many rows that meet it were really seen.
     pub(super) fn hits(&self, ticket: Ticket) -> u64 {
-        self.answers.as_ref().zip(ticket.0).map_or(0, |(answers, set)| answers.hits(set))
+        let hits =
+            |set| self.answers.as_ref().zip(set).map_or(0, |(answers, set)| answers.hits(set));
+        hits(ticket.set).saturating_sub(hits(ticket.less))
     }
 }
 
 /// Whether a figure rests on rows that were read, and not on statistics alone.
-pub(super) fn is_from_rows(rows: Figure) -> bool {
+fn is_from_rows(rows: Figure) -> bool {
     rows.is_measured() || rows.low() > 0 || rows.method() == Method::Sample
 }

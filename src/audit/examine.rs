@@ -5,16 +5,17 @@ use sqlparser::ast::Query;
 use super::Brief;
 use super::asked::{self, Outcome, Reader};
 use super::checks::{Checks, Located};
-use super::draft::{Draft, cut_finding};
-use super::opened::{Opened, describe};
-use super::pool::{Pool, adopt};
-use super::query::*;
+use super::complete::cut_finding;
+use super::draft::Draft;
+use super::opened::Opened;
+use super::pool::Pool;
+use super::query::Taken;
+use super::reading::Reading;
 use crate::findings::{is_none, quoted};
-use crate::measure::{Extras, Measurement, ask, measure_in, optional};
+use crate::measure::{Extras, Measurement, measure_in, optional};
 use crate::survey::Run;
 use crate::{
-    Audited, Constraint, Error, ErrorCode, Finding, FindingCode, Level, Report, Request, Result,
-    ledger, words,
+    Audited, Constraint, Finding, FindingCode, Level, Report, Request, Result, ledger, words,
 };
 
 /// The share of the bytes that are left which the report's own survey takes, when checks follow.
@@ -32,12 +33,6 @@ pub(super) struct Job<'a> {
     pub(super) branches: Vec<Report>,
 }
 
-/// A way to read a query: its blocks, and the source that the caller chose as the pool.
-struct Reading {
-    parts: Parts,
-    chosen: Option<String>,
-}
-
 pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> {
     let mut reading = job.reading(run).await?;
     let mut outcome = Outcome::default();
@@ -49,6 +44,7 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     let mut draft = job.draft(&reading)?;
     let checks = job.checks(&reading, &draft);
     let share = if checks.is_empty() { job.share } else { job.share * REPORT_SHARE };
+    let share = job.opened.terrain.share(share);
     let mut measurement = measure(run, &draft.request, share).await?;
     if draft.guard_failures(&measurement) {
         measurement = measure(run, &draft.request, share).await?;
@@ -94,76 +90,18 @@ impl<'a> Job<'a> {
         Ok((draft.request, others))
     }
 
-    /// The finest reading that the database accepts. At worst the query stays whole.
-    async fn reading(&self, run: &mut Run<'_>) -> Result<Reading> {
-        let pool = match self.brief.from() {
-            Some(from) => Some((from, describe(run, from).await?)),
-            None => None,
-        };
-        let mut what = "parts that don't stand alone";
-        for merges in [true, false] {
-            let parts =
-                self.query.and_then(|query| take_apart(query, &self.opened.catalog, merges));
-            let mut parts = match parts {
-                Ok(parts) => parts,
-                Err(reason) => {
-                    what = reason;
-                    continue;
-                }
-            };
-            let Some(main) = parts.blocks.first_mut() else { continue };
-            if main.sources.is_empty() {
-                *main = self.as_one_source(run, "a SELECT with no FROM").await?;
-                return Ok(Reading { parts, chosen: None });
-            }
-            let chosen = pool
-                .as_ref()
-                .map(|(from, pool)| adopt(main, pool.clone()).ok_or_else(|| unrelated(from)));
-            let reading = Reading { chosen: chosen.transpose()?, parts };
-            match self.vet(run, &reading).await {
-                Ok(()) => return Ok(reading),
-                Err(error) if error.code.is_database() || error.code == ErrorCode::Cancelled => {
-                    return Err(error);
-                }
-                Err(_) => {}
-            }
-        }
-        let blocks = vec![self.as_one_source(run, what).await?];
-        Ok(Reading { parts: Parts { blocks, opaque: vec![what] }, chosen: None })
-    }
-
-    async fn vet(&self, run: &mut Run<'_>, reading: &Reading) -> Result<()> {
-        let draft = self.draft(reading)?;
-        let (subject, _, question) = ask(run, &draft.request, &Extras::default()).await?;
-        run.vet(&subject, &question.predicates).await
-    }
-
-    /// The query's own rows, before any limit, as a block.
-    async fn as_one_source(&self, run: &mut Run<'_>, what: &'static str) -> Result<Block> {
-        let (mut table, mut limit, mut order) = (self.opened.result.clone(), None, None);
-        if let Ok(query) = self.query
-            && (Limit::of(query).is_some() || self.text != self.opened.text)
-        {
-            let (order_by, limit_clause, fetch) = (None, None, None);
-            let uncut = Query { order_by, limit_clause, fetch, ..query.clone() };
-            table = describe(run, &format!("({})", print(&uncut))).await?;
-            (limit, order) = (Limit::of(query), Limit::order(query));
-        }
-        table.opaque = Some(what);
-        let source =
-            Source { alias: "result".to_owned(), table, needs: Aliases::new(), join: Join::Inner };
-        let mut block = Block::of(source);
-        (block.limit, block.order) = (limit, order);
-        Ok(block)
-    }
-
-    fn draft(&self, reading: &Reading) -> Result<Draft> {
+    pub(super) fn draft(&self, reading: &Reading) -> Result<Draft> {
         let (chosen, Opened { catalog, terrain, .. }) = (reading.chosen.as_deref(), self.opened);
         let reader = Reader::new(catalog, &reading.parts.blocks, chosen, *terrain);
         let mut draft = Draft::new(reader, self.brief, chosen, *terrain)?;
         if let Some(what) = draft.pool.source().and_then(|source| source.table.opaque) {
             draft.keep_whole(what);
-            draft.reason = format!("The pool is the rows of {what}, with the filters inside it.");
+            draft.reason = match self.branches.len() {
+                0 => format!("The pool has some filters inside it already, as it holds {what}."),
+                all => format!(
+                    "The pool is the rows that the {all} branches give together. Each has its own report."
+                ),
+            };
         }
         let samples = self.samples().map(|(table, sample)| format!("{table} {sample}"));
         draft.request.constraints.extend(samples.map(Constraint::injected));
@@ -265,12 +203,4 @@ fn opaque(what: &str) -> Located {
          may go unseen. Audit it on its own, or write it as plain joins.",
     );
     Located::new(finding, None, what)
-}
-
-fn unrelated(from: &str) -> Error {
-    Error::new(
-        ErrorCode::BadRequest,
-        format!("The query's rows can't be tied to {}, so that can't be its pool.", quoted(from)),
-        "Name a table in the query's FROM, or one whose key the query groups by. Or leave `from` out.",
-    )
 }

@@ -6,12 +6,15 @@
 
 mod asked;
 mod checks;
+mod complete;
 mod counter;
 mod draft;
 mod examine;
+mod keys;
 mod opened;
 mod pool;
 mod query;
+mod reading;
 mod sets;
 
 use crate::measure::{plan_in, require_rates};
@@ -71,7 +74,8 @@ impl Database {
 
 async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Report> {
     let brief = Brief::of(request)?;
-    let opened = Opened::open(run, sql).await?;
+    let mut opened = Opened::open(run, sql).await?;
+    keys::discover(run, &mut opened).await?;
     match sets::branches(&opened) {
         Some(branches) => sets::examine_all(run, &opened, &branches, brief).await,
         None => examine(run, &Job::whole(&opened, brief)).await,

@@ -1,15 +1,14 @@
 //! Counting the rows on which a query's filters and a request's differ.
 
-use sqlparser::ast::{BinaryOperator, Expr};
-
-use super::Wish;
-use super::canonical::{Speller, atoms, negation, oriented};
+use super::canonical::Speller;
+use super::evidence::{Evidence, Fate, NearMiss};
+use super::strips::strips;
 use crate::audit::counter::{Counter, Counts, Ticket};
 use crate::audit::pool::Pool;
 use crate::audit::query::*;
 use crate::findings::{is_none, is_seen};
 use crate::survey::Run;
-use crate::{Figure, InferredMatch, Result, words};
+use crate::{InferredMatch, Result, words};
 
 /// With this many shared hits and no disagreement, two predicates differ on under a tenth of their
 /// rows, with 95% confidence.
@@ -17,57 +16,6 @@ const FEWEST_SHARED_HITS: u64 = 30;
 
 /// Each pair adds to a survey, and a query with more strays than this is simply another query.
 const MOST_PAIRS: usize = 32;
-
-/// What the comparisons have shown so far.
-pub(super) struct Evidence {
-    /// The wishes that the query doesn't hold in so many words, and what became of each.
-    pub(super) wishes: Vec<(Wish, Fate)>,
-    /// The filters that turned out to be asked for, by block and text.
-    pub(super) excused: Vec<(usize, String)>,
-    /// The rows that each stray filter removes.
-    pub(super) removed: Vec<((usize, String), Figure)>,
-    pub(super) matches: Vec<InferredMatch>,
-}
-
-pub(super) enum Fate {
-    /// The rows of the answer that fail it, if they could be counted.
-    Missing(Option<Figure>),
-    Near(Box<NearMiss>),
-    Matched,
-}
-
-/// A filter that differs from a wish only in a literal or a bound. Each pair of figures is the rows
-/// that only the query's keeps, and those that only the request's does.
-pub(super) struct NearMiss {
-    pub(super) filter: (usize, String),
-    pub(super) in_pool: [Option<Figure>; 2],
-    pub(super) in_answer: [Option<Figure>; 2],
-}
-
-impl Evidence {
-    pub(super) fn new(missed: Vec<Wish>) -> Self {
-        let wishes = missed.into_iter().map(|wish| (wish, Fate::Missing(None))).collect();
-        Self { wishes, excused: Vec::new(), removed: Vec::new(), matches: Vec::new() }
-    }
-
-    /// The wishes that are still unmatched, by position, as a block reads them.
-    fn open(&self, block: usize) -> impl Iterator<Item = (usize, &Filter)> {
-        let open =
-            self.wishes.iter().enumerate().filter(|(_, one)| matches!(one.1, Fate::Missing(_)));
-        open.filter_map(move |(position, (wish, _))| {
-            Some((position, &wish.readings.iter().find(|(at, _)| *at == block)?.1))
-        })
-    }
-
-    pub(super) fn open_expressions(&self, block: usize) -> Vec<Expr> {
-        self.open(block).map(|(_, filter)| filter.expr.clone()).collect()
-    }
-
-    pub(super) fn matched_a_subquery(&self) -> bool {
-        let matched = self.wishes.iter().filter(|(_, fate)| matches!(fate, Fate::Matched));
-        matched.flat_map(|(wish, _)| &wish.readings).any(|(_, filter)| !filter.is_simple())
-    }
-}
 
 /// Some wishes and some filters that may keep the same rows.
 struct Pair {
@@ -118,10 +66,9 @@ impl Comparison {
             };
             let filter = strays.remove(near);
             let instead = [except(filter), vec![wish]].concat();
-            let in_answer = [pool.difference(&all, &instead), pool.difference(&instead, &all)];
-            let in_answer = Some(in_answer.map(|conditions| plan.counter.want(&conditions)));
-            let differing = [only_in(pool, filter, wish), only_in(pool, wish, filter)];
-            let differing = differing.map(|conditions| plan.counter.want(&conditions));
+            let in_answer =
+                Some([plan.apart(pool, &all, &instead), plan.apart(pool, &instead, &all)]);
+            let differing = [plan.only_in(pool, filter, wish), plan.only_in(pool, wish, filter)];
             let (wishes, filters) = (vec![position], vec![filter.text.clone()]);
             let shared = plan.counter.want(&[]);
             plan.pairs.push(Pair { wishes, filters, shared, differing, in_answer });
@@ -129,10 +76,11 @@ impl Comparison {
         });
         for &(position, wish) in &wishes {
             let stricter = [all.clone(), vec![wish]].concat();
-            plan.dropped.push((position, plan.counter.want(&pool.difference(&all, &stricter))));
+            let failing = plan.apart(pool, &all, &stricter);
+            plan.dropped.push((position, failing));
         }
         for stray in &strays {
-            let removed = plan.counter.want(&pool.difference(&except(stray), &all));
+            let removed = plan.apart(pool, &except(stray), &all);
             plan.injected.push((stray.text.clone(), removed));
         }
 
@@ -152,6 +100,22 @@ impl Comparison {
         plan
     }
 
+    /// The entities that pass the filters of `has`, and not all those of `lacks`.
+    fn apart(&mut self, pool: &Pool, has: &[&Filter], lacks: &[&Filter]) -> Ticket {
+        let failed = pool.conditions(lacks);
+        if pool.is_small() && failed.iter().any(|sql| sql.contains("SELECT")) {
+            return self.counter.want_difference(&pool.conditions(has), &failed);
+        }
+        self.counter.want(&pool.difference(has, lacks))
+    }
+
+    fn only_in(&mut self, pool: &Pool, kept: &Filter, other: &Filter) -> Ticket {
+        match strips(pool, kept, other) {
+            Some(conditions) => self.counter.want(&conditions),
+            None => self.apart(pool, &[kept], &[other]),
+        }
+    }
+
     fn pair(&mut self, pool: &Pool, wishes: &[(usize, &Filter)], filters: &[&Filter]) {
         let (positions, asked): (Vec<_>, Vec<_>) = wishes.iter().copied().unzip();
         if self.pairs.len() >= MOST_PAIRS || pool.conditions(filters).is_empty() {
@@ -159,8 +123,7 @@ impl Comparison {
         }
         let shared =
             self.counter.want(&[pool.conditions(&asked), pool.conditions(filters)].concat());
-        let differing = [pool.difference(filters, &asked), pool.difference(&asked, filters)];
-        let differing = differing.map(|conditions| self.counter.want(&conditions));
+        let differing = [self.apart(pool, filters, &asked), self.apart(pool, &asked, filters)];
         let filters = filters.iter().map(|filter| filter.text.clone()).collect();
         self.pairs.push(Pair { wishes: positions, filters, shared, differing, in_answer: None });
     }
@@ -222,26 +185,10 @@ impl Pair {
             let rows = words::rows(shared);
             return Some(format!("An exact pass found that both keep the same {rows}."));
         }
-        let agree = hits >= FEWEST_SHARED_HITS && !is_seen(a) && !is_seen(b);
+        let agree = hits >= FEWEST_SHARED_HITS
+            && !is_seen(a)
+            && !is_seen(b)
+            && self.differing.iter().all(|one| counts.hits(*one) == 0);
         agree.then(|| format!("In a sample both kept the same {}.", words::plural(hits, "row")))
-    }
-}
-
-/// The conditions for the rows that `kept` keeps and `other` doesn't.
-fn only_in(pool: &Pool, kept: &Filter, other: &Filter) -> Vec<String> {
-    // Between two bounds of one subject lies a narrow range, which an index can read.
-    let is_bound = |atom: &Expr| oriented(atom).is_some_and(|(.., value)| is_fixed(value));
-    let (own, theirs) = (atoms(&kept.expr), atoms(&other.expr));
-    let is_on_rows = kept.stage == Stage::Row && kept.is_simple() && other.is_simple();
-    let on_pool = pool.source().is_some_and(|source| kept.is_local_to(&source.alias));
-    let is_one_column = columns_of(&theirs).windows(2).all(|pair| pair.first() == pair.last());
-    if !(is_on_rows && on_pool && is_one_column && own.iter().chain(&theirs).all(is_bound)) {
-        return pool.difference(&[kept], &[other]);
-    }
-    let beyond = theirs.iter().filter(|atom| !own.contains(atom)).filter_map(negation);
-    let strips = beyond.map(|beyond| binary(kept.expr.clone(), BinaryOperator::And, beyond));
-    match strips.reduce(|a, b| binary(a, BinaryOperator::Or, b)) {
-        Some(strips) => pool.conditions(&[&Filter::of(strips)]),
-        None => vec!["1 = 0".to_owned()],
     }
 }

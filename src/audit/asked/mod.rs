@@ -5,6 +5,8 @@
 
 mod canonical;
 mod comparison;
+mod evidence;
+mod strips;
 mod verdicts;
 mod wishes;
 
@@ -16,7 +18,8 @@ use super::query::{Block, Catalog, Parts, Role, Stage, has_subquery};
 use crate::survey::Run;
 use crate::{InferredMatch, Request, Result};
 use canonical::Speller;
-use comparison::{Comparison, Evidence};
+use comparison::Comparison;
+use evidence::Evidence;
 
 /// The share of the bytes that are left which one comparison may spend. The report comes after.
 const SHARE: f64 = 0.3;
@@ -59,7 +62,7 @@ pub(super) async fn hold(
             let extra = evidence.open_expressions(at);
             for (pool, stages) in pools(block, chosen, &extra, terrain) {
                 let comparison = Comparison::plan(&evidence, (at, block), &pool, stages);
-                comparison.count(run, SHARE, &mut evidence).await?;
+                comparison.count(run, terrain.share(SHARE), &mut evidence).await?;
             }
         }
     }

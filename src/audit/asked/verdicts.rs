@@ -1,6 +1,6 @@
 //! `dropped-filter`, `injected-filter` and `near-miss`.
 
-use super::comparison::{Evidence, Fate, NearMiss};
+use super::evidence::{Evidence, Fate, NearMiss};
 use super::{Outcome, Wish};
 use crate::audit::checks::Located;
 use crate::audit::query::Parts;

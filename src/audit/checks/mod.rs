@@ -65,8 +65,8 @@ struct Suspicion {
 }
 
 /// Everything that is to be checked beside the report's own figures.
-#[derive(Default)]
 pub(super) struct Checks<'a> {
+    terrain: Terrain,
     suspicions: Vec<(&'a Block, Suspicion)>,
     tables: Vec<(&'a Block, TableCheck)>,
 }
@@ -79,7 +79,7 @@ impl<'a> Checks<'a> {
         chosen: Option<&str>,
         terrain: Terrain,
     ) -> Self {
-        let mut checks = Self::default();
+        let mut checks = Self { terrain, suspicions: Vec::new(), tables: Vec::new() };
         for block in blocks.iter().filter(|block| !block.sources.is_empty()) {
             let is_main = block.role == Role::Main;
             let mut found = fan_out::suspect(block, chosen.filter(|_| is_main), terrain);
@@ -114,11 +114,13 @@ impl<'a> Checks<'a> {
 
     /// Takes the counts, which share this part of the bytes that are left.
     pub(super) async fn run(&self, run: &mut Run<'_>, share: f64) -> Result<Vec<Located>> {
+        // One part more is kept for the counts that word a finding.
+        let part = |surveys: usize| self.terrain.share(share / (surveys + 1) as f64);
         let proofs: Vec<_> = self.suspicions.iter().map(|(_, one)| &one.proof).collect();
-        let counted = count(run, &proofs, share, self.tables.len() + 1).await?;
+        let counted = count(run, &proofs, |left| part(left + self.tables.len())).await?;
         let mut findings: Vec<Located> = Vec::new();
         for (position, (block, check)) in self.tables.iter().enumerate() {
-            let found = check.run(run, share / (self.tables.len() + 1 - position) as f64).await?;
+            let found = check.run(run, part(self.tables.len() - position)).await?;
             findings
                 .extend(found.into_iter().map(|(f, about)| Located::new(f, Some(block), &about)));
         }
@@ -127,7 +129,7 @@ impl<'a> Checks<'a> {
             open.extend(suspicion.question.clone().filter(|q| rows.is_none() && !open.contains(q)));
             let Some(rows) = rows.filter(|rows| is_seen(*rows)) else { continue };
             let further: Vec<_> = suspicion.further.iter().collect();
-            let further = count(run, &further, share, 1).await?;
+            let further = count(run, &further, part).await?;
             let finding = (suspicion.wording)(rows, &further).counting(rows);
             findings.push(Located::new(finding, Some(block), &suspicion.about));
         }
@@ -145,12 +147,11 @@ fn unchecked(questions: &[String]) -> Finding {
     )
 }
 
-/// Counts with one survey for each relation, and leaves as much for each of `later` surveys.
+/// Counts with one survey for each relation. `share` is told how many are still to come.
 async fn count(
     run: &mut Run<'_>,
     all: &[&Rows],
-    share: f64,
-    later: usize,
+    share: impl Fn(usize) -> f64,
 ) -> Result<Vec<Option<Figure>>> {
     let (mut counters, mut tickets): (Vec<Counter>, Vec<_>) = Default::default();
     for rows in all {
@@ -163,7 +164,7 @@ async fn count(
     }
     let mut counts = Vec::new();
     for (position, counter) in counters.iter().enumerate() {
-        counts.push(counter.count(run, share / (counters.len() - position + later) as f64).await?);
+        counts.push(counter.count(run, share(counters.len() - position)).await?);
     }
     Ok(tickets.into_iter().map(|(position, ticket)| counts.get(position)?.get(ticket)).collect())
 }

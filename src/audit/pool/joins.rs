@@ -112,7 +112,15 @@ impl Pool {
         grouped: Grouped,
     ) -> String {
         let conditions: Vec<_> = filters.iter().map(|filter| filter.operand()).collect();
-        let identity = self.block.source(root).and_then(Source::identity);
+        let identity = self.block.source(root).and_then(|source| {
+            // A subquery's key may be NULL in one row, which a search for repeats can do without.
+            let key = source
+                .table
+                .unique
+                .first()
+                .filter(|key| !key.is_empty() && grouped.having.is_some());
+            source.identity().or(key.map(|key| key.iter().map(|name| column(root, name)).collect()))
+        });
         // In a subquery, an aggregate of outer columns alone would belong to the outer query.
         let aggregates = grouped.having.into_iter().flat_map(Aggregate::all_in);
         let must_read_once = others.is_empty()
@@ -138,8 +146,12 @@ impl Pool {
     /// Whether the engine can answer a correlated EXISTS without a scan for each row.
     fn is_plain_lookup(&self, root: &str, others: &Aliases, filters: &[&Filter]) -> bool {
         let sources = || others.iter().filter_map(|alias| self.block.source(alias));
+        // A view or a subquery may be worked out anew for each row.
+        if sources().any(|source| !source.table.is_stored) {
+            return false;
+        }
         if self.terrain.dialect == Dialect::Sqlite {
-            return sources().all(|source| source.table.name.is_some())
+            return sources().all(|source| source.table.has_indexes)
                 && self.block.determines(root, others, Evidence::Joins);
         }
         // Postgres hashes a subquery that only equalities tie to the outer row.

@@ -23,6 +23,15 @@ pub(super) struct Terrain {
     pub(super) is_small: bool,
 }
 
+impl Terrain {
+    /// The share of the bytes for a survey. Among small tables most surveys take next to nothing,
+    /// so the odd one that runs a subquery for each row may have more than its part.
+    pub(super) fn share(self, part: f64) -> f64 {
+        const AMONG_SMALL_TABLES: f64 = 0.6;
+        if self.is_small { part.max(AMONG_SMALL_TABLES) } else { part }
+    }
+}
+
 /// A kind of entity, and the block whose filters pick among them.
 #[derive(Debug, Clone)]
 pub(super) struct Pool {
@@ -77,6 +86,10 @@ impl Pool {
             }
         }
         Self { block: block.clone(), shape: Shape::Joined(columns), terrain }
+    }
+
+    pub(super) fn is_small(&self) -> bool {
+        self.terrain.is_small
     }
 
     /// The source whose rows these are.

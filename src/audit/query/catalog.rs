@@ -23,7 +23,9 @@ pub(in crate::audit) struct Table {
     pub(in crate::audit) unique: Vec<Vec<String>>,
     /// Such a set that is never NULL, which may be of hidden columns.
     pub(in crate::audit) identity: Option<Vec<String>>,
-    pub(in crate::audit) rows: Option<u64>,
+    pub(in crate::audit) is_stored: bool,
+    /// Its keys are declared, and not only found in its rows.
+    pub(in crate::audit) has_indexes: bool,
     pub(in crate::audit) bytes: Option<u64>,
     /// What it is, when the filters inside it can't be told from it.
     pub(in crate::audit) opaque: Option<&'static str>,
@@ -69,13 +71,15 @@ impl Table {
             not_null: column.not_null,
             is_integer: matches!(&*column.declared_type, "smallint" | "int" | "integer" | "bigint"),
         });
-        let identity = key.cloned().or(address);
+        let (identity, has_indexes) = (key.cloned().or(address), !unique.is_empty());
         Self {
             sql,
             name: own_name,
             columns: columns.collect(),
             unique,
             identity,
+            is_stored,
+            has_indexes,
             ..Self::default()
         }
     }

@@ -141,7 +141,7 @@ impl Block {
         if is_key || names_its_table(from, &column.name) {
             return false;
         }
-        let is_smaller = source.table.rows.zip(from.table.rows).map(|(own, other)| own <= other);
+        let is_smaller = source.table.bytes.zip(from.table.bytes).map(|(own, other)| own <= other);
         let position = |of: &Source| self.sources.iter().position(|one| one.alias == of.alias);
         // A table that has a key of its own is not looked up by another column.
         names_its_table(source, own)

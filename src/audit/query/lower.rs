@@ -166,6 +166,7 @@ impl Lowerer<'_> {
                 return self.block(&Query { body: inner.body.clone(), ..query.clone() });
             }
             SetExpr::Values(_) => return Err("VALUES"),
+            SetExpr::Table(_) => return Err("TABLE"),
             _ => return Err("a set operation"),
         };
         let mut draft = Draft { block: Block::default(), scope: Scope::new(self.catalog) };

@@ -14,6 +14,7 @@ mod names;
 mod nested;
 mod nulls;
 mod prepare;
+mod rename;
 mod scope;
 mod tree;
 mod wrapping;

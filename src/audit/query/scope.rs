@@ -2,12 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{
-    Expr, Ident, ObjectName, Query, Select, SelectItem, SelectItemQualifiedWildcardKind,
-    TableAlias, TableFactor, VisitMut, VisitorMut,
-};
+use sqlparser::ast::{Expr, Query, SelectItem, VisitMut, VisitorMut};
 
-use super::names::{Named, alias_mut, fold, last_name, selects};
+use super::names::{Named, fold, selects};
+use super::rename::Rename;
 use super::tree::{Aliases, as_column, column, enclosed, sources_of};
 use super::{Block, Catalog, Output};
 use crate::sql::walk;
@@ -91,10 +89,7 @@ impl<'a> Scope<'a> {
         if !binder.captured.is_empty() {
             bound = node.clone();
             let (catalog, captured) = (self.catalog, binder.captured);
-            let _ = walk::visit_mut(
-                &mut bound,
-                &mut Rename { catalog, captured, declared: Vec::new() },
-            );
+            let _ = bound.visit(&mut Rename::new(catalog, captured));
             binder = Binder::new(self);
             let _ = walk::visit_mut(&mut bound, &mut binder);
         }
@@ -103,7 +98,7 @@ impl<'a> Scope<'a> {
 }
 
 /// What a subquery's own FROM and SELECT declare.
-fn declared_in(catalog: &Catalog, query: &Query) -> Vec<Named> {
+pub(super) fn declared_in(catalog: &Catalog, query: &Query) -> Vec<Named> {
     let selects = selects(&query.body);
     let items = selects.iter().flat_map(|select| &select.projection);
     let aliases = items.filter_map(|item| match item {
@@ -171,67 +166,6 @@ impl VisitorMut for Binder<'_> {
                 *expr = enclosed(bound);
             }
             None => self.all_known = false,
-        }
-        ControlFlow::Continue(())
-    }
-}
-
-/// Gives other aliases to the sources of subqueries that would hide an outer one.
-struct Rename<'a> {
-    catalog: &'a Catalog,
-    captured: Aliases,
-    declared: Vec<Vec<Named>>,
-}
-
-impl Rename<'_> {
-    fn other(&self, alias: &str) -> Option<Ident> {
-        let is_inner = self.declared.iter().flatten().any(|(declared, _)| declared == alias);
-        let renamed = || Ident::with_quote('"', format!("inner_{alias}"));
-        (is_inner && self.captured.contains(alias)).then(renamed)
-    }
-}
-
-impl VisitorMut for Rename<'_> {
-    type Break = ();
-
-    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
-        self.declared.push(declared_in(self.catalog, query));
-        ControlFlow::Continue(())
-    }
-
-    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<()> {
-        self.declared.pop();
-        ControlFlow::Continue(())
-    }
-
-    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<()> {
-        use SelectItemQualifiedWildcardKind as Of;
-        for item in &mut select.projection {
-            if let SelectItem::QualifiedWildcard(Of::ObjectName(of), _) = item
-                && let Some(other) = self.other(&last_name(of, self.catalog.dialect))
-            {
-                *of = ObjectName::from(vec![other]);
-            }
-        }
-        ControlFlow::Continue(())
-    }
-
-    fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<()> {
-        let other = self.catalog.names_of(factor).first().and_then(|(own, _)| self.other(own));
-        if let (Some(name), Some(alias)) = (other, alias_mut(factor)) {
-            let columns = alias.take().map(|alias| alias.columns).unwrap_or_default();
-            *alias = Some(TableAlias { explicit: true, name, columns, at: None });
-        }
-        ControlFlow::Continue(())
-    }
-
-    fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
-        if as_column(expr).is_none()
-            && let Expr::CompoundIdentifier(parts) = expr
-            && let [.., qualifier, name] = &parts[..]
-            && let Some(other) = self.other(&fold(qualifier, self.catalog.dialect))
-        {
-            *parts = vec![other, name.clone()];
         }
         ControlFlow::Continue(())
     }

@@ -1,1 +1,182 @@
-//! x
+//! The command: its inputs, its batches, its ledger and its formats.
+
+use serde_json::{Value, json};
+
+use super::shop::{audit_all, shop};
+use crate::support::{Db, Engine, Outcome, finding_codes, headcount};
+
+const ORDERS: u64 = 300;
+const PAID: &str = "select * from orders where status = 'paid'";
+const FAN_OUT: &str = "select sum(o.total) from orders o join order_items i on i.order_id = o.id";
+
+fn audit(db: &Db, sql: &str, request: Value) -> Value {
+    audit_all(db, [json!({"id": 1, "sql": sql, "request": request})], &[]).remove(0)
+}
+
+fn tag_of<'a>(report: &'a Value, words: &str) -> &'a Value {
+    let ledger = report["ledger"].as_array().unwrap();
+    let entry = ledger.iter().find(|entry| entry["text"].as_str().unwrap().contains(words));
+    &entry.unwrap_or_else(|| panic!("no `{words}` in {ledger:?}"))["tag"]
+}
+
+#[test]
+fn anything_but_one_select_is_refused_with_the_reason() {
+    let cases = [
+        ("delete from orders", "DELETE"),
+        ("with gone as (delete from orders returning *) select * from gone", "changes data"),
+        ("select * into copy from orders", "SELECT INTO"),
+        ("select * from orders for update", "FOR UPDATE"),
+        ("select 1; select 2", "statement"),
+        ("select * from orders where id = $1", "parameter"),
+        ("select * from {{ ref('orders') }}", "template"),
+        ("-- nothing", "empty"),
+        ("select totl from orders", "totl"),
+        ("select * from ordrs", "ordrs"),
+    ];
+    for engine in Engine::ALL {
+        let db = shop(engine, ORDERS);
+        for (sql, reason) in cases {
+            let error =
+                db.run("audit", &["--json", "--sql", sql]).exits(2).json()["error"].to_string();
+            assert!(error.contains(reason), "{sql}: {error}");
+        }
+        assert_eq!(db.count("select count(*) from orders"), ORDERS as i64);
+    }
+}
+
+#[test]
+fn a_query_comes_from_a_file_or_standard_input_and_from_wins_over_the_request() {
+    let db = shop(Engine::Sqlite, ORDERS);
+    let sql = "select c.name, o.id from orders o join customers c on c.id = o.customer_id";
+    let (file, request) = (db.write("q.sql", sql), db.write("asked.yaml", "from: orders"));
+    let flags = [&file, "--request", &request, "--from", "customers", "--json"];
+    assert_eq!(db.run("audit", &flags).success().json()["source"]["relation"], "customers");
+    let piped =
+        headcount().args(["audit", "-", "--json", "--db", &db.url()]).write_stdin(sql).output();
+    assert_eq!(Outcome::from(piped.unwrap()).success().json()["source"]["relation"], "orders");
+
+    assert!(db.run("audit", &[]).exits(2).stderr.contains("--sql"));
+    assert!(db.run("audit", &[&file, "--from", "rates"]).exits(2).stderr.contains("rates"));
+}
+
+#[test]
+fn limits_are_injected_whatever_was_asked() {
+    let db = shop(Engine::Postgres, ORDERS);
+    let sql = "select distinct on (coupon) * from orders tablesample system (50) \
+               order by coupon, id limit 2 offset 1";
+    let report = audit(&db, sql, Value::Null);
+    let constraints = report["constraints"].as_array().unwrap();
+    let words = ["DISTINCT ON", "LIMIT", "OFFSET", "TABLESAMPLE"];
+    assert_eq!(constraints.len(), words.len());
+    for (constraint, word) in constraints.iter().zip(words) {
+        assert_eq!(constraint["type"], "injected");
+        assert!(constraint["description"].as_str().unwrap().contains(word), "{constraint}");
+    }
+}
+
+#[test]
+fn claims_are_read_in_the_querys_terms_and_checked() {
+    for engine in Engine::ALL {
+        let db = shop(engine, ORDERS);
+        let rows = "from orders o join customers c on c.id = o.customer_id where o.status = 'paid'";
+        let all = db.count(&format!("select count(*) {rows}"));
+        let german = db.count(&format!("select count(*) {rows} and c.country = 'DE'"));
+        let credit = db.count(&format!("select sum(c.credit) {rows}"));
+        let claims = json!([
+            {"text": "All of them", "tag": "fact", "count": all},
+            {"text": "German", "tag": "fact", "share": german as f64 / all as f64, "where": "c.country = 'DE'"},
+            {"text": "Credit", "tag": "fact", "mean": credit / all, "of": "credit"},
+            {"text": "Far more", "tag": "fact", "count": all * 9},
+        ]);
+        let report = audit(&db, &format!("select o.id, c.name {rows}"), json!({"claims": claims}));
+        for (claim, tag) in [("All of them", "fact"), ("German", "fact"), ("Far more", "guess")] {
+            assert_eq!(tag_of(&report, claim), tag, "{claim}: {}", report["ledger"]);
+        }
+        assert!(report["ledger"].to_string().contains("mean"), "{}", report["ledger"]);
+        assert!(finding_codes(&report).contains(&"claim-contradicted"));
+        assert!(!finding_codes(&report).contains(&"injected-filter"));
+        assert_eq!(report["action"]["level"], "do-not-execute");
+    }
+}
+
+#[test]
+fn the_requests_words_and_judgments_carry_over_and_a_match_by_data_is_an_inference() {
+    let db = shop(Engine::Sqlite, ORDERS);
+    let constraints = json!([
+        {"description": "Large", "where": "total > 100", "proxy_for": "a gift", "proxy_fit": 0.5},
+        {"where": "upper(status) = 'PAID'"},
+        {"description": "Urgent", "estimated_survival_rate": 0.25},
+    ]);
+    let report =
+        audit(&db, &format!("{PAID} and total > 100"), json!({"constraints": constraints}));
+    let constraints = report["constraints"].as_array().unwrap();
+    let described: Vec<_> = constraints.iter().map(|one| &one["description"]).collect();
+    assert_eq!(described, ["status = 'paid'", "Large", "Urgent", "a gift"]);
+    assert_eq!(report["inferred_bits"], 3.0);
+    assert_eq!(tag_of(&report, "stands for"), "inference");
+}
+
+#[test]
+fn a_bad_line_gets_an_error_line_and_the_rest_go_on() {
+    for engine in Engine::ALL {
+        let db = shop(engine, ORDERS);
+        let lines = [
+            json!({"id": "a", "sql": PAID}).to_string(),
+            "{not json".to_owned(),
+            String::new(),
+            json!({"id": 3}).to_string(),
+            json!({"id": 4, "sql": "select nothing from orders"}).to_string(),
+            json!({"id": 5, "sql": PAID, "request": {"constrants": []}}).to_string(),
+            json!({"id": [6], "sql": FAN_OUT}).to_string(),
+        ];
+        let batch = db.write("batch.jsonl", lines.join("\r\n"));
+        let outcome = db.run("audit", &["--batch", &batch, "--timeout", "120s"]).success();
+        let read = |line| serde_json::from_str::<Value>(line).unwrap();
+        let seen = outcome.stdout.lines().map(read).map(|one| json!([one["id"], one["line"]]));
+        let expected = json!([["a", null], [null, 2], [3, 4], [4, 5], [5, 6], [[6], null]]);
+        assert_eq!(seen.collect::<Value>(), expected);
+        let summary =
+            "Audited 6 queries: 1 do-not-execute, 1 execute-with-monitoring, 4 with an error.";
+        assert_eq!(outcome.stderr.trim(), summary);
+    }
+}
+
+#[test]
+fn every_format_shows_the_finding_the_pool_and_the_action() {
+    let db = shop(Engine::Sqlite, ORDERS);
+    for format in ["table", "brief", "markdown", "html", "json"] {
+        let flags = ["--sql", FAN_OUT, "--format", format, "--timeout", "120s"];
+        let text = db.run("audit", &flags).success().stdout.replace('\\', "");
+        for words in ["fan-out", "The pool is orders", "do-not-execute"] {
+            assert!(text.contains(words), "{format} lacks {words}:\n{text}");
+        }
+    }
+}
+
+#[test]
+fn a_dry_run_plans_and_the_planner_alone_earns_no_trust() {
+    let db = shop(Engine::Postgres, ORDERS);
+    let plan = db.run("audit", &["--sql", FAN_OUT, "--dry-run", "--json"]).success().json();
+    assert!(plan["steps"].to_string().contains("audit's findings"), "{plan}");
+    let report = audit_all(&db, [json!({"sql": FAN_OUT})], &["--method", "planner"]).remove(0);
+    assert!(finding_codes(&report).contains(&"unchecked"));
+    assert_ne!(report["action"]["level"], "execute-with-monitoring");
+}
+
+#[test]
+fn odd_names_stay_names() {
+    for engine in Engine::ALL {
+        let db = Db::new(
+            engine,
+            r#"create table "Order" ("Id" int primary key, "group" text, "a""b" int);
+               create table "order line" ("Id" int, n int);
+               insert into "Order" values (1, 'x', 1), (2, 'x', 2), (3, 'y', 3);
+               insert into "order line" values (1, 1), (1, 2), (3, 1)"#,
+        );
+        let sql =
+            r#"select sum("a""b") from "Order" join "order line" using ("Id") where "group" = 'x'"#;
+        let report = audit(&db, sql, Value::Null);
+        assert_eq!(finding_codes(&report).first(), Some(&"fan-out"), "{report}");
+        assert_eq!([&report["pool"]["count"], &report["joint"]["count"]], [3, 1]);
+    }
+}

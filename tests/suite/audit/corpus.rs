@@ -64,8 +64,8 @@ impl Judge<'_> {
     }
 }
 
-fn run(db: &Db, skips: impl Fn(&Case) -> bool) {
-    let cases: Vec<_> = cases(db.engine()).into_iter().filter(|case| !skips(case)).collect();
+fn run(db: &Db) {
+    let cases = cases(db.engine());
     assert!(cases.len() >= 60);
     let reports = audit_all(db, cases.iter().map(Case::line), &[]);
     assert_eq!(reports.len(), cases.len());
@@ -86,12 +86,12 @@ fn run(db: &Db, skips: impl Fn(&Case) -> bool) {
 
 #[test]
 fn on_postgres() {
-    run(&shop(Engine::Postgres, ORDERS), |_| false);
+    run(&shop(Engine::Postgres, ORDERS));
 }
 
 #[test]
 fn on_sqlite() {
-    run(&shop(Engine::Sqlite, ORDERS), |_| false);
+    run(&shop(Engine::Sqlite, ORDERS));
 }
 
 /// Tables that were loaded from files have no keys to show which side of a join repeats.
@@ -103,6 +103,6 @@ fn with_no_keys_and_no_statistics() {
             setup.replace(" primary key", "").replace(" unique", "").replace("analyze;", "");
         let setup = setup.lines().filter(|line| !line.starts_with("create index"));
         let db = Db::new(engine, &setup.collect::<Vec<_>>().join("\n"));
-        run(&db, |case| case.needs_keys);
+        run(&db);
     }
 }

@@ -15,8 +15,6 @@ pub struct Case {
     pub sql: String,
     /// Both, if there are none.
     pub engines: Vec<String>,
-    /// Its figures are these only if the tables declare their keys.
-    pub needs_keys: bool,
     /// The predicates of the request.
     pub asked: Vec<String>,
     pub from: Option<String>,

@@ -1,0 +1,98 @@
+//! From the report of a draft to the report of its query.
+
+use super::checks::Located;
+use super::draft::{Draft, limit_constraint};
+use super::query::{Block, Limit};
+use crate::findings::{is_none, quoted};
+use crate::measure::Measurement;
+use crate::{Constraint, Figure, Finding, FindingCode, Level, words};
+
+impl Draft {
+    /// Joins the audit's findings to the report's own, and corrects what a limit delivers.
+    pub(super) fn complete(
+        &self,
+        measurement: &mut Measurement,
+        main: &Block,
+        found: Vec<Located>,
+    ) {
+        let Measurement { report, answers, layout, .. } = measurement;
+        let placed = found.into_iter().map(|Located { finding, about }| {
+            let parts =
+                self.parts.iter().enumerate().filter(|(_, part)| part.holds.contains(&about));
+            let mut parts: Vec<_> = parts.collect();
+            if finding.code == FindingCode::InjectedFilter {
+                parts.retain(|(_, part)| part.injected);
+            }
+            let is_named =
+                |one: &Constraint| one.limit.is_none() && one.description.as_ref() == Some(&about);
+            let named = self.request.constraints.iter().position(is_named);
+            finding.about(parts.first().map(|(at, _)| *at).or(named))
+        });
+        let placed: Vec<_> = placed.collect();
+        report.findings.iter_mut().filter(|own| own.code == FindingCode::ZeroMatch).for_each(|own| {
+            let parts = own.constraints.iter().filter_map(|at| self.parts.get(*at));
+            if parts.into_iter().any(|part| ["'{{", "'${"].iter().any(|start| part.sql.contains(start))) {
+                "It seems to hold a template marker. Render the template, and give the SQL that comes out.".clone_into(&mut own.help);
+            }
+        });
+        let is_idle = main.limit.as_ref().is_some_and(|limit| limit.idle);
+        report.findings.retain(|own| {
+            !self.is_noise(own, &placed) && !(is_idle && own.code == FindingCode::Truncated)
+        });
+        for finding in placed {
+            if !report.findings.iter().any(|known| known.message == finding.message) {
+                report.findings.push(finding);
+            }
+        }
+        let (Some(limit), Some(rows)) = (&main.limit, answers.count(layout.delivered)) else {
+            return;
+        };
+        let most = limit.rows().filter(|_| !is_idle).unwrap_or(u64::MAX);
+        report.delivered = Some(rows.map(|count| count.saturating_sub(limit.offset()).min(most)));
+        if (limit.rows().is_none() || limit.skips.is_some()) && !is_none(rows) && !is_idle {
+            report
+                .findings
+                .retain(|own| own.code != FindingCode::Truncated || own.constraints.is_empty());
+            let first = self.parts.len();
+            let positions = first..first + limit_constraint(limit, None).len();
+            report.findings.push(paged(limit, main.order.as_deref(), rows).about(positions));
+        }
+    }
+
+    /// Whether a finding only describes how the audit worded a constraint, or says again what a
+    /// check found of the filter inside it.
+    fn is_noise(&self, own: &Finding, checked: &[Finding]) -> bool {
+        use FindingCode::*;
+        let is_built = |at: &usize| self.parts.get(*at).is_some_and(|part| !part.is_plain);
+        let is_explained =
+            |other: &Finding| other.code == own.code && other.constraints == own.constraints;
+        match own.code {
+            AlwaysTrue | Redundant | Overlap | Drift | SplitRange | LastDay | DateFormat => {
+                own.constraints.iter().any(is_built)
+            }
+            ZeroMatch | NoHits => {
+                own.constraints.iter().any(is_built) && checked.iter().any(is_explained)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// `truncated`, for a cut that is not simply the first so many rows.
+fn paged(limit: &Limit, order: Option<&str>, rows: Figure) -> Finding {
+    let cut = format!("{} cuts the {} matching rows", quoted(&limit.text()), words::count(rows));
+    cut_finding(cut, order.map(quoted)).counting(rows)
+}
+
+/// `truncated`, for a cut that an order does or doesn't decide.
+pub(super) fn cut_finding(cut: String, order: Option<String>) -> Finding {
+    let (level, how, help) = match order {
+        Some(order) => (Level::Note, format!("going by {order}"), "Say so in the answer."),
+        None => (
+            Level::Warning,
+            "and no order decides which are kept".to_owned(),
+            "The same query may keep other rows next time. Add an ORDER BY.",
+        ),
+    };
+    Finding::new(FindingCode::Truncated, level, format!("{cut}, {how}."), help)
+}
