@@ -18,9 +18,6 @@ use crate::{
     Audited, Constraint, Finding, FindingCode, Level, Report, Request, Result, ledger, words,
 };
 
-/// The share of the bytes that are left which the report's own survey takes, when checks follow.
-const REPORT_SHARE: f64 = 0.6;
-
 /// A query, or one branch of it, that is to be audited.
 pub(super) struct Job<'a> {
     pub(super) opened: &'a Opened,
@@ -43,8 +40,7 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     }
     let mut draft = job.draft(&reading)?;
     let checks = job.checks(&reading, &draft);
-    let share = if checks.is_empty() { job.share } else { job.share * REPORT_SHARE };
-    let share = job.opened.terrain.share(share);
+    let share = job.opened.terrain.share(job.share * checks.spare());
     let mut measurement = measure(run, &draft.request, share).await?;
     if draft.guard_failures(&measurement) {
         measurement = measure(run, &draft.request, share).await?;

@@ -74,7 +74,7 @@ impl Database {
 
 async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Report> {
     let brief = Brief::of(request)?;
-    let mut opened = Opened::open(run, sql).await?;
+    let mut opened = Opened::open(run, sql, request).await?;
     keys::discover(run, &mut opened).await?;
     match sets::branches(&opened) {
         Some(branches) => sets::examine_all(run, &opened, &branches, brief).await,
@@ -84,7 +84,7 @@ async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Re
 
 async fn plan_audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Plan> {
     let brief = Brief::of(request)?;
-    let opened = Opened::open(run, sql).await?;
+    let opened = Opened::open(run, sql, request).await?;
     let (request, mut others) = Job::whole(&opened, brief).outline(run).await?;
     others.extend(brief.is_complete.then(|| "where it differs from the request".to_owned()));
     others.extend(sets::branches(&opened).map(|_| "each branch".to_owned()));

@@ -2,10 +2,10 @@
 
 use super::pool::Terrain;
 use super::query::{Catalog, Prepared, Table, Taken, prepare, print, tables_in};
-use crate::Result;
 use crate::measure::optional;
-use crate::sql::{Relation, Select};
+use crate::sql::{Predicate, Relation, Select};
 use crate::survey::Run;
+use crate::{Request, Result};
 
 /// An audit may read its tables whole about this many times before looking keys up is cheaper.
 const PASSES: u64 = 8;
@@ -21,8 +21,12 @@ pub(super) struct Opened {
 }
 
 impl Opened {
-    /// Vets the whole query, and looks its tables up. It reads no rows.
-    pub(super) async fn open(run: &mut Run<'_>, sql: &str) -> Result<Self> {
+    /// Vets the whole query, and looks its tables and the request's up. It reads no rows.
+    pub(super) async fn open(
+        run: &mut Run<'_>,
+        sql: &str,
+        request: Option<&Request>,
+    ) -> Result<Self> {
         let dialect = run.dialect();
         let select = Select::parse(sql, dialect)?;
         let prepared = select.tree().ok_or("syntax that only the database knows");
@@ -33,7 +37,13 @@ impl Opened {
         let result = describe(run, &steady).await?;
 
         let mut catalog = Catalog { dialect, tables: Vec::new() };
-        for name in prepared.iter().flat_map(|prepared| tables_in(&prepared.query)) {
+        let mut names: Vec<_> = prepared.iter().flat_map(|one| tables_in(&one.query)).collect();
+        for sql in request.into_iter().flat_map(expressions) {
+            names.extend(Predicate::parse(sql, dialect)?.tree().into_iter().flat_map(tables_in));
+        }
+        names.sort_unstable();
+        names.dedup();
+        for name in names {
             if let Some(table) = optional(describe(run, &name).await)? {
                 catalog.tables.push((name, table));
             }
@@ -43,6 +53,11 @@ impl Opened {
         let (text, terrain) = (select.text().to_owned(), Terrain { dialect, is_small });
         Ok(Self { text, prepared, result, catalog, terrain })
     }
+}
+
+fn expressions(request: &Request) -> impl Iterator<Item = &String> {
+    let claims = request.claims.iter().flat_map(|claim| claim.predicate.iter().chain(&claim.of));
+    request.constraints.iter().flat_map(|constraint| &constraint.predicate).chain(claims)
 }
 
 /// What the database knows of a table, a view, or a SELECT in parentheses.

@@ -17,6 +17,28 @@ const FEWEST_SHARED_HITS: u64 = 30;
 /// Each pair adds to a survey, and a query with more strays than this is simply another query.
 const MOST_PAIRS: usize = 32;
 
+/// The filters that one comparison judges. The alias is that of the groups' own table, if any.
+pub(super) enum Reach {
+    All,
+    /// Those on the groups, and on that table.
+    Entities(Option<String>),
+    /// The others.
+    Rows(Option<String>),
+}
+
+impl Reach {
+    fn takes(&self, filter: &Filter) -> bool {
+        let is_on_entities = |root: &Option<String>| {
+            filter.stage != Stage::Row || root.as_ref().is_some_and(|root| filter.is_local_to(root))
+        };
+        match self {
+            Self::All => true,
+            Self::Entities(root) => is_on_entities(root),
+            Self::Rows(root) => !is_on_entities(root),
+        }
+    }
+}
+
 /// Some wishes and some filters that may keep the same rows.
 struct Pair {
     wishes: Vec<usize>,
@@ -41,20 +63,17 @@ impl Comparison {
         evidence: &Evidence,
         block: (usize, &Block),
         pool: &Pool,
-        stages: &[Stage],
+        reach: &Reach,
     ) -> Self {
         let (at, block) = block;
-        let on_rows_only = stages == [Stage::Row];
+        let on_rows_only = matches!(reach, Reach::Rows(_));
         let all = block.filters.iter().filter(|f| f.stage == Stage::Row || !on_rows_only);
         let all: Vec<_> = all.filter(|filter| filter.first_of_each.is_none()).collect();
         let except =
             |one: &Filter| all.iter().copied().filter(|f| f.text != one.text).collect::<Vec<_>>();
         let mut strays: Vec<_> = all.iter().copied().filter(|f| f.injected).collect();
-        strays.retain(|filter| stages.contains(&filter.stage));
-        // A subquery may say of an entity what HAVING says of its group.
-        let belongs =
-            |wish: &Filter| stages.contains(&wish.stage) || (!on_rows_only && !wish.is_simple());
-        let mut wishes: Vec<_> = evidence.open(at).filter(|(_, wish)| belongs(wish)).collect();
+        strays.retain(|filter| reach.takes(filter));
+        let mut wishes: Vec<_> = evidence.open(at).filter(|(_, wish)| reach.takes(wish)).collect();
 
         let (pairs, dropped, injected) = Default::default();
         let mut plan =
@@ -93,7 +112,11 @@ impl Comparison {
             // A subquery may stand for a join, or for filters that were asked for as well.
             if some.iter().any(|(_, wish)| !wish.is_simple()) {
                 let root = pool.source().map(|source| source.alias.as_str()).unwrap_or_default();
-                candidates.push(all.iter().copied().filter(|f| !f.is_local_to(root)).collect());
+                let joined: Vec<_> = all.iter().copied().filter(|f| !f.is_local_to(root)).collect();
+                let on_rows: Vec<_> =
+                    joined.iter().copied().filter(|f| f.stage == Stage::Row).collect();
+                candidates.extend((on_rows.len() < joined.len()).then_some(on_rows));
+                candidates.push(joined);
             }
             candidates.iter().for_each(|filters| plan.pair(pool, some, filters));
         }

@@ -12,13 +12,15 @@ mod wishes;
 
 pub(super) use wishes::{Reader, Wish};
 
+use sqlparser::ast::Expr;
+
 use super::checks::Located;
 use super::pool::{Pool, Terrain};
-use super::query::{Block, Catalog, Parts, Role, Stage, has_subquery};
+use super::query::{Block, Catalog, Parts, Role, has_subquery};
 use crate::survey::Run;
 use crate::{InferredMatch, Request, Result};
 use canonical::Speller;
-use comparison::Comparison;
+use comparison::{Comparison, Reach};
 use evidence::Evidence;
 
 /// The share of the bytes that are left which one comparison may spend. The report comes after.
@@ -60,8 +62,8 @@ pub(super) async fn hold(
         } else {
             let chosen = chosen.filter(|_| at == 0);
             let extra = evidence.open_expressions(at);
-            for (pool, stages) in pools(block, chosen, &extra, terrain) {
-                let comparison = Comparison::plan(&evidence, (at, block), &pool, stages);
+            for (pool, reach) in pools(block, chosen, &extra, terrain) {
+                let comparison = Comparison::plan(&evidence, (at, block), &pool, &reach);
                 comparison.count(run, terrain.share(SHARE), &mut evidence).await?;
             }
         }
@@ -73,24 +75,22 @@ pub(super) async fn hold(
     Ok(verdicts::all(evidence, parts))
 }
 
-/// The pools on which a block's filters are compared, and the stages of the filters for each.
+/// The pools on which a block's filters are compared, and the filters for each.
 fn pools(
     block: &Block,
     chosen: Option<&str>,
-    extra: &[sqlparser::ast::Expr],
+    extra: &[Expr],
     terrain: Terrain,
-) -> Vec<(Pool, &'static [Stage])> {
+) -> Vec<(Pool, Reach)> {
     let entities = Pool::of(block, chosen, extra, terrain).0;
     let is_grouped = block.keys.as_ref().is_some_and(|keys| !keys.is_empty());
-    // A filter may change every sum and leave every group standing, so it is judged on the rows.
-    let on_rows = is_grouped && (entities.source().is_none() || !block.measures.is_empty());
-    match on_rows {
-        true => {
-            let rows = Pool::of_rows(block, extra, terrain);
-            vec![(rows, &[Stage::Row]), (entities, &[Stage::Group, Stage::Late])]
-        }
-        false => vec![(entities, &[Stage::Row, Stage::Group, Stage::Late])],
+    let root = entities.source().map(|source| source.alias.clone());
+    if !is_grouped || (root.is_some() && block.measures.is_empty()) {
+        return vec![(entities, Reach::All)];
     }
+    // A filter may change every sum and leave every group standing, so it is judged on the rows.
+    let rows = Pool::of_rows(block, extra, terrain);
+    vec![(entities, Reach::Entities(root.clone())), (rows, Reach::Rows(root))]
 }
 
 fn excuse(block: &mut Block) {

@@ -15,7 +15,11 @@ pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
         match fate {
             Fate::Matched => {}
             Fate::Missing(rows) if !parts.opaque.is_empty() && !rows.is_some_and(is_seen) => {
-                findings.push(Located::nowhere(unchecked(wish)));
+                findings.push(Located::nowhere(unchecked(wish, "a part that was kept whole")));
+            }
+            // A join may stand for a subquery, and only the data could have told.
+            Fate::Missing(None) if wish.may_be_a_join(parts) => {
+                findings.push(Located::nowhere(unchecked(wish, "a join or a subquery")));
             }
             Fate::Missing(rows) => findings.push(Located::nowhere(dropped(wish, *rows))),
             Fate::Near(near) => {
@@ -58,12 +62,12 @@ fn dropped(wish: &Wish, rows: Option<Figure>) -> Finding {
     Finding { rows, ..Finding::new(FindingCode::DroppedFilter, Level::Error, message, help) }
 }
 
-fn unchecked(wish: &Wish) -> Finding {
+fn unchecked(wish: &Wish, place: &str) -> Finding {
     Finding::new(
         FindingCode::Unchecked,
         Level::Note,
-        format!("{} may stand in a part of the query that was kept whole.", quoted(&wish.text)),
-        "Look for it there, or audit that part on its own.",
+        format!("{} was not found, and may stand in {place}.", quoted(&wish.text)),
+        "Look for it there, audit that part on its own, or raise --max-read.",
     )
 }
 

@@ -19,6 +19,14 @@ pub(in crate::audit) struct Wish {
     pub(in crate::audit) is_foreign: bool,
 }
 
+impl Wish {
+    /// Whether it reads other rows, as the query does too.
+    pub(super) fn may_be_a_join(&self, parts: &Parts) -> bool {
+        let reads_others = parts.blocks.iter().map(|block| block.sources.len()).sum::<usize>() > 1;
+        reads_others && !self.is_foreign && self.readings.iter().any(|(_, one)| !one.is_simple())
+    }
+}
+
 /// How a request's SQL is read.
 #[derive(Clone, Copy)]
 pub(in crate::audit) struct Reader<'a> {

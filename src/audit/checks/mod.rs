@@ -14,6 +14,13 @@ use crate::survey::Run;
 use crate::{Figure, Finding, FindingCode, Level, Request, Result, words};
 use tables::TableCheck;
 
+/// The report's share of the bytes beside a check that follows keys, and so costs as much as it.
+const BESIDE_SUSPICIONS: f64 = 0.45;
+/// Its share beside checks of single tables, and those that give only notes.
+const BESIDE_LESSER_CHECKS: f64 = 0.8;
+/// What each round of checks takes of the bytes that are left.
+const ROUND_SHARE: f64 = 0.85;
+
 /// A finding, and the filter's text or the source's alias that it is about.
 #[derive(Debug, Clone)]
 pub(super) struct Located {
@@ -64,6 +71,12 @@ struct Suspicion {
     question: Option<String>,
 }
 
+impl Suspicion {
+    fn is_grave(&self) -> bool {
+        self.question.is_some()
+    }
+}
+
 /// Everything that is to be checked beside the report's own figures.
 pub(super) struct Checks<'a> {
     terrain: Terrain,
@@ -96,8 +109,15 @@ impl<'a> Checks<'a> {
         checks
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.suspicions.is_empty() && self.tables.is_empty()
+    /// The share of the bytes that the report's own survey may take before these checks.
+    pub(super) fn spare(&self) -> f64 {
+        if self.suspicions.iter().any(|(_, suspicion)| suspicion.is_grave()) {
+            BESIDE_SUSPICIONS
+        } else if self.suspicions.is_empty() && self.tables.is_empty() {
+            1.0
+        } else {
+            BESIDE_LESSER_CHECKS
+        }
     }
 
     /// The relations that would be surveyed.
@@ -112,24 +132,29 @@ impl<'a> Checks<'a> {
         relations
     }
 
-    /// Takes the counts, which share this part of the bytes that are left.
+    /// Takes the counts, which share this part of the bytes that are left. Each survey has a fixed
+    /// cost, so the grave checks come first and are not starved for the sake of notes.
     pub(super) async fn run(&self, run: &mut Run<'_>, share: f64) -> Result<Vec<Located>> {
-        // One part more is kept for the counts that word a finding.
-        let part = |surveys: usize| self.terrain.share(share / (surveys + 1) as f64);
-        let proofs: Vec<_> = self.suspicions.iter().map(|(_, one)| &one.proof).collect();
-        let counted = count(run, &proofs, |left| part(left + self.tables.len())).await?;
+        let part = |surveys: usize| self.terrain.share(share * ROUND_SHARE / surveys as f64);
+        let (grave, lesser): (Vec<_>, Vec<_>) =
+            self.suspicions.iter().partition(|(_, one)| one.is_grave());
+        let proofs = |some: &[&(&Block, Suspicion)]| {
+            some.iter().map(|(_, one)| one.proof.clone()).collect::<Vec<_>>()
+        };
+        let (first, last) = (proofs(&grave), proofs(&lesser));
+        let mut counted = count(run, &first, part).await?;
         let mut findings: Vec<Located> = Vec::new();
         for (position, (block, check)) in self.tables.iter().enumerate() {
             let found = check.run(run, part(self.tables.len() - position)).await?;
             findings
                 .extend(found.into_iter().map(|(f, about)| Located::new(f, Some(block), &about)));
         }
+        counted.extend(count(run, &last, part).await?);
         let mut open = Vec::new();
-        for ((block, suspicion), rows) in self.suspicions.iter().zip(counted) {
+        for ((block, suspicion), rows) in grave.into_iter().chain(lesser).zip(counted) {
             open.extend(suspicion.question.clone().filter(|q| rows.is_none() && !open.contains(q)));
             let Some(rows) = rows.filter(|rows| is_seen(*rows)) else { continue };
-            let further: Vec<_> = suspicion.further.iter().collect();
-            let further = count(run, &further, part).await?;
+            let further = count(run, &suspicion.further, part).await?;
             let finding = (suspicion.wording)(rows, &further).counting(rows);
             findings.push(Located::new(finding, Some(block), &suspicion.about));
         }
@@ -150,7 +175,7 @@ fn unchecked(questions: &[String]) -> Finding {
 /// Counts with one survey for each relation. `share` is told how many are still to come.
 async fn count(
     run: &mut Run<'_>,
-    all: &[&Rows],
+    all: &[Rows],
     share: impl Fn(usize) -> f64,
 ) -> Result<Vec<Option<Figure>>> {
     let (mut counters, mut tickets): (Vec<Counter>, Vec<_>) = Default::default();

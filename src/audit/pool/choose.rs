@@ -30,7 +30,7 @@ impl Pool {
                     let keys = listed(keys);
                     let reason = format!(
                         "The pool is each different ({keys}), for each of which the query returns \
-                         one row."
+                         one row. To count the rows behind them, name their table with --from."
                     );
                     return (Self { block: block.clone(), shape: Shape::Groups, terrain }, reason);
                 }

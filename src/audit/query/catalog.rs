@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Query, TableFactor, Visitor};
+use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
 
 use super::tree::{name, print};
 use crate::sql::walk;
@@ -109,8 +109,8 @@ impl Catalog {
     }
 }
 
-/// The names that stand for tables in a query, each once.
-pub(in crate::audit) fn tables_in(query: &Query) -> Vec<String> {
+/// The names that stand for tables in a query or an expression, each once.
+pub(in crate::audit) fn tables_in(node: &impl Visit) -> Vec<String> {
     #[derive(Default)]
     struct Names(Vec<String>, Vec<String>);
     impl Visitor for Names {
@@ -130,7 +130,7 @@ pub(in crate::audit) fn tables_in(query: &Query) -> Vec<String> {
         }
     }
     let mut names = Names::default();
-    let _ = walk::visit(query, &mut names);
+    let _ = walk::visit(node, &mut names);
     let Names(mut tables, ctes) = names;
     tables.retain(|table| !ctes.iter().any(|cte| cte.eq_ignore_ascii_case(table)));
     tables

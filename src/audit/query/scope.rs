@@ -89,7 +89,7 @@ impl<'a> Scope<'a> {
         if !binder.captured.is_empty() {
             bound = node.clone();
             let (catalog, captured) = (self.catalog, binder.captured);
-            let _ = bound.visit(&mut Rename::new(catalog, captured));
+            let _ = walk::visit_mut(&mut bound, &mut Rename::new(catalog, captured));
             binder = Binder::new(self);
             let _ = walk::visit_mut(&mut bound, &mut binder);
         }
@@ -152,6 +152,8 @@ impl VisitorMut for Binder<'_> {
         let (name, qualifier) = (next().unwrap_or_default(), next());
         let is_inner = self.inner.iter().flatten().any(|(alias, columns)| match &qualifier {
             Some(qualifier) => alias == qualifier,
+            // A table whose columns aren't known may have any.
+            None if columns.is_empty() => !alias.is_empty(),
             None => columns.iter().any(|column| catalog.same(column, &name)),
         });
         if is_inner {

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::shop::{audit_all, cases, shop};
 use crate::support::{Engine, finding_codes};
 
-const ORDERS: u64 = 60_000;
+const ORDERS: u64 = 120_000;
 /// Under the size of `orders` on either engine.
-const BUDGET: u64 = 2 << 20;
+const BUDGET: u64 = 6 << 20;
 
 /// Cases of the fixture whose faults are common enough for a sample to show.
 const CASES: [&str; 12] = [
