@@ -86,7 +86,7 @@ fn nothing_is_kept_unless_asked_for() {
     let db = numbers(Engine::Sqlite);
     let home = tempfile::tempdir().unwrap();
     let at_home = |args: &[&str]| {
-        Outcome::of(process().env("HOME", &home.path()).current_dir(&home).args(args)).success()
+        Outcome::of(process().env("HOME", home.path()).current_dir(&home).args(args)).success()
     };
     let measure = ["measure", "--db", &db.url(), "--from", "t"];
     let measured = fs::read(db.path()).unwrap();
