@@ -148,6 +148,7 @@ fn description(constraint: &Constraint) -> String {
         Some(order) => format!("Only the first {}, by {order}", words::whole(limit)),
         None => format!("Only the first {}", words::whole(limit)),
     };
-    let given = constraint.description.as_ref().or(constraint.predicate.as_ref());
+    let given = constraint.description.as_ref().filter(|text| !text.trim().is_empty());
+    let given = given.or(constraint.predicate.as_ref());
     given.cloned().or(constraint.limit.map(of_limit)).unwrap_or_default()
 }

@@ -1,7 +1,7 @@
 //! One SQL expression that passed the guard.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sqlparser::ast::Expr;
 
@@ -33,7 +33,9 @@ pub(crate) struct Predicate(Arc<Vetted>);
 #[derive(Debug)]
 struct Vetted {
     text: String,
-    parsed: Parsed<Expr>,
+    dialect: Dialect,
+    /// Made when first needed, so that a request is refused before any tree takes memory.
+    parsed: OnceLock<Parsed<Expr>>,
     /// In lower case.
     names: HashSet<String>,
     has_subquery: bool,
@@ -48,10 +50,11 @@ impl Predicate {
         let names = source.positions().filter_map(|at| source.name(at));
         let reads = |at| source.is_any(at, &["select", "table"]) || source.is_in_table(at);
         Ok(Self(Arc::new(Vetted {
-            parsed: tree::parse(&source, |parser| parser.parse_expr()),
+            parsed: OnceLock::new(),
             names: names.map(|name| name.to_lowercase()).collect(),
             has_subquery: source.positions().any(reads),
             text: source.text,
+            dialect,
         })))
     }
 
@@ -67,12 +70,12 @@ impl Predicate {
 
     /// The syntax tree, unless sqlparser doesn't know the syntax or the tree would be huge.
     pub(crate) fn tree(&self) -> Option<&Expr> {
-        self.0.parsed.tree.as_ref()
+        self.parsed().tree.as_ref()
     }
 
     /// What sqlparser has against it, and where. It counts only if the database rejects it too.
     pub(crate) fn doubt(&self) -> Option<Error> {
-        self.0.parsed.doubt.clone()
+        self.parsed().doubt.clone()
     }
 
     /// Whether `name` stands in it as a word or a quoted name, in any letter case.
@@ -83,6 +86,14 @@ impl Predicate {
     /// Whether it may read rows other than the one that it tests.
     pub(crate) fn has_subquery(&self) -> bool {
         self.0.has_subquery
+    }
+
+    fn parsed(&self) -> &Parsed<Expr> {
+        self.0.parsed.get_or_init(|| {
+            let source = Source::exact(self.text(), self.0.dialect);
+            let parsed = source.map(|source| tree::parse(&source, |parser| parser.parse_expr()));
+            parsed.unwrap_or(Parsed { tree: None, doubt: None })
+        })
     }
 }
 

@@ -34,8 +34,7 @@ impl Session {
             return Ok(());
         };
         let offset = offset.and_then(|offset| offset.checked_sub(before.len()));
-        let doubt = expression.doubt().filter(|_| offset.is_none() && message.contains("syntax"));
-        Err(match doubt {
+        Err(match is_unplaced(&message, offset).then(|| expression.doubt()).flatten() {
             Some(doubt) => doubt,
             None => self.blame(&message, expression.text(), offset, &subject.columns).await,
         })
@@ -51,7 +50,10 @@ impl Session {
             RelationSource::Select(select) => {
                 let offset =
                     offset.and_then(|offset| offset.checked_sub(before.len() + "(\n".len()));
-                self.blame(&message, select.text(), offset, &[]).await
+                match is_unplaced(&message, offset).then(|| select.doubt()).flatten() {
+                    Some(doubt) => doubt,
+                    None => self.blame(&message, select.text(), offset, &[]).await,
+                }
             }
             RelationSource::Named(_) if message.ends_with(QUOTED_STRING) => Error::new(
                 ErrorCode::BadSql,
@@ -117,6 +119,11 @@ impl Session {
             None => error,
         }
     }
+}
+
+/// Whether SQLite found a syntax error and can't say where, so that our parser's place is better.
+fn is_unplaced(message: &str, offset: Option<usize>) -> bool {
+    offset.is_none() && message.contains("syntax")
 }
 
 /// A call to one would add rows to the tallies.

@@ -48,7 +48,10 @@ fn past_a_limit_the_refusal_names_it_and_takes_little_memory() {
     let db = numbers(Engine::Sqlite);
     let aliases: String = (1..40).map(|n| format!("k{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     let long_list = format!("n in ({}1)", "1,".repeat(1_000_000));
+    let mut lists_then_too_deep = vec![format!("n in ({}1)", "1,".repeat(100_000)); 8];
+    lists_then_too_deep.push("(".repeat(201));
     for (text, says) in [
+        (request(lists_then_too_deep), "limit of 200 brackets"),
         (request((0..101).map(|n| format!("n > {n}"))), "limit of 100"),
         (request([format!("{long_list} or {long_list}")]), "limit of 2 MiB"),
         (request(vec![long_list; 5]), "limit of 8 MiB"),

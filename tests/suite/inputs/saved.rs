@@ -89,6 +89,13 @@ fn anchors_and_merge_keys_are_written_out() {
 }
 
 #[test]
+fn a_blank_description_is_taken_as_absent() {
+    let db = Db::new(Engine::Sqlite, "create table t(n)");
+    let file = db.write("request.yaml", "{from: t, constraints: {description: '', where: n > 1}}");
+    assert_eq!(db.measure(&[&file])["constraints"][0]["description"], "n > 1");
+}
+
+#[test]
 fn a_request_saved_on_windows_is_measured() {
     let db = Db::new(Engine::Sqlite, "create table t(n); insert into t values (1), (2), (3)");
     let (_, bytes) = variants(REQUEST_YAML).swap_remove(0);
