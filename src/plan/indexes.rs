@@ -107,7 +107,10 @@ impl<'a> Route<'a> {
             Some(frame) if frame.scatter.is_none() => {
                 frame.bytes(frame.units.min(units.ceil() as u64)) as f64
             }
-            Some(frame) => rows.min(units * frame.scatter.unwrap_or(1) as f64) * frame.page_bytes(),
+            Some(frame) => {
+                (rows + path.spare_visits).min(units * frame.scatter.unwrap_or(1) as f64)
+                    * frame.page_bytes()
+            }
             None => units * USUAL_PAGE_BYTES,
         };
         let (mut count_bytes, mut drive_bytes) = (path.fixed_bytes as f64, path.fixed_bytes as f64);

@@ -88,7 +88,7 @@ impl Looks {
 
     fn can_start(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> bool {
         let enough = |frame: Frame| {
-            price.needs_pilot(tested)
+            (price.needs_pilot(tested) && price.of_a_row() <= now.bytes as f64 / 2.0)
                 || self.affordable(now, price, &frame, tested) >= frame.units.min(2)
         };
         !now.open.is_empty() && now.bytes > 0 && self.frame(price).is_some_and(enough)

@@ -47,6 +47,11 @@ impl<'a> Price<'a> {
         self.is_costly(tested) && self.pilots < 1 + usize::from(self.forecast.cached)
     }
 
+    /// What a view's joins read before they give a row, which is when a probe can first be stopped.
+    pub(super) fn of_a_row(&self) -> f64 {
+        self.forecast.base.over(1.0)
+    }
+
     /// What testing these many rows adds, when they are reached by a plan of the database's own.
     /// A view's joins are then already in the price of reaching them.
     pub(super) fn of_rows(&self, tested: Set, rows: f64) -> f64 {

@@ -132,6 +132,8 @@ pub(super) struct StoredIndex {
     of_toast: bool,
     pub(super) bytes: u64,
     pub(super) partial: bool,
+    /// It may lead to any number of rows that then fail its condition, unseen by a brake.
+    pub(super) lossy: bool,
 }
 
 impl Stored {

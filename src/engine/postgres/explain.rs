@@ -103,18 +103,25 @@ impl Node {
 
     /// Whether a child runs once, however many rows this node handles.
     fn keeps(&self, child: &Self) -> bool {
-        let hashed = format!("hashed {}", child.subplan);
-        let names_it = |text: &String| {
-            let mut uses = text.match_indices(&hashed).map(|(at, _)| &text[at + hashed.len()..]);
-            uses.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
-        };
         match &*child.relationship {
             "InitPlan" => true,
-            "SubPlan" => {
-                self.output.iter().chain(&self.filter).chain(&self.join_filter).any(names_it)
-            }
+            "SubPlan" => self.names("hashed", child),
             _ => matches!(&*child.kind, "Hash" | "Materialize"),
         }
+    }
+
+    /// Postgres 13 shows two ways to run an EXISTS, and for one row never takes the hashed one.
+    fn passes_over(&self, child: &Self) -> bool {
+        child.is_subquery() && self.rows <= 1.0 && self.names("or hashed", child)
+    }
+
+    /// Whether an expression of this node has a subplan's name after these words.
+    fn names(&self, words: &str, child: &Self) -> bool {
+        let phrase = format!("{words} {}", child.subplan);
+        self.output.iter().chain(&self.filter).chain(&self.join_filter).any(|text| {
+            let mut uses = text.match_indices(&phrase).map(|(at, _)| &text[at + phrase.len()..]);
+            uses.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        })
     }
 }
 
@@ -183,7 +190,8 @@ impl Scale<'_> {
                 bytes => Overhead { once_bytes: 0, row_bytes: Some(bytes) },
             }
         };
-        node.children.iter().map(of_child).fold(Overhead::default(), |sum, next| sum + next)
+        let run = node.children.iter().filter(|child| !node.passes_over(child));
+        run.map(of_child).fold(Overhead::default(), |sum, next| sum + next)
     }
 }
 

@@ -156,7 +156,7 @@ impl Reader {
             until: None,
             lottery: None,
         };
-        if !table.entry.is_stored() {
+        if !table.entry.is_stored() || (table.entry.row_security && !table.is_foreign()) {
             let whole = self.plan_of(table, &probe).await?.map(|plan| self.scale().bytes(&plan));
             forecast.scan_bytes = whole.filter(|bytes| bytes.is_finite()).map(|bytes| bytes as u64);
         }

@@ -44,7 +44,9 @@ impl Reader {
                     None => self.add_scan(&mut path, scan, leaf),
                 }
             }
-        } else {
+        }
+        // What is not direct has a view's joins, or a policy's subqueries.
+        if !(is_direct && (table.entry.is_stored() || table.pages.is_some())) {
             path.fixed_bytes = (self.scale().bytes(&plan) * VIEW_MARGIN) as u64;
         }
         if path.entry_bytes.is_none() {
@@ -67,10 +69,12 @@ impl Reader {
             .iter()
             .filter_map(|node| Some((*node, leaf.index(node.index.as_ref()?)?)))
             .collect();
-        let is_bounded =
-            seeks.iter().all(|(node, index)| node.index_condition.is_some() || index.partial);
+        let is_bounded = seeks
+            .iter()
+            .all(|(node, index)| !index.lossy && (node.index_condition.is_some() || index.partial));
         if seeks.is_empty() || !is_bounded {
-            path.fixed_bytes += leaf.bytes;
+            path.fixed_bytes +=
+                leaf.bytes + seeks.iter().map(|(_, index)| index.bytes).sum::<u64>();
             return;
         }
 
@@ -81,8 +85,11 @@ impl Reader {
             .map_or(USUAL_ENTRY_BYTES, |(index, rows)| index.bytes as f64 / rows.max(1.0));
         path.entry_bytes =
             Some(path.entry_bytes.unwrap_or(0.0).max(entry_bytes.min(page_bytes as f64)));
-        let descents =
-            seeks.iter().map(|(_, index)| index.bytes.min(DESCENT_PAGES as u64 * page_bytes));
+        // A condition on a later column reads the whole index for few rows. Only the cost shows it.
+        let descents = seeks.iter().map(|(node, index)| {
+            let pages = (node.cost / RANDOM_PAGE_COST - node.rows).max(DESCENT_PAGES);
+            index.bytes.min((pages * page_bytes as f64) as u64)
+        });
         path.fixed_bytes += descents.sum::<u64>();
 
         let visits = match scan.children.iter().find(|child| !child.is_subquery()) {

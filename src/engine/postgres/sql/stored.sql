@@ -20,7 +20,11 @@ SELECT json_build_object(
       'name', (SELECT relname FROM pg_class WHERE oid = indexrelid),
       'of_toast', indrelid <> c.oid,
       'bytes', coalesce(pg_relation_size(indexrelid), 0),
-      'partial', indpred IS NOT NULL
+      'partial', indpred IS NOT NULL,
+      'lossy', (
+        SELECT amname NOT IN ('btree', 'hash') FROM pg_am
+        WHERE oid = (SELECT relam FROM pg_class WHERE oid = indexrelid)
+      )
     )
     FROM pg_index
     WHERE indrelid = ANY (ARRAY[c.oid, c.reltoastrelid])
