@@ -58,7 +58,7 @@ pub(super) fn check_size(bytes: u64, limit: u64, origin: Option<&str>) -> Result
 }
 
 /// The text of a file, without a byte-order mark and with `\n` line ends.
-pub(crate) fn decode(bytes: &[u8], origin: Option<&str>) -> Result<String> {
+fn decode(bytes: &[u8], origin: Option<&str>) -> Result<String> {
     let refuse = |problem: &str| {
         let message = format!("{} {problem}.", origin.unwrap_or("The input"));
         Error::new(ErrorCode::BadInput, message, "Save it as plain text in UTF-8.")
