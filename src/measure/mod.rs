@@ -80,9 +80,19 @@ pub(crate) async fn measure_fully(
 
 /// What `measure_in` would do.
 pub(crate) async fn plan_in(run: &mut Run<'_>, request: &Request) -> Result<Plan> {
-    let (subject, _, question) =
+    let (subject, layout, mut question) =
         ask(run, request, &ledger::riders(request, run.dialect())?).await?;
-    run.plan(&subject, &question).await
+    let (predicates, share) = (question.predicates.clone(), question.share);
+    let setting = setting(run, &subject, &layout, &predicates);
+    let twins = Twins::prepare(run, &subject, &setting, &mut question).await?;
+    // What is kept back for twins may be read too.
+    question.share = share;
+    let mut plan = run.plan(&subject, &question).await?;
+    // A real run also reads what this one has, such as the catalog and the tops of indexes.
+    let ceiling = plan.max_bytes.unwrap_or(0).max(run.options().max_read);
+    plan.max_bytes =
+        plan.max_bytes.map(|bytes| bytes.saturating_add(run.cost().bytes_read).min(ceiling));
+    Ok(twins.add_follow_up(plan, run.options()))
 }
 
 /// Measures a request within a run that the caller began, and will finish.
@@ -93,16 +103,7 @@ pub(crate) async fn measure_in(
 ) -> Result<Measurement> {
     let (subject, layout, mut question) = ask(run, request, &extras).await?;
     let predicates = question.predicates.clone();
-    let tests = layout.counted().zip(&predicates);
-    let tests =
-        tests.map(|((constraint, position), predicate)| Test { constraint, position, predicate });
-    let setting = Setting {
-        tests: tests.collect(),
-        verified: layout.verified,
-        columns: subject.columns(),
-        dialect: run.dialect(),
-        options: run.options().clone(),
-    };
+    let setting = setting(run, &subject, &layout, &predicates);
     let mut twins = Twins::prepare(run, &subject, &setting, &mut question).await?;
 
     let figures = |answers: &Answers| {
@@ -126,6 +127,24 @@ pub(crate) async fn measure_in(
     twins.count(run, &subject, &setting, (&report, &answers)).await?;
     let report = Report { cost: run.cost(), ..with_findings(report, &answers, &twins.all) };
     Ok(Measurement { report, subject, answers, layout, predicates, value: question.value })
+}
+
+fn setting<'a>(
+    run: &Run<'_>,
+    subject: &'a Subject,
+    layout: &Layout,
+    predicates: &'a [Predicate],
+) -> Setting<'a> {
+    let tests = layout.counted().zip(predicates);
+    let tests =
+        tests.map(|((constraint, position), predicate)| Test { constraint, position, predicate });
+    Setting {
+        tests: tests.collect(),
+        verified: layout.verified,
+        columns: subject.columns(),
+        dialect: run.dialect(),
+        options: run.options().clone(),
+    }
 }
 
 /// Vets a request's SQL, looks its pool up, and words the question. It reads no rows.

@@ -6,7 +6,7 @@
 use crate::findings::{Case, Setting, Twin};
 use crate::set::Set;
 use crate::survey::{Answers, Question, Run, Subject};
-use crate::{ErrorCode, Report, Result, Strategy};
+use crate::{ErrorCode, Method, Options, Plan, PlanStep, Report, Result, Strategy};
 
 /// Each rider slows the pass about as much as a constraint does, and is seldom needed.
 const MOST_RIDERS: usize = 12;
@@ -50,6 +50,22 @@ impl Twins {
             question.share *= 1.0 - RESERVE;
         }
         Ok(twins)
+    }
+
+    /// Adds to a plan the reads that twins which don't ride along may take.
+    pub(super) fn add_follow_up(&self, mut plan: Plan, options: &Options) -> Plan {
+        if self.riders.len() < self.all.len() && options.strategy != Strategy::Exact {
+            plan.steps.push(PlanStep {
+                method: Method::Sample,
+                description: "Confirm a suspected finding, such as a value in the wrong case, \
+                              with what is left of the budget"
+                    .to_owned(),
+                statement: None,
+                max_bytes: None,
+            });
+            plan.max_bytes = Some(options.max_read);
+        }
+        plan
     }
 
     /// The twins, with the riders' counts in these answers.

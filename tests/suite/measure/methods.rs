@@ -104,6 +104,24 @@ fn a_dry_run_shows_the_rung_and_reads_no_row() {
 }
 
 #[test]
+fn a_dry_run_owns_up_to_what_findings_add() {
+    on_both(|db| {
+        let sql = ["padding = 'X'"];
+        let whole = measure(db, &sql, &["--dry-run"]);
+        let ran = measure(db, &sql, &[]);
+        for statement in [&whole["steps"][0]["statement"], &ran["cost"]["sql"][0]] {
+            assert!(statement.as_str().unwrap().contains("lower(trim("), "{statement}");
+        }
+        assert!(number(&ran["cost"]["bytes_read"]) <= number(&whole["max_bytes"]));
+
+        let sampled = measure(db, &sql, &["--dry-run", "--max-read=1MiB"]);
+        let last = sampled["steps"].as_array().unwrap().last().unwrap();
+        assert!(last["description"].as_str().unwrap().contains("finding"), "{sampled:#}");
+        assert_eq!(sampled["max_bytes"], BUDGET);
+    });
+}
+
+#[test]
 fn fetch_prices_the_survivors_from_the_plan() {
     on_both(|db| {
         let fetch = |sql| measure(db, &[sql], &[])["fetch"].take();
