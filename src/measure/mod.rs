@@ -1,11 +1,13 @@
 //! A request becomes a question for the survey, and the answers become a report.
 
+mod dry_run;
 mod layout;
 mod pairs;
 mod report;
 mod rescore;
 mod twins;
 
+pub(crate) use dry_run::plan_in;
 pub(crate) use layout::Layout;
 pub(crate) use report::require_rates;
 pub(crate) use rescore::rescore;
@@ -78,23 +80,6 @@ pub(crate) async fn measure_fully(
     Ok(measurement)
 }
 
-/// What `measure_in` would do.
-pub(crate) async fn plan_in(run: &mut Run<'_>, request: &Request) -> Result<Plan> {
-    let (subject, layout, mut question) =
-        ask(run, request, &ledger::riders(request, run.dialect())?).await?;
-    let (predicates, share) = (question.predicates.clone(), question.share);
-    let setting = setting(run, &subject, &layout, &predicates);
-    let twins = Twins::prepare(run, &subject, &setting, &mut question).await?;
-    // What is kept back for twins may be read too.
-    question.share = share;
-    let mut plan = run.plan(&subject, &question).await?;
-    // A real run also reads what this one has, such as the catalog and the tops of indexes.
-    let ceiling = plan.max_bytes.unwrap_or(0).max(run.options().max_read);
-    plan.max_bytes =
-        plan.max_bytes.map(|bytes| bytes.saturating_add(run.cost().bytes_read).min(ceiling));
-    Ok(twins.add_follow_up(plan, run.options()))
-}
-
 /// Measures a request within a run that the caller began, and will finish.
 pub(crate) async fn measure_in(
     run: &mut Run<'_>,
@@ -124,6 +109,9 @@ pub(crate) async fn measure_in(
         None => run.survey(&subject, &question).await?,
     };
     let report = figures(&answers);
+    if extras.until.is_some() {
+        twins.hurry();
+    }
     twins.count(run, &subject, &setting, (&report, &answers)).await?;
     let report = Report { cost: run.cost(), ..with_findings(report, &answers, &twins.all) };
     Ok(Measurement { report, subject, answers, layout, predicates, value: question.value })

@@ -12,7 +12,10 @@ use crate::{ErrorCode, Method, Options, Plan, PlanStep, Report, Result, Strategy
 const MOST_RIDERS: usize = 12;
 
 /// Enough pages to show how a column is stored.
-const GLANCE_BYTES: f64 = (128 << 10) as f64;
+const GLANCE_BYTES: u64 = 128 << 10;
+
+/// Enough to find a value that one row in a thousand has, and a small part of the usual budget.
+const HURRIED_BYTES: u64 = 2 << 20;
 
 /// The share of its bytes that a survey leaves for twins that are likely to be needed.
 const RESERVE: f64 = 0.02;
@@ -23,6 +26,8 @@ pub(super) struct Twins {
     riders: Vec<(usize, usize)>,
     /// The share of the bytes that the caller allows.
     share: f64,
+    /// The most that one follow-up may read.
+    most_bytes: u64,
 }
 
 impl Twins {
@@ -34,7 +39,12 @@ impl Twins {
         question: &mut Question,
     ) -> Result<Self> {
         let strategy = run.options().strategy;
-        let mut twins = Self { all: Vec::new(), riders: Vec::new(), share: question.share };
+        let mut twins = Self {
+            all: Vec::new(),
+            riders: Vec::new(),
+            share: question.share,
+            most_bytes: u64::MAX,
+        };
         if strategy == Strategy::Planner {
             return Ok(twins);
         }
@@ -75,6 +85,11 @@ impl Twins {
         twins
     }
 
+    /// Keeps follow-ups short, for a caller that stops as soon as its own question is settled.
+    pub(super) fn hurry(&mut self) {
+        self.most_bytes = HURRIED_BYTES;
+    }
+
     /// Takes the riders' counts, and then counts the other twins that the figures call for.
     pub(super) async fn count(
         &mut self,
@@ -113,10 +128,10 @@ impl Twins {
             return Ok(());
         }
         question.wanted = placed.iter().map(|(_, position)| Set::of(*position)).collect();
-        question.share = self.share;
+        let left = run.options().max_read.saturating_sub(run.cost().bytes_read);
+        let most = if glance { GLANCE_BYTES } else { self.most_bytes };
+        question.share = self.share.min(most as f64 / left.max(1) as f64);
         let answers = if glance {
-            let left = run.options().max_read.saturating_sub(run.cost().bytes_read);
-            question.share = self.share.min(GLANCE_BYTES / left.max(1) as f64);
             run.survey_until(subject, &question, &|_| Vec::new()).await
         } else {
             run.survey(subject, &question).await

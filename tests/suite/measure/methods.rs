@@ -122,6 +122,31 @@ fn a_dry_run_owns_up_to_what_findings_add() {
 }
 
 #[test]
+fn a_settled_check_looks_only_briefly_for_a_value_in_another_case() {
+    let setup = format!(
+        "create table t as select case when n % 50 = 0 then 'Old' end as code, '{}' as padding \
+         from {}; create index t_by_code on t (code); analyze",
+        "x".repeat(400),
+        series(ROWS)
+    );
+    for engine in Engine::ALL {
+        let db = Db::new(engine, &setup);
+        let check = |sql: &str| {
+            let constraints = [json!({"where": sql})];
+            let gate =
+                json!({"from": "t", "constraints": constraints, "expect": {"joint": {"max": 0}}});
+            let file = db.write("gate.json", gate.to_string());
+            db.run("check", &[&file, "--json", "--max-read=8MiB", "--timeout=120s"]).json()
+        };
+        let read = |sql| number(&check(sql)["cost"]["bytes_read"]);
+        // An inequality has no other case to look for.
+        let extra = read("code = 'gone'") - read("code < 'A'");
+        assert!(extra <= (2 * BUDGET) as f64, "{extra} bytes on {engine:?}");
+        assert_eq!(check("code = 'OLD'")["findings"][0]["level"], "error");
+    }
+}
+
+#[test]
 fn fetch_prices_the_survivors_from_the_plan() {
     on_both(|db| {
         let fetch = |sql| measure(db, &[sql], &[])["fetch"].take();
