@@ -40,7 +40,19 @@ impl Draft {
             !self.is_noise(own, &placed) && !(is_idle && own.code == FindingCode::Truncated)
         });
         for finding in placed {
-            if !report.findings.iter().any(|known| known.message == finding.message) {
+            // The report's own survey may have seen what a NULL in a subquery does to a constraint.
+            let is_on_plain = finding
+                .constraints
+                .iter()
+                .any(|at| self.parts.get(*at).is_some_and(|part| part.is_plain));
+            let says_it = |known: &Finding| {
+                known.message == finding.message
+                    || (is_on_plain
+                        && finding.code == FindingCode::NullLoss
+                        && known.code == finding.code
+                        && known.constraints == finding.constraints)
+            };
+            if !report.findings.iter().any(says_it) {
                 report.findings.push(finding);
             }
         }

@@ -4,7 +4,10 @@ use crate::measure::optional;
 use crate::set::Set;
 use crate::sql::{Predicate, Relation};
 use crate::survey::{Answers, Question, Run};
-use crate::{Figure, Method, Result};
+use crate::{Figure, Method, Result, Strategy};
+
+/// Kept back, because Postgres touches pages to plan a survey even when it can then read no row.
+const PLANNING_BYTES: u64 = 384 << 10;
 
 /// Conjunctions of conditions on one relation, to be counted in one survey.
 #[derive(Debug, Clone)]
@@ -57,6 +60,7 @@ impl Counter {
     /// Counts, with this share of the bytes that are left.
     pub(super) async fn count(&self, run: &mut Run<'_>, share: f64) -> Result<Counts> {
         let (dialect, mut counts) = (run.dialect(), Counts { answers: None, rejected: Set::EMPTY });
+        let Some(share) = affordable(run, share) else { return Ok(counts) };
         let Ok(relation) = Relation::parse(&self.relation, dialect) else { return Ok(counts) };
         let Some(subject) = optional(run.open(&relation).await)? else { return Ok(counts) };
         let filler = Predicate::parse("1 = 1", dialect)?;
@@ -104,7 +108,18 @@ impl Counts {
     }
 }
 
+/// The share of the bytes that are left which a further survey may have, if it may start at all.
+pub(super) fn affordable(run: &Run<'_>, share: f64) -> Option<f64> {
+    let options = run.options();
+    if options.strategy == Strategy::Exact {
+        return Some(share);
+    }
+    let left = options.max_read.saturating_sub(run.cost().bytes_read);
+    let spare = left.saturating_sub(PLANNING_BYTES.min(options.max_read / 4));
+    (spare > 0).then(|| share * spare as f64 / left as f64)
+}
+
 /// Whether a figure rests on rows that were read, and not on statistics alone.
-fn is_from_rows(rows: Figure) -> bool {
+pub(super) fn is_from_rows(rows: Figure) -> bool {
     rows.is_measured() || rows.low() > 0 || rows.method() == Method::Sample
 }

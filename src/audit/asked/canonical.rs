@@ -8,6 +8,9 @@ use crate::audit::query::*;
 use crate::findings::syntax::{self, bare, typed_string, verbatim};
 use crate::sql::walk;
 
+/// Atoms are compared in pairs and joined into trees, which a longer list would make too deep.
+const LONGEST_SPLIT_LIST: usize = 32;
+
 /// The simplest conditions whose conjunction is this one.
 pub(super) fn atoms(condition: &Expr) -> Vec<Expr> {
     let compare = |subject: &Expr, op, value: &Expr| binary(subject.clone(), op, value.clone());
@@ -15,7 +18,9 @@ pub(super) fn atoms(condition: &Expr) -> Vec<Expr> {
         Expr::Between { expr, negated: false, low, high } => {
             vec![compare(expr, Op::GtEq, low), compare(expr, Op::LtEq, high)]
         }
-        Expr::In { expr, target: InTarget::List(values), negated: true, .. } => {
+        Expr::In { expr, target: InTarget::List(values), negated: true, .. }
+            if values.len() <= LONGEST_SPLIT_LIST =>
+        {
             values.iter().map(|value| compare(expr, Op::NotEq, value)).collect()
         }
         Expr::UnaryOp { op: UnaryOperator::Not, expr } => {

@@ -28,13 +28,22 @@ pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
             }
         }
     }
+    let is_undecided = |(wish, fate): &&(Wish, Fate)| {
+        matches!(fate, Fate::Missing(None)) && wish.may_be_a_join(parts)
+    };
+    let undecided = evidence.wishes.iter().find(is_undecided).map(|(wish, _)| wish);
     for (at, block) in parts.blocks.iter().enumerate() {
         for filter in block.filters.iter().filter(|f| f.injected && f.first_of_each.is_none()) {
             let key = (at, filter.text.clone());
             let rows = evidence.removed.iter().find(|(own, _)| *own == key).map(|(_, rows)| *rows);
             // A CTE that is used twice has its filters in two blocks.
             if explained.iter().all(|(_, text)| *text != filter.text) {
-                findings.push(locate(&key, injected(&filter.text, rows)));
+                let mut finding = injected(&filter.text, rows);
+                if let Some(wish) = undecided {
+                    finding.level = Level::Note;
+                    finding.message += &format!(" It may stand for {}.", quoted(&wish.text));
+                }
+                findings.push(locate(&key, finding));
                 explained.push(key);
             }
         }

@@ -3,13 +3,14 @@
 
 mod fan_out;
 mod join_loss;
+mod not_in;
 mod percentage;
 mod tables;
 
 use super::counter::Counter;
 use super::pool::{Pool, Terrain};
 use super::query::{Block, Role};
-use crate::findings::is_seen;
+use crate::findings::{is_seen, quoted};
 use crate::survey::Run;
 use crate::{Figure, Finding, FindingCode, Level, Request, Result, words};
 use tables::TableCheck;
@@ -99,6 +100,7 @@ impl<'a> Checks<'a> {
             found.extend(is_main.then(|| fan_out::in_listing(block, pool, terrain)).flatten());
             found.extend(join_loss::suspect(block, terrain));
             found.extend(percentage::suspect(block, terrain));
+            found.extend(not_in::suspect(block, terrain));
             checks.suspicions.extend(found.into_iter().map(|suspicion| (block, suspicion)));
             for check in tables::all(block, is_main.then_some(pool), terrain) {
                 if checks.tables.iter().all(|(_, known)| known.request != check.request) {
@@ -143,14 +145,17 @@ impl<'a> Checks<'a> {
         };
         let (first, last) = (proofs(&grave), proofs(&lesser));
         let mut counted = count(run, &first, part).await?;
-        let mut findings: Vec<Located> = Vec::new();
+        let (mut findings, mut open): (Vec<Located>, Vec<String>) = Default::default();
         for (position, (block, check)) in self.tables.iter().enumerate() {
             let found = check.run(run, part(self.tables.len() - position)).await?;
-            findings
-                .extend(found.into_iter().map(|(f, about)| Located::new(f, Some(block), &about)));
+            let table = quoted(check.request.from.as_deref().unwrap_or_default());
+            open.extend(found.is_none().then(|| format!("what the conditions on {table} match")));
+            findings.extend(
+                found.into_iter().flatten().map(|(f, about)| Located::new(f, Some(block), &about)),
+            );
         }
         counted.extend(count(run, &last, part).await?);
-        let mut open = Vec::new();
+
         for ((block, suspicion), rows) in grave.into_iter().chain(lesser).zip(counted) {
             open.extend(suspicion.question.clone().filter(|q| rows.is_none() && !open.contains(q)));
             let Some(rows) = rows.filter(|rows| is_seen(*rows)) else { continue };

@@ -3,15 +3,18 @@
 
 use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
+use crate::audit::counter::{affordable, is_from_rows};
 use crate::audit::draft::limit_constraint;
 use crate::audit::pool::{Pool, Terrain};
 use crate::audit::query::*;
 use crate::findings::syntax::string;
 use crate::measure::{Extras, measure_in, optional};
 use crate::survey::Run;
-use crate::{Constraint, Finding, FindingCode, Level, Request, Result};
+use crate::{Constraint, Finding, FindingCode, Level, Report, Request, Result};
 
-/// A longer list of values was not typed by hand, and each takes a place in a survey.
+/// A longer list of values was not typed by hand.
+const LONGEST_LIST: usize = 64;
+/// Each takes a place in a survey.
 const MOST_LITERALS: usize = 12;
 
 /// A request that is measured only for its findings.
@@ -72,9 +75,15 @@ fn literals(block: &Block, source: &Source) -> Vec<Filter> {
         .flat_map(|test| collect(test, |inner| !whole.contains(&inner) || !is_one_value(inner)));
     let mut found: Vec<(Expr, Expr)> = Vec::new();
     for test in tests {
-        for pair in compared(&test) {
+        for pair in
+            Some(compared(&test)).filter(|list| list.len() <= LONGEST_LIST).into_iter().flatten()
+        {
             let is_own = sources_of(&pair.0) == only(&source.alias) && !has_aggregate(&pair.0);
-            if is_own && string(&pair.1).is_some() && !found.contains(&pair) {
+            if is_own
+                && string(&pair.1).is_some()
+                && found.len() < LONGEST_LIST
+                && !found.contains(&pair)
+            {
                 found.push(pair);
             }
         }
@@ -117,12 +126,12 @@ fn compared(test: &Expr) -> Vec<(Expr, Expr)> {
 }
 
 impl TableCheck {
-    /// Its findings, each with the text of its filter.
+    /// Its findings, each with the text of its filter. `None` if no row could be read for them.
     pub(super) async fn run(
         &self,
         run: &mut Run<'_>,
         share: f64,
-    ) -> Result<Vec<(Finding, String)>> {
+    ) -> Result<Option<Vec<(Finding, String)>>> {
         use FindingCode::*;
         // Only the filters bear on each other; a listed value is injected so as to stay apart.
         let mut request = self.request.clone();
@@ -130,10 +139,16 @@ impl TableCheck {
         {
             constraint.kind = Some(crate::ConstraintType::Injected);
         }
+        let Some(share) = affordable(run, share) else { return Ok(None) };
         let extras = Extras { share: Some(share), ..Extras::default() };
         let measured = optional(measure_in(run, &request, extras).await)?;
-        let findings = measured.into_iter().flat_map(|measured| measured.report.findings);
-        let kept = findings.filter_map(|finding| {
+        let was_read = |report: &Report| {
+            report.constraints.iter().filter_map(|one| one.figure.get()).all(is_from_rows)
+        };
+        let Some(report) = measured.map(|measured| measured.report).filter(was_read) else {
+            return Ok(None);
+        };
+        let kept = report.findings.into_iter().filter_map(|finding| {
             let position = *finding.constraints.first()?;
             let counts = match finding.code {
                 Truncated => true,
@@ -147,6 +162,6 @@ impl TableCheck {
             };
             counts.then(|| (finding, self.origins.get(position).cloned().unwrap_or_default()))
         });
-        Ok(kept.collect())
+        Ok(Some(kept.collect()))
     }
 }

@@ -71,6 +71,8 @@ pub(super) struct Block {
     pub(super) role: Role,
     /// It lost conditions that name the rows of an outer query.
     pub(super) correlated: bool,
+    /// It gives the values that a NOT IN excludes.
+    pub(super) excludes: bool,
 }
 
 /// What a block is to the query.

@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Expr, Query, SetExpr, SetOperator, Visitor};
+use sqlparser::ast::{Expr, InTarget, Query, SetExpr, SetOperator, Visitor};
 
 use super::lower::Lowerer;
 use super::tree::*;
 use super::{Block, Filter, Role, Source, ranges};
+use crate::findings::syntax::contains;
 use crate::sql::walk;
 
 /// Each block may cost several surveys, and no query that a person reads has more.
@@ -95,7 +96,14 @@ impl Lowerer<'_> {
                     query.limit_clause = None;
                 }
                 let first = self.nested.len();
-                self.nest(&query);
+                if self.nest(&query).is_some()
+                    && let Some(own) = self.nested.last_mut()
+                {
+                    own.excludes = contains(
+                        expr,
+                        |inner| matches!(inner, Expr::In { target: InTarget::Subquery(values), negated: true, .. } if **values == query),
+                    );
+                }
                 self.cast(first, &role);
             }
         }

@@ -180,3 +180,26 @@ fn odd_names_stay_names() {
         assert_eq!([&report["pool"]["count"], &report["joint"]["count"]], [3, 1]);
     }
 }
+
+#[test]
+fn what_is_too_large_to_take_apart_is_still_counted() {
+    let db = shop(Engine::Sqlite, ORDERS);
+    let values: Vec<_> = (100..5_000).map(|id| id.to_string()).collect();
+    let listed = format!("id not in ({})", values.join(", "));
+    let request = json!({"constraints": [{"where": listed.replace("(100,", "(99,")}]});
+    let report = audit(&db, &format!("select * from orders where {listed}"), request);
+    assert_eq!(report["delivered"]["count"], 99);
+    assert!(finding_codes(&report).contains(&"dropped-filter"));
+
+    let tests: Vec<_> = (1..=150).map(|id| format!("id <> {id}")).collect();
+    let chain = (1..40).map(|n| format!(", t{n} as (select * from t{} where id > {n})", n - 1));
+    let chain =
+        format!("with t0 as (select * from orders){} select * from t39", chain.collect::<String>());
+    for sql in [format!("select * from orders where {}", tests.join(" and ")), chain] {
+        let report = audit(&db, &sql, Value::Null);
+        assert_eq!(
+            report["delivered"]["count"],
+            db.count(&format!("select count(*) from ({sql})"))
+        );
+    }
+}
