@@ -134,7 +134,7 @@ fn missing_evidence(report: &Report, commands: &Commands<'_>) -> Vec<String> {
     let mut steps = Vec::new();
     let mut from_statistics = false;
     if let Some(joint) = report.joint.filter(|joint| !joint.is_measured()) {
-        steps.push(format!("Count the rows exactly: {}", commands.measure_exactly()));
+        steps.push(format!("Count the rows exactly: {}", commands.count_exactly()));
         from_statistics = !is_sampled(report, joint);
     }
     if from_statistics || has_finding(report, FindingCode::StaleStatistics) {

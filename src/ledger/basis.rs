@@ -4,121 +4,26 @@
 
 use crate::model::{Tag, Zone};
 
+// A hyphen joins the words of a phrase.
+
 /// Words that admit to a guess.
-const HUNCH: &[&str] = &[
-    "assume",
-    "assumed",
-    "assuming",
-    "assumption",
-    "believe",
-    "feel",
-    "feeling",
-    "feels",
-    "guess",
-    "guessed",
-    "gut",
-    "hope",
-    "hunch",
-    "intuition",
-    "maybe",
-    "think",
-    "trust me",
-    "vibes",
-];
+const HUNCH: &str = "assume assumed assuming assumption believe feel feeling feels guess guessed \
+    gut hope hunch intuition maybe think trust-me vibes";
 /// Words that draw a conclusion.
-const REASONING: &[&str] = &[
-    "because",
-    "extrapolated",
-    "follows",
-    "hence",
-    "implies",
-    "likely",
-    "must",
-    "probably",
-    "should",
-    "so",
-    "suggests",
-    "therefore",
-    "thus",
-    "would",
-];
+const REASONING: &str = "because extrapolated follows hence implies likely must probably should \
+    so suggests therefore thus would";
 /// Words that name something a reader could look up.
-const SOURCE: &[&str] = &[
-    "according",
-    "announcement",
-    "article",
-    "catalog",
-    "changelog",
-    "contract",
-    "dashboard",
-    "dictionary",
-    "doc",
-    "docs",
-    "document",
-    "documentation",
-    "documented",
-    "email",
-    "filing",
-    "guide",
-    "handbook",
-    "http",
-    "https",
-    "invoice",
-    "log",
-    "logs",
-    "manual",
-    "matrix",
-    "memo",
-    "notes",
-    "page",
-    "paper",
-    "policy",
-    "published",
-    "readme",
-    "records",
-    "reference",
-    "report",
-    "rfc",
-    "runbook",
-    "schema",
-    "section",
-    "see",
-    "source",
-    "spec",
-    "specification",
-    "standard",
-    "table",
-    "ticket",
-    "website",
-    "wiki",
-];
+const SOURCE: &str = "according announcement article catalog changelog contract dashboard \
+    dictionary doc docs document documentation documented email filing guide handbook http https \
+    invoice log logs manual matrix memo notes page paper policy published readme records \
+    reference report rfc runbook schema section see source spec specification standard table \
+    ticket website wiki";
 /// Words that name a measurement or a study.
-const MEASUREMENT: &[&str] = &[
-    "a b test",
-    "analytics",
-    "benchmark",
-    "benchmarked",
-    "benchmarks",
-    "experiment",
-    "explain analyze",
-    "load test",
-    "measured",
-    "measurement",
-    "measurements",
-    "metrics",
-    "pgbench",
-    "profiled",
-    "profiler",
-    "profiling",
-    "research",
-    "studies",
-    "study",
-    "survey",
-    "telemetry",
-    "timed",
-];
+const MEASUREMENT: &str = "a-b-test analytics benchmark benchmarked benchmarks experiment \
+    explain-analyze load-test measured measurement measurements metrics pgbench profiled \
+    profiler profiling research studies study survey telemetry timed";
 /// Words that take back a source or a measurement that follows them.
-const DENIAL: &[&str] = &["never", "no", "nobody", "not", "t", "will", "without"];
+const DENIAL: &str = "never no nobody not t will without";
 /// How many words a denial reaches: "has not yet been measured".
 const DENIAL_REACH: usize = 3;
 
@@ -136,8 +41,8 @@ impl Support {
         let lower = basis.to_lowercase();
         let words: Vec<&str> =
             lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let names = |phrases: &[&str]| phrases.iter().any(|phrase| affirms(&words, phrase));
-        let admits = |phrases: &[&str]| phrases.iter().any(|p| places(&words, p).next().is_some());
+        let names = |list: &str| list.split(' ').any(|phrase| affirms(&words, phrase));
+        let admits = |list: &str| list.split(' ').any(|p| places(&words, p).next().is_some());
         if words.is_empty() || admits(HUNCH) {
             Self::Nothing
         } else if admits(REASONING) {
@@ -169,14 +74,14 @@ fn has_proper_name(basis: &str) -> bool {
 
 /// Where `phrase` starts among `words`.
 fn places<'a>(words: &'a [&str], phrase: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let parts: Vec<&str> = phrase.split(' ').collect();
+    let parts: Vec<&str> = phrase.split('-').collect();
     (0..words.len()).filter(move |start| words[*start..].starts_with(&parts))
 }
 
 fn affirms(words: &[&str], phrase: &str) -> bool {
     places(words, phrase).any(|start| {
         let before = &words[start.saturating_sub(DENIAL_REACH)..start];
-        !before.iter().any(|word| DENIAL.contains(word))
+        !DENIAL.split(' ').any(|denial| before.contains(&denial))
     })
 }
 

@@ -14,11 +14,7 @@ pub(super) struct Commands<'a> {
 }
 
 impl Commands<'_> {
-    pub(super) fn measure(&self) -> String {
-        self.line("measure", self.request())
-    }
-
-    pub(super) fn measure_exactly(&self) -> String {
+    pub(super) fn count_exactly(&self) -> String {
         format!("{} --method exact", self.measure())
     }
 
@@ -32,6 +28,10 @@ impl Commands<'_> {
             Some(audited) => self.line("audit", vec![flag("--sql", &audited.sql)]),
             None => self.measure(),
         }
+    }
+
+    fn measure(&self) -> String {
+        self.line("measure", self.request())
     }
 
     fn request(&self) -> Vec<String> {

@@ -13,10 +13,16 @@ const NOISE: f64 = 1e-9;
 const ROUGH: &[&str] =
     &["about", "almost", "approx", "approximately", "around", "circa", "nearly", "roughly", "~"];
 const EXACT: &[&str] = &["exactly", "precisely"];
-const FLOORS: &[&str] =
-    &["at least", "more than", "over", "above", "no fewer than", "no less than"];
-const CEILINGS: &[&str] =
-    &["at most", "fewer than", "less than", "under", "below", "up to", "no more than"];
+/// Words before a number that make a bound of it.
+const BOUNDS: [(Side, &[&str]); 4] = [
+    (Side::AtLeast, &["at least", "no fewer than", "no less than", "not less than"]),
+    (Side::Above, &["more than", "greater than", "over", "above"]),
+    (Side::AtMost, &["at most", "up to", "no more than", "not more than"]),
+    (Side::Below, &["fewer than", "less than", "under", "below"]),
+];
+/// Words that stand for a share, and those that may count them, as in "two thirds".
+const FRACTIONS: &[&str] = &["half", "third", "quarter", "fifth", "tenth"];
+const NUMERATORS: &[&str] = &["a", "one", "two", "three", "four", "nine", "-"];
 const SCALES: &[(&str, f64)] = &[
     ("%", 0.01),
     ("percent", 0.01),
@@ -27,6 +33,14 @@ const SCALES: &[(&str, f64)] = &[
     ("bn", 1e9),
     ("billion", 1e9),
 ];
+
+#[derive(Clone, Copy)]
+enum Side {
+    AtLeast,
+    Above,
+    AtMost,
+    Below,
+}
 
 /// What a claimed number is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,7 +64,9 @@ impl Stated {
     pub(super) fn read(quantity: Quantity, value: f64, text: &str) -> Self {
         let words = words(text);
         let written = find_numeral(&words, value);
-        let before = written.map_or(&[][..], |numeral| &words[..numeral.position]);
+        let fraction = || find_fraction(&words).filter(|_| quantity == Quantity::Share);
+        let start = written.map(|numeral| numeral.position).or_else(fraction);
+        let before = &words[..start.unwrap_or(0)];
         let said = |phrases: &[&str]| longest_ending(before, phrases);
         let rough = match written {
             Some(numeral) => said(ROUGH) > 0 || numeral.scale > 1.0,
@@ -69,19 +85,29 @@ impl Stated {
         if quantity == Quantity::Share && (value == 0.0 || value == 1.0) {
             slack = if rough { NEARLY } else { 0.0 };
         }
-        let (low, high) = match (said(FLOORS), said(CEILINGS)) {
-            (0, 0) => (value - slack, value + slack),
-            (floor, ceiling) if floor > ceiling => (value, f64::INFINITY),
-            _ => (f64::NEG_INFINITY, value),
+        let bounds = BOUNDS.iter().filter(|(_, phrases)| said(phrases) > 0);
+        let side = bounds.max_by_key(|(_, phrases)| said(phrases)).map(|(side, _)| side);
+        // A strict bound must leave the number itself out, noise and all.
+        let margin = 2.0 * noise(quantity, value);
+        let (low, high) = match side {
+            None => (value - slack, value + slack),
+            Some(Side::AtLeast) => (value, f64::INFINITY),
+            Some(Side::Above) => ((value + margin).next_up(), f64::INFINITY),
+            Some(Side::AtMost) => (f64::NEG_INFINITY, value),
+            Some(Side::Below) => (f64::NEG_INFINITY, (value - margin).next_down()),
         };
         Self { quantity, value, low, high }
     }
 
     /// Whether some value from `low` to `high` bears the claim out.
     pub(super) fn meets(self, low: f64, high: f64) -> bool {
-        let noise = if self.quantity == Quantity::Count { 0.0 } else { self.value.abs() * NOISE };
+        let noise = noise(self.quantity, self.value);
         self.low - noise <= high && low <= self.high + noise
     }
+}
+
+fn noise(quantity: Quantity, value: f64) -> f64 {
+    if quantity == Quantity::Count { 0.0 } else { value.abs() * NOISE }
 }
 
 /// The claimed number as the text writes it.
@@ -127,6 +153,13 @@ fn find_numeral(words: &[String], value: f64) -> Option<Numeral> {
             scales.find(|scale| (number * scale - value.abs()).abs() <= value.abs() * NOISE)?;
         Some(Numeral { position, scale })
     })
+}
+
+/// Where a share in words starts, such as "a third".
+fn find_fraction(words: &[String]) -> Option<usize> {
+    let at = words.iter().position(|word| FRACTIONS.contains(&word.trim_end_matches('s')))?;
+    let numerator = words[..at].iter().rev().take_while(|word| NUMERATORS.contains(&word.as_str()));
+    Some(at - numerator.count())
 }
 
 /// How many words the longest of `phrases` has that `words` ends with.
@@ -175,6 +208,9 @@ mod tests {
             (Count, 0.0, "None match", &[0.0], &[1.0]),
             (Count, 900.0, "At least 900 match", &[900.0, 5000.0], &[899.0]),
             (Count, 900.0, "No more than 900 match", &[0.0, 900.0], &[901.0]),
+            (Count, 0.0, "More than 0 match", &[1.0], &[0.0]),
+            (Share, 0.5, "More than half did", &[0.51, 0.9], &[0.5, 0.48]),
+            (Share, 0.67, "Under two-thirds did", &[0.2], &[0.7]),
             (Count, 900.0, "900 were more than 2 hours late", &[912.0], &[5000.0]),
             (Share, 0.33, "A third left Newark", &[1.0 / 3.0, 0.325, 0.335], &[0.34, 0.32]),
             (Share, 0.3, "About 30% did", &[1.0 / 3.0], &[0.36]),
