@@ -1,4 +1,54 @@
 //! How many rows survive these filters, and how do we know?
+//!
+//! headcount counts on Postgres and SQLite within a budget of bytes and time, and only ever reads.
+//! Every count is a [`Figure`]: a number, its interval, and a label that says whether it is exact.
+//!
+//! ```
+//! use headcount::{Constraint, Database, Options, Rate, Request};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("demo.db");
+//! # headcount::create_demo(&path).await?;
+//! # let target = path.to_string_lossy();
+//! // A Postgres URL, or the path of a SQLite file.
+//! let mut database = Database::connect(&target).await?;
+//! let request = Request::new("customers")
+//!     .with(Constraint::verified("country = 'DE'"))
+//!     .with(Constraint::inferred("Likely to come back", Rate::Share(0.2)));
+//! let report = database.measure(&request, &Options::default()).await?;
+//!
+//! let joint = report.joint.ok_or("a predicate failed")?;
+//! assert_eq!((joint.count(), joint.is_measured()), (1_000, true));
+//! assert_eq!(report.fidelity.fidelity_score, Some(0.5));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # Where to start
+//!
+//! | To | Call | For |
+//! | --- | --- | --- |
+//! | List tables and columns | [`Database::tables`], [`Database::describe`] | [`TableSummary`], [`TableDescription`] |
+//! | Count a [`Request`] | [`Database::measure`] | [`Report`] |
+//! | Take a SELECT apart | [`Database::audit`] | [`Report`], with [`Trust`] |
+//! | See what either would read | [`Database::plan`], [`Database::plan_audit`] | [`Plan`] |
+//! | Decide expectations | [`Database::check`] | [`Report::outcome`] |
+//! | Draw rows for a judge | [`Database::sample`] | [`Sample`] |
+//! | Score rates in hand | [`Score::parse`] | [`Score`] |
+//! | Keep and compare reports | [`History::record`], [`Diff::between`] | [`Runs`], [`Diff`] |
+//!
+//! [`Options`] bounds a run, and every failure is an [`Error`] with an [`ErrorCode`]. The futures are
+//! `Send`, and need a Tokio runtime with its time and I/O drivers.
+//!
+//! # Compatibility
+//!
+//! Structs may gain fields and enums variants. So start an input from its constructor or from
+//! `default()` and then set fields, and give each `match` a wildcard arm.
+
+#![warn(missing_debug_implementations, unnameable_types)]
+#![warn(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 mod audit;
 mod check;
@@ -23,13 +73,38 @@ mod sql;
 mod survey;
 mod words;
 
-pub use check::*;
-pub use demo::*;
+// Every name here is kept for ever.
+pub use check::{Baseline, Checks};
+pub use demo::create_demo;
 pub use error::{Error, ErrorCode, Place, Result};
-pub use history::*;
-pub use input::*;
-pub use judge::*;
-pub use model::*;
+pub use history::{Diff, History, RecordedRun, RunFilter, Runs, Trend};
+pub use input::read_input;
+pub use judge::{Judge, Judgments, Sample, Sampling};
 pub use render::{Format, Style};
-pub use score::*;
+pub use score::ScoreOptions;
 pub use survey::Database;
+
+// What is asked.
+pub use model::{
+    Among, Bounds, CallerMarks, Claim, Consequence, Constraint, ConstraintExpect, ConstraintType,
+    Expect, LiftExpect, Rate, RateWord, Request, Zone,
+};
+// How a run may read.
+pub use model::{Cancel, Observer, Options, Plan, PlanStep, Progress, Strategy};
+// What it finds.
+pub use model::{
+    Access, Audited, ConstraintReport, Correlation, Cost, Expectation, Fetch, Figure, Finding,
+    FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Outcome, Pair, RateSource, Report, Source,
+};
+// How far to trust that.
+pub use model::{
+    Action, ActionLevel, Claimant, Inflation, LedgerEntry, Mark, Scorecard, Tag, Trust,
+};
+// The score.
+pub use model::{Fidelity, MergedScore, RateBasis, Score, ScoredConstraint, SubQuestion};
+// The catalog.
+pub use model::{Column, Index, TableDescription, TableSummary};
+// How much a judge varies.
+pub use model::{
+    Comparison, Disagreement, LabelCount, Significance, Spread, SpreadFigure, WordingSpread,
+};

@@ -22,7 +22,7 @@ mod sample;
 mod schema;
 mod score;
 mod spread;
-mod values;
+pub(crate) mod values;
 
 use std::process::ExitCode;
 
@@ -66,6 +66,7 @@ enum Command {
     Check(check::Args),
     History(history::Args),
     Diff(diff::Args),
+    Mcp(mcp::Args),
     Schema(schema::Args),
     Completions(completions::Args),
     Man(man::Args),
@@ -83,6 +84,7 @@ impl Command {
             Self::Check(args) => check::run(args).await,
             Self::History(args) => history::run(args).await,
             Self::Diff(args) => diff::run(args).await,
+            Self::Mcp(args) => mcp::run(args).await,
             Self::Schema(args) => schema::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Man(args) => man::run(args),

@@ -11,7 +11,7 @@ pub(super) fn text(text: &str) -> Result<String, String> {
 }
 
 /// Bytes, such as `32MiB`, `1.5 GB` or `65536`. A unit without its `B` is a power of 1024.
-pub(super) fn size(text: &str) -> Result<u64, String> {
+pub(crate) fn size(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_lowercase();
     let number = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
     let unit = text.strip_prefix(number).unwrap_or_default();
@@ -45,7 +45,7 @@ pub(super) fn time(text: &str) -> Result<Duration, String> {
 }
 
 /// A time above zero, as zero means "no limit" to some and "at once" to others.
-pub(super) fn time_limit(text: &str) -> Result<Duration, String> {
+pub(crate) fn time_limit(text: &str) -> Result<Duration, String> {
     Some(time(text)?).filter(|time| !time.is_zero()).ok_or("a time limit must be above zero".into())
 }
 

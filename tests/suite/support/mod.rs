@@ -2,6 +2,7 @@
 
 #![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part")]
 
+mod agent;
 mod binary;
 mod daemon;
 mod db;
@@ -14,6 +15,7 @@ mod truth;
 
 use std::time::{Duration, Instant};
 
+pub use agent::{Agent, request};
 pub use binary::{Outcome, binary, finding_codes, headcount, peak_memory, process};
 pub use daemon::{Daemon, Folder, free_port, hand_over, unprivileged};
 pub use db::{Db, Engine, events, series};

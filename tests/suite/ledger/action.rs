@@ -1,0 +1,105 @@
+//! The action's level, and specifics that can be followed as they stand.
+
+use serde_json::{Value, json};
+
+use super::{flights, ledger, united};
+use crate::support::{Db, Engine, Outcome, items, process, request};
+
+/// Runs the command that ends the specific which holds `words`.
+#[track_caller]
+fn follow(db: &Db, report: &Value, words: &str, more: &[&str]) -> Outcome {
+    let mut steps = items(&report["action"]["specifics"]).iter().filter_map(Value::as_str);
+    let step = steps.find(|step| step.contains(words));
+    let step = step.unwrap_or_else(|| panic!("no {words} in {:#}", report["action"]));
+    let (_, command) = step.split_once(": headcount ").unwrap();
+    let arguments = shlex::split(&command.replace("$DATABASE_URL", &db.url())).unwrap();
+    Outcome::of(process().args(arguments).args(more)).success()
+}
+
+#[test]
+fn the_confidence_decides_the_level_at_its_thresholds() {
+    let db = flights(Engine::Sqlite);
+    for (evidence, fit, level) in [
+        (1, 3, "do-not-execute"),
+        (1, 4, "proceed-with-safeguards"),
+        (4, 4, "proceed-with-safeguards"),
+        (4, 5, "execute-with-monitoring"),
+    ] {
+        let request = united(json!({"scorecard": {"evidence": evidence, "fit": fit}}));
+        let action = &ledger(&db, &request, &[])["action"];
+        assert_eq!(action["level"], level);
+        assert!(action["specifics"].to_string().contains("headcount measure"), "{action}");
+    }
+}
+
+#[test]
+fn a_finding_holds_the_action_back_whatever_the_confidence() {
+    for engine in Engine::ALL {
+        let db = flights(engine);
+        for (predicate, level, mention) in [
+            ("n > 0", "execute-with-monitoring", "3,000"),
+            ("carrier = 'AA'", "proceed-with-safeguards", "zero-match"),
+            ("carrier = 'ua'", "do-not-execute", "912 rows"),
+        ] {
+            let report = ledger(&db, &request("flights", &[predicate], json!({})), &[]);
+            assert_eq!(report["scorecard"]["confidence"], 0.9);
+            assert_eq!(report["action"]["level"], level);
+            assert!(report["action"].to_string().contains(mention), "{}", report["action"]);
+        }
+    }
+}
+
+#[test]
+fn a_high_consequence_waits_for_the_exact_count_that_its_command_gets() {
+    for engine in Engine::ALL {
+        let db = flights(engine);
+        let rest = json!({"consequence": "high", "scorecard": {"evidence": 5, "fit": 5}});
+        let awkward = ["carrier = 'UA'", "-n < 0 and origin <> '$HOME \"x\" `y`'"];
+        let request = request("flights", &awkward, rest);
+        let guessed = ledger(&db, &request, &["--method", "planner"]);
+        assert_eq!(guessed["action"]["level"], "do-not-execute");
+        assert!(guessed["action"].to_string().contains("ANALYZE"), "{}", guessed["action"]);
+
+        let exact = follow(&db, &guessed, "--method exact", &["--json"]).json();
+        assert_eq!(exact["joint"]["count"], 912);
+        assert_eq!(ledger(&db, &request, &[])["action"]["level"], "execute-with-monitoring");
+    }
+}
+
+#[test]
+fn a_rate_that_was_not_counted_never_clears_a_high_consequence() {
+    let mut request = united(json!({"consequence": "high"}));
+    let unchecked =
+        json!({"type": "verified", "description": "Full", "estimated_survival_rate": 0.5});
+    request["constraints"].as_array_mut().unwrap().push(unchecked);
+    let action = &ledger(&flights(Engine::Sqlite), &request, &[])["action"];
+    assert_eq!(action["level"], "do-not-execute");
+    assert!(action.to_string().contains("give it a `where`"), "{action}");
+}
+
+#[test]
+fn judgment_comes_with_the_command_that_draws_rows_to_judge() {
+    for engine in Engine::ALL {
+        let db = flights(engine);
+        let report = ledger(&db, &united(json!({})), &["--inferred", "Scenic=0.1"]);
+        let rows = follow(&db, &report, "judged", &[]).stdout;
+        assert_eq!(rows.lines().filter(|row| row.contains("\"UA\"")).count(), 100);
+    }
+}
+
+#[test]
+fn the_commands_of_an_audit_run_too() {
+    let joined = "select a.n from flights a join flights b on b.n = a.n + 1 where b.carrier = 'UA'";
+    let both = "select n from flights where n < 10 union all select n from flights where n > 2990";
+    for engine in Engine::ALL {
+        let db = flights(engine);
+        db.execute("create unique index flights_by_n on flights (n)");
+        for sql in [joined, both] {
+            let args = ["--json", "--method", "planner", "--sql", sql];
+            let report = db.run("audit", &args).success().json();
+            let exact = follow(&db, &report, "--method exact", &["--json"]).json();
+            let counted = exact.pointer("/branches/0").unwrap_or(&exact);
+            assert_eq!(counted["joint"]["count"], if sql == joined { 911 } else { 9 });
+        }
+    }
+}
