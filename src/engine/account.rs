@@ -25,13 +25,22 @@ pub(crate) struct Account {
     pub(super) bytes: u64,
     pub(super) statements: u64,
     sql: Vec<String>,
+    last_statement: String,
 }
 
 impl Account {
     pub(super) fn open(options: &Options) -> Self {
         let (started, began_at) = (Instant::now(), jiff::Timestamp::now());
         let options = options.clone();
-        Self { options, started, began_at, bytes: 0, statements: 0, sql: Vec::new() }
+        Self {
+            options,
+            started,
+            began_at,
+            bytes: 0,
+            statements: 0,
+            sql: Vec::new(),
+            last_statement: String::new(),
+        }
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -57,8 +66,14 @@ impl Account {
         let kept = &sql[..sql.floor_char_boundary(STATEMENT_BYTES_KEPT)];
         let kept = if kept.len() < sql.len() { format!("{kept} ...") } else { kept.to_owned() };
         if self.sql.len() < STATEMENTS_KEPT && !self.sql.contains(&kept) {
-            self.sql.push(kept);
+            self.sql.push(kept.clone());
         }
+        self.last_statement = kept;
+    }
+
+    /// The statement that read rows last.
+    pub(crate) fn last_statement(&self) -> &str {
+        &self.last_statement
     }
 
     pub(crate) fn cost(&self) -> Cost {

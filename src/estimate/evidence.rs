@@ -28,6 +28,7 @@ pub(crate) struct Census {
     pub(crate) complete: bool,
     pub(crate) method: Method,
     pub(crate) tally: Tally,
+    pub(crate) statement: String,
 }
 
 /// What a count can't be less or more than. Only this module makes one, from tallies, and nothing

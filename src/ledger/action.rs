@@ -2,7 +2,7 @@
 
 use super::command::Commands;
 use super::entry::{named, quoted};
-use super::figures::{has_unknown_effect, is_sampled, unchecked};
+use super::figures::{has_unknown_effect, is_pinned, is_sampled, unchecked};
 use super::scorecard::has_finding;
 use crate::model::{
     Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType, Finding,
@@ -55,8 +55,8 @@ pub(super) fn decide(
         .extend(guesses.map(|guess| format!("Don't pass on {} as a fact.", quoted(&guess.text))));
     if !has_command {
         let when = match level {
-            ActionLevel::DoNotExecute => "With the faults mended in it, run this again",
-            _ => "If the data may have changed, run this again",
+            ActionLevel::DoNotExecute => "With the faults mended, count again",
+            _ => "If the data may have changed, count again",
         };
         specifics.push(format!("{when}: {}", commands.again()));
     }
@@ -101,15 +101,16 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
         } else {
             ""
         };
-        let otherwise = if high_stakes {
-            "Act inside a transaction, and roll back on any other number."
+        let (expected, other) = if is_pinned(rows) {
+            (words::whole(rows.count()), "any other number")
         } else {
-            "Stop if the number is another."
+            (words::interval(rows), "a number outside that")
         };
+        let stop = if high_stakes { "Act inside a transaction, and roll back" } else { "Stop" };
         signals.push(if rows.rate_source() == RateSource::Estimated {
             "The number of rows is a guess: put a LIMIT on the first run.".to_owned()
         } else {
-            format!("Rows to expect{before}: {}. {otherwise}", words::interval(rows))
+            format!("Rows to expect{before}: {expected}. {stop} on {other}.")
         });
     }
     let scan = report.fetch.filter(|fetch| fetch.access == Access::Scan);
@@ -143,13 +144,10 @@ fn missing_evidence(report: &Report, commands: &Commands<'_>) -> Vec<String> {
     let uncounted = uncounted(report).filter(|constraint| constraint.predicate.is_none());
     steps.extend(uncounted.map(|c| format!("Count what {} removes: give it a `where`.", named(c))));
     let inferred = report.constraints.iter().filter(|c| c.kind == ConstraintType::Inferred);
-    let unjudged: Vec<String> = inferred.filter(|c| c.judged.is_none()).map(named).collect();
+    let unjudged: Vec<_> = inferred.filter(|c| c.judged.is_none()).collect();
     if !unjudged.is_empty() {
-        steps.push(format!(
-            "Have these rows judged for {}, and give the labels to `measure --judgments`: {}",
-            words::list(&unjudged),
-            commands.sample(),
-        ));
+        let step = "Have a sample judged, and give the labels to `measure --judgments`";
+        steps.push(format!("{step}: {}", commands.sample(&unjudged)));
     }
     steps
 }

@@ -1,7 +1,7 @@
 //! Command lines that a reader can paste to get what a report lacks.
 
 use super::figures::verified;
-use crate::model::{Options, Report};
+use crate::model::{ConstraintReport, Options, Report};
 use crate::words;
 
 /// Enough rows to put a middling share within a bit.
@@ -18,8 +18,14 @@ impl Commands<'_> {
         format!("{} --method exact", self.measure())
     }
 
-    pub(super) fn sample(&self) -> String {
-        format!("{} -n {ROWS_TO_JUDGE}", self.line("sample", self.request()))
+    /// Draws rows, with a place for a label on each of `questions`.
+    pub(super) fn sample(&self, questions: &[&ConstraintReport]) -> String {
+        let mut arguments = self.request();
+        arguments.extend(questions.iter().filter_map(|question| {
+            let (text, rate) = (&question.description, question.estimated_survival_rate?);
+            Some(flag("--inferred", &format!("{text}={rate}")))
+        }));
+        format!("{} -n {ROWS_TO_JUDGE}", self.line("sample", arguments))
     }
 
     /// The command that made the report, as far as flags can say it.

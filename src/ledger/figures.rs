@@ -1,47 +1,60 @@
 //! The ledger's lines for the report's own figures.
 
 use super::entry::{Standing, named, quoted, tag_of};
+use super::proof::{self, Rows};
+use crate::measure::Measurement;
 use crate::model::{
     Among, Claimant, ConstraintReport, ConstraintType, Figure, Judged, LedgerEntry, Method,
     RateSource, Report, Request, Tag,
 };
 use crate::{score, words};
 
-/// How much of a statement a basis shows. `cost.sql` has the rest.
-const STATEMENT_COLUMNS: usize = 600;
-
 /// A line for the pool, for each constraint, for the joint, and for what is delivered.
-pub(super) fn entries(request: &Request, report: &Report) -> Vec<LedgerEntry> {
+pub(super) fn entries(
+    request: &Request,
+    report: &Report,
+    measurement: Option<&Measurement>,
+) -> Vec<LedgerEntry> {
+    let line = |rows, figure: Figure, which: &str, bits| {
+        let standing = match figure.rate_source() {
+            RateSource::Measured => {
+                Standing::new(Tag::Fact, proof::basis(measurement, rows, figure), "")
+            }
+            RateSource::Approximated => inferred(report, figure),
+            RateSource::Estimated => guessed(figure),
+        };
+        standing.spanning(figure.width_bits()).entry(worded(figure, which), Claimant::Report, bits)
+    };
     let pool = format!("in the pool, {}", quoted(&report.source.relation));
-    let mut entries = vec![counted(report, report.pool, &pool, &[], None)];
+    let mut entries = vec![line(Rows::Pool, report.pool, &pool, None)];
     for (position, constraint) in report.constraints.iter().enumerate() {
-        let mut entry = of_constraint(report, constraint);
+        let (name, bits) = (named(constraint), constraint.bits);
+        let mut entry = match (&constraint.judged, &constraint.predicate, constraint.figure.get()) {
+            (Some(judged), ..) => of_judged(&name, judged, bits),
+            (_, Some(_), Some(figure)) => {
+                line(Rows::Constraint(position), figure, &format!("meeting {name}"), bits)
+            }
+            _ => uncounted(constraint),
+        };
         // A rate that has a `where` is counted again, and gets a line of its own.
         let asked = request.constraints.get(position).filter(|asked| asked.predicate.is_none());
         entry.stated = asked.and_then(|asked| asked.rate_source).map(tag_of);
         entries.push(entry);
     }
-    let predicates: Vec<&str> = verified(report).filter_map(|c| c.predicate.as_deref()).collect();
-    if let Some(joint) = report.joint.filter(|_| !predicates.is_empty()) {
+    if let Some(joint) = report.joint.filter(|_| verified(report).any(|c| c.predicate.is_some())) {
         let pool = report.pool.count() as f64;
         let bits = (pool > 1.0).then(|| score::bits(joint.count() as f64 / pool, Some(pool)));
         let which = match unchecked(report).next() {
             Some(_) => "meeting every verified constraint that has a `where`",
             None => "meeting every verified constraint",
         };
-        entries.push(counted(
-            report,
-            joint,
-            which,
-            &predicates,
-            bits.map(|b| score::round_to(b, 2)),
-        ));
+        entries.push(line(Rows::Joint, joint, which, bits.map(|b| score::round_to(b, 2))));
     }
     if let Some(delivered) =
         report.delivered.filter(|d| report.joint.is_some_and(|j| differ(*d, j)))
     {
         let left = "left after the injected filters that can be counted";
-        entries.push(counted(report, delivered, left, &predicates, None));
+        entries.push(line(Rows::Delivered, delivered, left, None));
     }
     let matches = report.audited.iter().flat_map(|audited| &audited.matches);
     entries.extend(matches.map(|one| {
@@ -85,14 +98,8 @@ pub(super) fn is_sampled(report: &Report, figure: Figure) -> bool {
     }
 }
 
-fn of_constraint(report: &Report, constraint: &ConstraintReport) -> LedgerEntry {
+fn uncounted(constraint: &ConstraintReport) -> LedgerEntry {
     let (name, bits) = (named(constraint), constraint.bits);
-    if let Some(judged) = &constraint.judged {
-        return of_judged(&name, judged, bits);
-    }
-    if let (Some(predicate), Some(figure)) = (&constraint.predicate, constraint.figure.get()) {
-        return counted(report, figure, &format!("meeting {name}"), &[predicate], bits);
-    }
     if let Some(limit) = constraint.limit {
         let text = format!("At most {} kept by {name}.", words::plural(limit, "row"));
         let standing = Standing::new(Tag::Fact, format!("The limit itself: LIMIT {limit}."), "");
@@ -142,27 +149,19 @@ fn of_judged(name: &str, judged: &Judged, bits: Option<f64>) -> LedgerEntry {
     )
 }
 
-fn counted(
-    report: &Report,
-    figure: Figure,
-    which: &str,
-    predicates: &[&str],
-    bits: Option<f64>,
-) -> LedgerEntry {
+fn worded(figure: Figure, which: &str) -> String {
     let (number, interval) = (words::digits(figure), words::interval(figure));
-    let (text, standing) = match figure.rate_source() {
-        RateSource::Measured => (
-            format!("Rows {which}: exactly {number}."),
-            Standing::new(Tag::Fact, proof(report, figure, predicates), ""),
-        ),
-        RateSource::Approximated => {
-            (format!("Rows {which}: about {number} ({interval})."), inferred(report, figure))
-        }
-        RateSource::Estimated => {
-            (format!("A guess at the rows {which}: perhaps {number}."), guessed(figure))
-        }
-    };
-    standing.spanning(figure.width_bits()).entry(text, Claimant::Report, bits)
+    match figure.rate_source() {
+        RateSource::Measured => format!("Rows {which}: exactly {number}."),
+        RateSource::Estimated => format!("A guess at the rows {which}: perhaps {number}."),
+        _ if is_pinned(figure) => format!("Rows {which}: very likely {number}."),
+        _ => format!("Rows {which}: about {number} ({interval})."),
+    }
+}
+
+/// Whether the interval holds one number, as when a limit cuts it.
+pub(super) fn is_pinned(figure: Figure) -> bool {
+    figure.high() == Some(figure.low())
 }
 
 fn inferred(report: &Report, figure: Figure) -> Standing {
@@ -193,26 +192,4 @@ fn guessed(figure: Figure) -> Standing {
         _ => "It rests on a rate that was guessed, not counted.",
     };
     Standing::new(Tag::Guess, basis, format!("Logic alone says {}.", words::interval(figure)))
-}
-
-/// The statement behind an exact figure. Where several counted its predicates, it says so.
-fn proof(report: &Report, figure: Figure, predicates: &[&str]) -> String {
-    let tests_all = |sql: &&String| predicates.iter().all(|predicate| sql.contains(predicate));
-    let mut statements: Vec<&String> = report.cost.sql.iter().filter(tests_all).collect();
-    if statements.is_empty() {
-        statements = report.cost.sql.iter().collect();
-    }
-    let how = match figure.method() {
-        Method::Derived => "Follows from exact counts",
-        Method::Index => "Counted through an index",
-        _ => "Counted exactly",
-    };
-    let shown = |sql: &str| words::shorten(&words::plain(sql), STATEMENT_COLUMNS);
-    match statements[..] {
-        [] => format!("{how}, with no rows to read."),
-        [only] => format!("{how}: {}", shown(only)),
-        [first, ..] => {
-            format!("{how}, by the statements in `cost.sql`, the first of them: {}", shown(first))
-        }
-    }
 }

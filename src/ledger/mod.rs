@@ -8,6 +8,7 @@ mod claims;
 mod command;
 mod entry;
 mod figures;
+mod proof;
 mod reading;
 mod riders;
 mod scorecard;
@@ -18,7 +19,7 @@ pub(crate) use riders::riders;
 
 use crate::Result;
 use crate::measure::Measurement;
-use crate::model::{Claimant, Inflation, LedgerEntry, Options, Report, Request, Trust};
+use crate::model::{Claimant, Inflation, LedgerEntry, Options, Report, Request, Tag, Trust};
 use crate::survey::Run;
 
 /// Holds the request's claims against the data, and fills `report.trust` for an audit or under
@@ -39,28 +40,28 @@ pub(crate) async fn assess(
     crate::findings::sort(&mut report.findings);
     report.cost = run.cost();
     if run.options().ledger || report.audited.is_some() {
-        report.trust = Some(trust(request, run.options(), report, entries));
+        let mut ledger = figures::entries(request, &measurement.report, Some(measurement));
+        ledger.extend(entries);
+        measurement.report.trust = Some(trust(request, run.options(), &measurement.report, ledger));
     }
     Ok(())
 }
 
 /// Brings `report.trust`, if there is one, up to date with the report's rates and findings. The
-/// verdicts on the caller's claims stand.
+/// verdicts on the caller's claims stand, and so does the basis of each fact.
 pub(crate) fn reassess(request: &Request, options: &Options, report: &mut Report) {
-    if let Some(Trust { mut ledger, .. }) = report.trust.take() {
-        ledger.retain(|entry| entry.claimant == Claimant::Caller);
-        report.trust = Some(trust(request, options, report, ledger));
+    let Some(Trust { ledger: earlier, .. }) = report.trust.take() else { return };
+    let mut ledger = figures::entries(request, report, None);
+    for fact in ledger.iter_mut().filter(|entry| entry.tag == Tag::Fact) {
+        if let Some(same) = earlier.iter().find(|entry| entry.text == fact.text) {
+            fact.basis.clone_from(&same.basis);
+        }
     }
+    ledger.extend(earlier.into_iter().filter(|entry| entry.claimant == Claimant::Caller));
+    report.trust = Some(trust(request, options, report, ledger));
 }
 
-/// Fills `report.trust` for a report that no single survey made. It checks no claims.
-pub(crate) fn appraise(request: &Request, options: &Options, report: &mut Report) {
-    report.trust = Some(trust(request, options, report, Vec::new()));
-}
-
-fn trust(request: &Request, options: &Options, report: &Report, claims: Vec<LedgerEntry>) -> Trust {
-    let mut ledger = figures::entries(request, report);
-    ledger.extend(claims);
+fn trust(request: &Request, options: &Options, report: &Report, ledger: Vec<LedgerEntry>) -> Trust {
     let inflation = ledger.iter().filter_map(inflation).collect();
     let scorecard = scorecard::score(report, &ledger, request.scorecard.unwrap_or_default());
     let action = action::decide(request, options, report, &ledger, &scorecard);

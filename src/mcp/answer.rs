@@ -2,8 +2,8 @@
 //! neither its SQL nor the database's address, reaches an agent by default.
 
 use headcount::{
-    Claimant, ConstraintReport, Error, Finding, FindingCode, Level, Options, Outcome, RateSource, Report,
-    Strategy, TableSummary, Trust,
+    Claimant, ConstraintReport, Error, Finding, FindingCode, Level, Options, Outcome, RateSource,
+    Report, Strategy, TableSummary, Trust,
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};

@@ -235,7 +235,8 @@ impl<'a> Survey<'a> {
             }
         };
         tally.merge(reading.groups);
-        evidence.censuses.push(Census { given, tested, complete, method, tally });
+        let statement = self.engine.account().last_statement().into();
+        evidence.censuses.push(Census { given, tested, complete, method, tally, statement });
     }
 
     async fn rest(&self) {

@@ -5,7 +5,7 @@ mod claims;
 
 use serde_json::{Value, json};
 
-use crate::support::{Db, Engine, items, request, series};
+use crate::support::{Db, Engine, big, items, request, series};
 
 /// 912 of 3,000 flights are `UA`. A third of those left `EWR`, and their delay averages 181.5.
 fn flights(engine: Engine) -> Db {
@@ -51,8 +51,23 @@ fn an_exact_count_is_a_fact_whose_basis_is_the_statement() {
         }
         assert_eq!((marks(&report), &report["scorecard"]["confidence"]), ([5, 1, 5], &json!(0.9)));
         assert_eq!(report["action"]["level"], "execute-with-monitoring");
-        assert!(report["action"]["specifics"].to_string().contains("exactly 912"));
+        assert!(report["action"]["specifics"].to_string().contains("expect: 912."));
         assert!(db.measure(&["--from", "flights"]).get("ledger").is_none());
+    }
+}
+
+#[test]
+fn a_count_through_an_index_is_not_credited_to_the_sample() {
+    for engine in Engine::ALL {
+        let db = big(engine);
+        db.execute("create index big_by_n on big (n); analyze;");
+        let request = request("big", &["n % 2 = 0", "n between 11 and 20"], json!({}));
+        let report = ledger(&db, &request, &["--max-read", "1MiB"]);
+        assert_eq!(column(&report["ledger"], "tag")[1..], ["inference", "fact", "fact"]);
+        for basis in &column(&report["ledger"], "basis")[2..] {
+            let (_, filter) = basis.split_once(" WHERE ").unwrap();
+            assert!(filter.contains("n between 11 and 20") && !basis.contains("luck"), "{basis}");
+        }
     }
 }
 

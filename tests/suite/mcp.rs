@@ -27,15 +27,6 @@ fn shop(engine: Engine) -> Db {
     Db::new(engine, &setup)
 }
 
-/// A table `big` of about 5 MiB, in which `n` runs from 1 to 20,000.
-fn big(engine: Engine) -> Db {
-    let (padding, rows) = ("x".repeat(220), series(20_000));
-    Db::new(
-        engine,
-        &format!("create table big as select n, '{padding}' as pad from {rows}; analyze;"),
-    )
-}
-
 /// A call of which `total < 5` lets 100 orders through.
 fn cheap_orders() -> Value {
     request("orders", &["total < 5"], json!({}))

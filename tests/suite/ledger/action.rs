@@ -98,8 +98,10 @@ fn the_commands_of_an_audit_run_too() {
             let args = ["--json", "--method", "planner", "--sql", sql];
             let report = db.run("audit", &args).success().json();
             let exact = follow(&db, &report, "--method exact", &["--json"]).json();
-            let counted = exact.pointer("/branches/0").unwrap_or(&exact);
-            assert_eq!(counted["joint"]["count"], if sql == joined { 911 } else { 9 });
+            assert_eq!(
+                exact["joint"]["count"],
+                db.count(&format!("select count(*) from ({sql}) q"))
+            );
         }
     }
 }

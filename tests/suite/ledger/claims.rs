@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{column, flights, ledger, united};
-use crate::support::{Db, Engine, finding_codes, items, request, series};
+use crate::support::{Engine, big, finding_codes, items, request};
 
 /// The claim's tag, and the level of the finding that contradicts it, if one does.
 #[track_caller]
@@ -78,11 +78,9 @@ fn a_number_is_checked_to_the_precision_in_which_it_was_stated() {
 #[test]
 fn a_sample_makes_an_inference_at_best() {
     for engine in Engine::ALL {
-        let (padding, rows) = ("x".repeat(220), series(20_000));
-        let setup = format!("create table t as select n, '{padding}' as pad from {rows}; analyze;");
-        let db = Db::new(engine, &setup);
+        let db = big(engine);
         let args = ["--max-read", "1MiB"];
-        let plain = ledger(&db, &request("t", &["n % 4 = 0"], json!({})), &args);
+        let plain = ledger(&db, &request("big", &["n % 4 = 0"], json!({})), &args);
         assert_eq!(column(&plain["ledger"], "tag")[1..], ["inference"; 2]);
         assert_eq!(plain["scorecard"]["fit"]["mark"], 4);
 
@@ -96,7 +94,7 @@ fn a_sample_makes_an_inference_at_best() {
             (fact("A far mean", json!({"mean": 44, "of": "n % 12"})), FALLS),
         ];
         let claims: Vec<_> = cases.iter().map(|(claim, _)| claim).collect();
-        let report = ledger(&db, &request("t", &["n % 4 = 0"], json!({"claims": claims})), &args);
+        let report = ledger(&db, &request("big", &["n % 4 = 0"], json!({"claims": claims})), &args);
         for (claim, expected) in &cases {
             assert_eq!(verdict(&report, claim), *expected, "{claim}: {:#}", report["ledger"]);
         }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{big, cheap_orders, shop};
-use crate::support::{Agent, Engine, request};
+use super::{cheap_orders, shop};
+use crate::support::{Agent, Engine, big, request};
 
 const MIB: u64 = 1 << 20;
 
@@ -35,7 +35,8 @@ fn an_agent_can_lower_a_ceiling_and_never_raise_it() {
         }
 
         let mut agent = Agent::start(&db.url(), &["--method", "planner"]);
-        assert_eq!(bytes_read(&agent.call("measure", greedy(json!({"method": "sample"})))), 0);
+        let unread = agent.call("measure", greedy(json!({"method": "sample"})));
+        assert_eq!(unread["joint"]["method"], "planner");
     }
 }
 

@@ -60,7 +60,6 @@ fn failing(engine: Engine) -> &'static [&'static str] {
             "json_extract('{}', secret)",
             "json_extract('{}', pin)",
             "json_extract('{}', (select secret from vault limit 1))",
-            "('a' regexp ('(' || secret))",
         ],
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{big, shop};
-use crate::support::{Agent, Engine, finding_codes, request};
+use super::shop;
+use crate::support::{Agent, Engine, big, finding_codes, request};
 
 /// The length of `value` as a client writes it that puts a space after commas and colons.
 fn characters(value: &Value) -> usize {

@@ -40,6 +40,15 @@ pub fn events(rows: u64) -> String {
     format!("(select n, n % 10 as d, '{}' as pad from {}) events", "x".repeat(100), series(rows))
 }
 
+/// A table `big` of about 5 MiB, in which `n` runs from 1 to 20,000.
+pub fn big(engine: Engine) -> Db {
+    let (padding, rows) = ("x".repeat(220), series(20_000));
+    Db::new(
+        engine,
+        &format!("create table big as select n, '{padding}' as pad from {rows}; analyze;"),
+    )
+}
+
 enum Home {
     Postgres { server: Arc<Server>, name: String },
     Sqlite(PathBuf),

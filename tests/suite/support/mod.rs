@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 pub use agent::{Agent, request};
 pub use binary::{Outcome, binary, finding_codes, headcount, peak_memory, process};
 pub use daemon::{Daemon, Folder, free_port, hand_over, unprivileged};
-pub use db::{Db, Engine, events, series};
+pub use db::{Db, Engine, big, events, series};
 pub use figure::{Figure, assert_coherent, items, members, q_error};
 pub use meter::{assert_within_budget, buffers_touched, metered};
 pub use pooler::Pooler;
