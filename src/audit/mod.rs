@@ -18,6 +18,7 @@ mod reading;
 mod sets;
 
 use crate::measure::{plan_in, require_rates};
+use crate::sql::Predicate;
 use crate::survey::Run;
 use crate::{Database, Method, Options, Plan, PlanStep, Report, Request, Result, Strategy, words};
 use examine::{Job, examine};
@@ -75,6 +76,10 @@ impl Database {
 async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Report> {
     let brief = Brief::of(request)?;
     let mut opened = Opened::open(run, sql, request).await?;
+    let asked = request.iter().flat_map(|request| &request.constraints);
+    let asked =
+        asked.filter_map(|one| Predicate::parse(one.predicate.as_ref()?, run.dialect()).ok());
+    run.keep_to_tables(&asked.collect::<Vec<_>>())?;
     keys::discover(run, &mut opened).await?;
     match sets::branches(&opened) {
         Some(branches) => sets::examine_all(run, &opened, &branches, brief).await,

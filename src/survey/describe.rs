@@ -36,13 +36,9 @@ impl Database {
 }
 
 impl Run<'_> {
-    pub(super) fn keep_to_tables(
-        &self,
-        subject: &Subject,
-        expressions: &[Predicate],
-    ) -> Result<()> {
-        let opened = self.relations.iter().find(|(_, known)| known.handle == subject.handle);
-        match self.options.tables.as_ref().zip(opened) {
+    pub(crate) fn keep_to_tables(&self, expressions: &[Predicate]) -> Result<()> {
+        // Each relation was checked as it was opened, so any will do.
+        match self.options.tables.as_ref().zip(self.relations.first()) {
             Some((allowed, (relation, _))) => sql::keep_to_tables(allowed, relation, expressions),
             None => Ok(()),
         }

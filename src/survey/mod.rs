@@ -86,7 +86,7 @@ impl Run<'_> {
     /// Has the database check SQL against the subject without running it: names, types, volatility.
     /// `survey` does this itself for its predicates.
     pub(crate) async fn vet(&mut self, subject: &Subject, expressions: &[Predicate]) -> Result<()> {
-        self.keep_to_tables(subject, expressions)?;
+        self.keep_to_tables(expressions)?;
         for expression in expressions {
             self.engine
                 .vet(subject, expression)

@@ -42,7 +42,7 @@ impl<'a> Survey<'a> {
                 format!("One run can count {} conditions, not {}.", Set::CAPACITY, all.len());
             return Err(Error::new(ErrorCode::LimitExceeded, message, "Split the request."));
         }
-        run.keep_to_tables(subject, &all)?;
+        run.keep_to_tables(&all)?;
         let account = run.engine.account();
         let allowance = (account.bytes_left() as f64 * question.share.clamp(0.0, 1.0)) as u64;
         let limit = account.bytes().saturating_add(allowance);
