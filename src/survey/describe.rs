@@ -1,6 +1,6 @@
 //! Names and sizes from the catalog, and the operator's list of the tables that may be named.
 
-use super::{Database, Run, Subject};
+use super::{Database, Run};
 use crate::model::{Options, TableDescription, TableSummary};
 use crate::sql::{self, Predicate, Relation};
 use crate::{Error, ErrorCode, Result, words};
