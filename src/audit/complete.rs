@@ -37,7 +37,7 @@ impl Draft {
         });
         let is_idle = main.limit.as_ref().is_some_and(|limit| limit.idle);
         report.findings.retain(|own| {
-            !self.is_noise(own, &placed) && !(is_idle && own.code == FindingCode::Truncated)
+            !(self.is_noise(own, &placed) || (is_idle && own.code == FindingCode::Truncated))
         });
         for finding in placed {
             // The report's own survey may have seen what a NULL in a subquery does to a constraint.

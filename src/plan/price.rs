@@ -10,6 +10,9 @@ const ROW_MARGIN: f64 = 1.25;
 const SURPRISE: f64 = 4.0;
 /// With fewer rows than this, a sample says next to nothing.
 const LEAST_ROWS: f64 = 16.0;
+/// A plan prices a lookup at all its matches, though EXISTS stops at the first. So a row that seems
+/// this many times too dear still gets a pilot, which learns what it really costs.
+const OVERPRICING: f64 = 4.0;
 /// The fewest rows worth testing in a unit whose page is being read anyway.
 const LEAST_UNIT_ROWS: f64 = 3.0;
 /// A subquery that is read once in each statement may take this share of the bytes, or less than
@@ -114,6 +117,8 @@ impl<'a> Price<'a> {
         let least = |tested: Set| {
             self.forecast.overhead(tested).over(if self.row_bytes.is_some() {
                 0.0
+            } else if self.needs_pilot(tested) {
+                LEAST_ROWS / OVERPRICING
             } else {
                 LEAST_ROWS
             })

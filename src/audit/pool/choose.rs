@@ -67,7 +67,7 @@ fn summed_source(block: &Block) -> Option<&Source> {
     let aggregates = block.measures.iter().flat_map(|output| Aggregate::all_in(&output.expr));
     let distinct = aggregates.filter(|one| one.distinct).filter_map(|one| {
         let (source, column) = block.column(one.value.as_ref()?)?;
-        (source.table.identity.as_ref()? == &[column.name.clone()]).then_some(source)
+        (source.table.identity.as_ref()? == std::slice::from_ref(&column.name)).then_some(source)
     });
     let meant: Vec<_> = counted.chain(distinct).filter(|source| source.can_be_pool()).collect();
     let finest = block.finest();
