@@ -30,6 +30,7 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let mut options = Options::default();
+    options.ledger = args.output.format() == Format::Html;
     options.observer = progress::start();
     options.cancel = interrupt::switch();
     let path = args.keep.map_or_else(temporary_path, Ok)?;

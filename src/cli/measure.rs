@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use headcount::Result;
+use headcount::{Format, Result};
 
 use super::judge::JudgeArgs;
 use super::record::RecordArgs;
@@ -27,7 +27,7 @@ pub(super) struct Args {
     #[command(flatten)]
     output: OutputArgs,
 
-    /// Add the ledger of claims, the scorecard and the action
+    /// Add the ledger of claims, the scorecard and the action; an HTML page always has them
     #[arg(long, help_heading = "Output")]
     ledger: bool,
 
@@ -42,7 +42,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let request = args.request.request()?;
     let rates = args.judge.rates()?;
     let (mut database, mut options) = args.database.connect().await?;
-    options.ledger = args.ledger;
+    options.ledger = args.ledger || args.output.format() == Format::Html;
     if args.database.dry_run {
         let plan = rates.plan(&mut database, &request, &options).await?;
         args.output.show(|format, style| plan.render(format, style))?;

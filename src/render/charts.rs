@@ -58,7 +58,14 @@ pub(super) struct Square {
 
 /// The figures that a reader would quote.
 pub(super) fn headline(report: &Report) -> Chart {
-    let score = Cell::from(score_percent(report.fidelity.fidelity_score));
+    let percent = score_percent(report.fidelity.fidelity_score);
+    let is_judged = report.fidelity.inferred_bits.is_some_and(|bits| bits > 0.0);
+    let score = match report.fidelity_range {
+        Some([low, high]) if low < high || is_judged => {
+            Cell::new(RateSource::Approximated, format!("~{percent}"))
+        }
+        _ => Cell::from(percent),
+    };
     let counts =
         [("Pool", Some(report.pool)), ("Matching", report.joint), ("Delivered", delivered(report))];
     let counts = counts.into_iter().filter_map(|(name, rows)| Some((name, Cell::figure(rows?))));

@@ -6,7 +6,7 @@ use headcount::{Format, Report, Request, Style};
 use insta::assert_snapshot;
 use unicode_width::UnicodeWidthStr;
 
-use crate::support::{Outcome, headcount};
+use crate::support::{Db, Engine, Outcome, headcount};
 
 const FOR_PEOPLE: [Format; 4] = [Format::Table, Format::Brief, Format::Markdown, Format::Html];
 const RATES: &str = r#"{"pool_size": 1e6, "constraints": [
@@ -53,6 +53,13 @@ fn sentences() {
 #[test]
 fn markdown() {
     assert_snapshot!("markdown-complete", show(&reports::complete(), Format::Markdown));
+}
+
+#[test]
+fn a_page_has_the_ledger_unasked() {
+    let db = Db::new(Engine::Sqlite, "create table t as select 1 as n union select 2;");
+    let page = db.run("measure", &["--from", "t", "--where", "n > 1", "--format", "html"]);
+    assert!(page.success().stdout.contains("<h2>Ledger</h2>"));
 }
 
 #[test]
