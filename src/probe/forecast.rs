@@ -28,6 +28,8 @@ pub(crate) struct Outlook {
     /// It mentions a column by which rows can be found, or ruled out.
     pub(crate) indexed: bool,
     pub(crate) subquery: bool,
+    /// A policy may hide rows from its subquery.
+    pub(crate) row_security: bool,
     pub(crate) overhead: Overhead,
     /// It raised this error while it was being planned.
     pub(crate) failure: Option<String>,

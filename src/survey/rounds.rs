@@ -58,7 +58,8 @@ impl<'a> Survey<'a> {
             failures: failures
                 .filter_map(|(position, outlook)| Some((position, outlook.failure.clone()?)))
                 .collect(),
-            row_security: subject.row_security,
+            row_security: subject.row_security
+                || forecast.outlooks.iter().any(|outlook| outlook.row_security),
             zone_assumed: subject.zone_assumed,
             exact_bytes: subject.size.bytes,
             ..Caveats::default()

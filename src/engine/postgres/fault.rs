@@ -123,7 +123,7 @@ impl Fault {
     }
 }
 
-const NOT_PERMITTED: &str = "42501";
+pub(super) const NOT_PERMITTED: &str = "42501";
 const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 pub(super) fn locked(message: &str) -> Error {

@@ -41,6 +41,7 @@ impl Reader {
                 if expressions.value == Some(position) { Role::Number } else { Role::Condition };
             let outlook = match self.vet(subject, table, expression, role).await? {
                 Ok(plan) => Outlook {
+                    row_security: self.looks_through_a_policy(table, expression).await?,
                     overhead: self.hidden_reads(subject, table, expression, allowance).await?,
                     ..outlook(subject, table, expression, &plan, analysed.as_deref())
                 },

@@ -58,7 +58,11 @@ impl Reader {
                 table.pages = self.pages_through(lenses, &plan).await?;
             }
         }
-        let subject = self.subject(relation, &table, &plan, handle);
+        let mut subject = self.subject(relation, &table, &plan, handle);
+        if !table.entry.is_stored() {
+            let select = format!("SELECT 1 FROM {}", table.from);
+            subject.row_security = self.meets_a_policy(&select).await?;
+        }
         Ok((table, subject))
     }
 
@@ -182,7 +186,7 @@ impl Reader {
             },
             stoppable: table.unsized_row_bytes.is_some(),
             narrowed: entry.row_security || !entry.is_stored(),
-            row_security: entry.row_security || (!entry.is_stored() && self.is_secured(plan)),
+            row_security: entry.row_security,
             zone_assumed: server.zone.is_none(),
         }
     }

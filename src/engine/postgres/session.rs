@@ -162,12 +162,16 @@ impl Session {
                 Err(Fault::Fatal(error))
             }
             Err(fault) => {
-                self.settled = None;
-                self.command("ROLLBACK TO headcount".to_owned()).await?;
+                self.roll_back().await?;
                 Err(fault)
             }
             done => done,
         }
+    }
+
+    async fn roll_back(&mut self) -> Result<()> {
+        self.settled = None;
+        self.command("ROLLBACK TO headcount".to_owned()).await.map(drop)
     }
 
     /// Runs a statement, and hands over its rows as they come.
@@ -206,6 +210,18 @@ impl Session {
         query: Query,
     ) -> Result<Vec<T>> {
         self.json(query, Steering::None).await.map_err(|fault| fault.explain(&self.account))
+    }
+
+    /// Runs a statement with `row_security` off, which makes it fail where a policy would apply.
+    pub(super) async fn without_policies(&mut self, query: Query) -> Result<(), Fault> {
+        let until = self.account.catalog_deadline();
+        self.keep_locks();
+        self.ready(Steering::None, until).await?;
+        self.command("SET LOCAL row_security TO off".to_owned()).await?;
+        let (connection, watch) = self.watched(until)?;
+        let outcome = watch.over(query.execute(connection)).await;
+        self.recover(outcome).await?;
+        Ok(self.roll_back().await?)
     }
 
     /// The name and the type's number of each column that a statement would give.

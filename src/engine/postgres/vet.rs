@@ -68,6 +68,28 @@ impl Reader {
         self.plan(query(&trial.sql), Steering::None).await
     }
 
+    /// Whether a policy hides rows from a SELECT that is known to plan. Its plan can't tell: a
+    /// policy may be a parent's, bind a view's owner and not this role, or remove a scan outright.
+    pub(super) async fn meets_a_policy(&mut self, select: &str) -> Result<bool> {
+        match self.session.without_policies(query(format!("{EXPLAIN}{select}"))).await {
+            Err(fault) if fault.code() == fault::NOT_PERMITTED => Ok(true),
+            outcome => self.unless_refused(outcome).map(|_| false),
+        }
+    }
+
+    /// The same for the tables that an expression's subqueries read.
+    pub(super) async fn looks_through_a_policy(
+        &mut self,
+        table: &Table,
+        expression: &Predicate,
+    ) -> Result<bool> {
+        if !expression.has_subquery() {
+            return Ok(false);
+        }
+        let (from, text) = (&table.from, expression.text());
+        self.meets_a_policy(&format!("SELECT 1 FROM {from} WHERE (\n{text}\n) IS NOT NULL")).await
+    }
+
     /// Says what is wrong with the user's text, and where.
     pub(super) async fn blame(
         &mut self,
