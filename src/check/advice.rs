@@ -74,6 +74,11 @@ impl Reading {
                 "{NO_SAMPLE} An index on the condition can, and so can {exact} and stops at the \
                  first row too many. Add --pace on a busy server."
             ),
+            (Remedy::ProveAll, _) => format!(
+                "No sample can prove that every row meets it. Ask for `max: 0` of the opposite \
+                 condition, which one row refutes and an index or a constraint can prove, or use \
+                 {exact}."
+            ),
             (_, Strategy::Planner) => {
                 "--method planner reads no rows, and so proves little. Leave it out.".to_owned()
             }

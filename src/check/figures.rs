@@ -35,7 +35,12 @@ pub(super) fn of_constraint(
         match Observed::rate(constraint, report.pool) {
             Some(rate) => {
                 let found = rate_in_words(rate, report.pool);
-                asked.hold(rate.span, bounds, found, vec![rows, Rows::Pool])
+                let gate = asked.hold(rate.span, bounds, found, vec![rows, Rows::Pool]);
+                let asks_for_all = bounds.min == Some(1.0) && constraint.judged.is_none();
+                match gate.outcome {
+                    Outcome::Inconclusive if asks_for_all => gate.with(Remedy::ProveAll),
+                    _ => gate,
+                }
             }
             None => without_figure(asked, constraint),
         }
@@ -62,12 +67,30 @@ pub(super) fn of_request(expect: &Expect, report: &Report) -> Vec<Gate> {
         counted("expect.pool", "the pool's size", bounds, Some(report.pool), Rows::Pool)
     }));
     gates.extend(expect.joint.map(|bounds| {
-        counted("expect.joint", "the joint count", bounds, report.joint, Rows::Joint)
+        let gate = counted("expect.joint", "the joint count", bounds, report.joint, Rows::Joint);
+        unless_incomplete(gate, bounds, report)
     }));
     gates.extend(expect.lift.iter().enumerate().map(|(at, expect)| lift(at, expect, report)));
     gates.extend(expect.fidelity.map(|bounds| fidelity(bounds, report)));
     gates.extend(expect.rate_source.map(|weakest| labels(weakest, report)));
     gates
+}
+
+/// A verified constraint with no `where` could remove any of the rows, so the count without it is
+/// only a ceiling: it can't meet a minimum, or break a maximum.
+fn unless_incomplete(gate: Gate, bounds: Bounds, report: &Report) -> Gate {
+    let mut constraints = report.constraints.iter();
+    let left_out =
+        constraints.find(|it| it.kind == ConstraintType::Verified && it.predicate.is_none());
+    let Some((left_out, joint)) = left_out.zip(report.joint) else { return gate };
+    let ceiling = Span { low: 0.0, ..Span::count(joint) };
+    if gate.outcome == Outcome::Inconclusive || ceiling.against(bounds) == gate.outcome {
+        return gate;
+    }
+    let found = format!("{}, before {}", phrase::rows(joint), phrase::name(left_out));
+    gate.into_asked()
+        .answer(Outcome::Inconclusive, found)
+        .advising("That constraint was not counted. Give it a `where`, or call it inferred.")
 }
 
 fn count(asked: Asked, figure: Figure, bounds: Bounds, rows: Rows) -> Gate {
@@ -77,9 +100,14 @@ fn count(asked: Asked, figure: Figure, bounds: Bounds, rows: Rows) -> Gate {
 /// An exact rate comes with its counts, as rounding may make it look equal to the bound it missed.
 fn rate_in_words(rate: Observed, pool: Figure) -> String {
     let share = phrase::span(rate.span, words::percent);
-    match rate.rows.filter(|_| rate.span.is_point()) {
-        Some(rows) => format!("{share} ({} of {})", words::count(rows), words::rows(pool)),
-        None => share,
+    match rate.rows {
+        Some(rows) if rate.span.is_point() => {
+            format!("{share} ({} of {})", words::count(rows), words::rows(pool))
+        }
+        Some(rows) if rate.is_blind && rate.span.low > 0.0 => {
+            format!("at least {}, from {}", words::percent(rate.span.low), phrase::rows(rows))
+        }
+        _ => share,
     }
 }
 

@@ -34,6 +34,8 @@ pub(super) enum Remedy {
     Exact,
     /// Only an exact count would, as the gate asks for no rows at all.
     ProveZero,
+    /// The same, as the gate asks for every row.
+    ProveAll,
     /// Reading more is not the answer.
     Other(String),
 }
@@ -103,6 +105,11 @@ impl Gate {
     /// Whether it has failed, whatever further reading finds.
     pub(super) fn is_lost(&self) -> bool {
         self.outcome == Outcome::Fail && self.needs == Needs::Nothing
+    }
+
+    /// The question alone, to be answered afresh.
+    pub(super) fn into_asked(self) -> Asked {
+        Asked::new(self.key, self.expected)
     }
 
     pub(super) fn into_expectation(self, help: Option<String>) -> Expectation {

@@ -49,6 +49,7 @@ pub(crate) fn rows(rows: Figure) -> String {
         _ if rows.is_measured() => words::rows(rows),
         (Method::Sample, 0) => format!("no row in the sample ({} in all)", words::interval(rows)),
         (Method::Scan, seen) => format!("{} before the scan stopped", words::plural(seen, "row")),
+        (Method::Planner, seen @ 1..) => format!("at least {}", words::plural(seen, "row")),
         _ => format!("{} ({})", words::rows(rows), words::interval(rows)),
     }
 }

@@ -107,7 +107,7 @@ impl Runs {
         let mut page = Page::default();
         page.table(table);
         if self.runs.is_empty() {
-            page.text(Tone::Plain, "No runs. Add --record to measure, audit or check to keep one.");
+            page.text(Tone::Plain, "No runs match. A run is kept only when it is given --record.");
         }
         page
     }

@@ -38,6 +38,13 @@ pub(super) fn is_folder(path: &Path) -> bool {
     path != "-" && path.is_dir()
 }
 
+/// The path from the root of the repository that GitHub Actions checked out. An annotation needs
+/// that one, whichever folder the step runs in.
+pub(super) fn in_workspace(path: &Path) -> Option<PathBuf> {
+    let root = fs::canonicalize(std::env::var_os("GITHUB_WORKSPACE")?).ok()?;
+    Some(path.canonicalize().ok()?.strip_prefix(root).ok()?.to_owned())
+}
+
 /// Links to folders are not followed, as they may form a loop. Hidden files belong to other tools.
 fn walk(folder: &Path, found: &mut Vec<Found>) {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);

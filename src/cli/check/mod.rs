@@ -7,7 +7,8 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use headcount::{
-    Baseline, Checks, Database, ErrorCode, Format, Options, Outcome, Request, Result, read_input,
+    Baseline, Checks, Database, Error, ErrorCode, Format, Options, Outcome, Request, Result,
+    read_input,
 };
 
 use super::output::{error_style, print, style, tell};
@@ -119,7 +120,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     // A database that can't be reached is the same error for every request.
     errors.dedup();
     errors.iter().for_each(|error| tell(&error.render(Format::Table, error_style())));
-    print(&args.render(&checks))?;
+    print(&args.render(&checks, &errors))?;
     for report in checks.reports() {
         args.record.keep(report).await;
     }
@@ -174,7 +175,10 @@ impl Args {
             return vec![Input { file: None, text: String::new(), request }];
         }
         let read = |(path, found): files::Found| {
-            let (file, text) = (name(&path), found.and_then(|()| read_input(&path)));
+            let annotated = self.output.form() == Form::Github;
+            let in_repository = annotated.then(|| files::in_workspace(&path)).flatten();
+            let file = name(in_repository.as_deref().unwrap_or(&path));
+            let text = found.and_then(|()| read_input(&path));
             let request = (text.as_deref().map_err(Clone::clone))
                 .and_then(|text| self.flags.add_to(Request::parse(text, file.as_deref())?));
             Input { file, text: text.unwrap_or_default(), request }
@@ -187,7 +191,8 @@ impl Args {
         self.requests.len() <= 1 && !self.requests.iter().any(|path| files::is_folder(path))
     }
 
-    fn render(&self, checks: &Checks) -> String {
+    /// `errors` are the distinct ones.
+    fn render(&self, checks: &Checks, errors: &[&Error]) -> String {
         let no_report = checks.reports().next().is_none();
         match self.output.form() {
             Form::Junit => checks.to_junit(),
@@ -195,6 +200,8 @@ impl Args {
             // Standard error has said it all.
             Form::Table | Form::Brief if no_report && self.is_single() => String::new(),
             form if self.is_single() => checks.render_single(form.format(), style()),
+            // One cause stopped everything, which is an error like any other command's.
+            Form::Json if no_report && errors.len() == 1 => errors[0].render(Format::Json, style()),
             form => checks.render(form.format(), style()),
         }
     }

@@ -1,7 +1,7 @@
 //! Each kind of expectation, and how intervals decide it.
 
-use super::{SAMPLED, bytes_read, check, first_help, jobs, joint, outcomes, report};
-use crate::support::{Db, Engine, Outcome, process, series};
+use super::{SAMPLED, bytes_read, first_help, jobs, joint, outcomes, report};
+use crate::support::{Db, Engine, series};
 
 /// Half the rows are even, a quarter are fours, and the score is 2 / (2 + 2).
 fn every_kind(bounds: [&str; 7]) -> String {
@@ -94,31 +94,13 @@ fn a_predicate_that_raises_an_error_fails_its_expectation() {
 }
 
 #[test]
-fn an_empty_pool_fails_unless_it_is_allowed() {
-    for engine in Engine::ALL {
-        let db = Db::new(engine, "create table jobs (filled integer)");
-        let request = joint("filled is null", "{max: 0}");
-        let shown = check(&db, &request, &[]).exits(1).stdout;
-        assert!(shown.contains("allow_empty_pool"), "{shown}");
-        check(&db, &(request + "  allow_empty_pool: true"), &[]).success();
+fn a_joint_that_leaves_a_verified_constraint_out_is_only_a_ceiling() {
+    let db = Db::new(Engine::Sqlite, &format!("create table t as select n from {}", series(100)));
+    let constraints =
+        "[where: n <= 10, {description: paid, type: verified, estimated_survival_rate: 0.5}]";
+    for (bounds, status) in [("min: 1", 4), ("min: 11", 1), ("max: 10", 0), ("max: 9", 4)] {
+        let request =
+            format!("from: t\nconstraints: {constraints}\nexpect: {{joint: {{{bounds}}}}}");
+        report(&db, &request, &[], status);
     }
-}
-
-#[test]
-fn row_security_fails_unless_it_is_allowed() {
-    let db = Db::new(
-        Engine::Postgres,
-        "create table jobs as values (1), (2), (null);
-         alter table jobs enable row level security;
-         create policy filled on jobs using (column1 is not null);
-         grant select on jobs to reader",
-    );
-    let as_reader = |request: &str| {
-        let file = db.write("request.yaml", request);
-        Outcome::of(process().args(["check", &file, "--db", &db.url_as("reader")]))
-    };
-    let request = joint("column1 is null", "{max: 0}");
-    let shown = as_reader(&request).exits(1).stdout;
-    assert!(shown.contains("allow_row_security"), "{shown}");
-    as_reader(&(request + "  allow_row_security: true")).success();
 }

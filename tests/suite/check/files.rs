@@ -57,7 +57,9 @@ fn nothing_to_check_is_an_error() {
         let refused = report(&db, &format!("from: jobs\n{rest}"), &[], 2);
         assert_eq!(refused["error"]["code"], "bad-request", "{rest}");
     }
-    assert!(db.run("check", &["checks"]).exits(2).stderr.contains("holds no requests"));
+    let empty = db.run("check", &["checks", "--json"]).exits(2);
+    assert!(empty.stderr.contains("holds no requests"));
+    assert_eq!(empty.json()["error"]["code"], "bad-request");
 }
 
 #[test]
@@ -69,6 +71,10 @@ fn a_database_that_cannot_be_opened_is_told_once_and_fails_every_request() {
     let failed = Outcome::of(&mut check).exits(3);
     assert_eq!(failed.stderr.matches("error").count(), 1, "{}", failed.stderr);
     assert!(failed.stdout.ends_with("2 requests could not be checked.\n"), "{}", failed.stdout);
+
+    let mut check = process();
+    check.current_dir(db.folder()).args(["check", &file, &file, "--db", "gone.db", "--json"]);
+    assert_eq!(Outcome::of(&mut check).exits(3).json()["error"]["code"], "cannot-connect");
 }
 
 #[test]

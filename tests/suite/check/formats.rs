@@ -1,6 +1,6 @@
 //! What CI systems and people read.
 
-use crate::support::{Db, Engine};
+use crate::support::{Db, Engine, Outcome, process};
 
 const REQUEST: &str = r#"from: jobs
 constraints:
@@ -56,6 +56,19 @@ fn annotations_point_at_the_line_that_asked() {
     for (line, start) in lines.iter().zip(starts) {
         assert!(line.starts_with(start), "{commands}");
     }
+}
+
+#[test]
+fn annotations_name_the_file_from_the_root_of_the_repository() {
+    let db = Db::new(Engine::Sqlite, "create table jobs (id integer)");
+    let step = db.folder().join("data");
+    std::fs::create_dir(&step).unwrap();
+    db.write("data/a.yaml", "from: jobs\nexpect: {pool: {min: 1}}");
+    let mut check = process();
+    check.current_dir(step).env("GITHUB_WORKSPACE", db.folder());
+    check.args(["check", "a.yaml", "--db", "../test.db", "--format", "github"]);
+    let commands = Outcome::of(&mut check).exits(1).stdout;
+    assert!(commands.starts_with("::error file=data/a.yaml,line=2,"), "{commands}");
 }
 
 #[test]

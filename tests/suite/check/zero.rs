@@ -27,6 +27,15 @@ fn a_sample_cannot_pass_it_and_points_to_the_exact_pass() {
 }
 
 #[test]
+fn asking_for_every_row_points_to_the_opposite_condition() {
+    let request = "from: jobs\nconstraints: [{where: filled = 1, expect: {rate: {min: 1}}}]";
+    let db = jobs(Engine::Sqlite);
+    let sampled = report(&db, request, &SAMPLED, 4);
+    assert!(first_help(&sampled).contains("`max: 0` of the opposite"), "{sampled}");
+    report(&db, request, &EXACT, 0);
+}
+
+#[test]
 fn an_index_proves_it_either_way() {
     for engine in Engine::ALL {
         let db = jobs(engine);
@@ -84,5 +93,14 @@ fn an_exact_pass_stops_at_the_first_row_too_many() {
         assert!(bytes_read(&stopped) < bytes_read(&whole) / 2, "{stopped}");
         assert_eq!(stopped["expectations"][1]["found"], "3 rows before the scan stopped");
         assert_ne!(stopped["joint"]["rate_source"], "measured");
+
+        // With statistics or without, the words give what was seen, and no guess at the rest.
+        db.execute("analyze");
+        let request = "from: jobs
+constraints: [{where: id < 4, expect: {count: {max: 0}, rate: {max: 0}}}]";
+        for failed in report(&db, request, &EXACT, 1)["expectations"].as_array().unwrap() {
+            let found = failed["found"].as_str().unwrap();
+            assert!(found.contains("3 rows") && !found.contains("about"), "{found}");
+        }
     }
 }

@@ -32,6 +32,8 @@ fn filters_narrow_the_list() {
             assert_eq!(ids(&db, filters), expected, "{filters:?}");
         }
         read(&db, &["history", "--since", "01/02/2024"]).exits(2);
+        let none = read(&db, &["history", "--from", "none"]).success().stdout;
+        assert!(none.starts_with("No runs match."), "{none}");
 
         let table = read(&db, &["history"]).success().stdout;
         assert!(table.contains("nightly") && table.contains("2001-09-09 01:46"), "{table}");
