@@ -2,12 +2,16 @@
 
 use super::compare::{Movement, Observed, counterparts, in_joint, same_joint};
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
+use super::span::Span;
 use super::{phrase, saved};
-use crate::model::{Bounds, Outcome, Report};
+use crate::model::{Bounds, Method, Outcome, Report};
 use crate::{Error, ErrorCode, Result, words};
 
 /// Samples that differ by this factor never pass as noise, however wide their intervals are.
 const GROSS_MOVE: f64 = 4.0;
+
+/// A baseline that stopped at the usual precision leaves no room for missed rows to move it so far.
+const PAST_A_POCKET: f64 = 2.5;
 
 /// Earlier reports, and how far a rate may move from them.
 #[derive(Debug, Clone)]
@@ -110,12 +114,12 @@ impl Baseline {
             return asked.answer(Outcome::Inconclusive, found).advising(RENEW);
         };
         let both_seen = now.span.low > 0.0 && before.span.low > 0.0;
-        let has_moved = Movement::between(before, now) == Movement::Moved;
-        // Whether it moved takes the stricter test, as a check makes many; how far, the usual one.
-        let ratio = match has_moved && both_seen && !now.is_blind && !before.is_blind {
-            true => now.span.over_sample(before.span),
-            false => now.span.over(before.span),
-        };
+        let allowed = Bounds { min: Some(self.tolerance.recip()), max: Some(self.tolerance) };
+        let (mut has_moved, mut ratio) = change(before, now);
+        let is_certain = ratio.against(allowed) != Outcome::Inconclusive;
+        if !is_certain && let Some([before, now]) = as_seen(before, now) {
+            (has_moved, ratio) = change(before, now);
+        }
         let [was, is] = [before, now].map(|rate| phrase::span(rate.span, words::percent));
         let found = format!("{is}, against {was} before");
         let open = Needs::Figures(vec![rows, Rows::Pool]);
@@ -123,12 +127,12 @@ impl Baseline {
         let looks_too_far =
             factor > self.tolerance && (has_moved || both_seen && factor >= GROSS_MOVE);
 
-        let allowed = Bounds { min: Some(self.tolerance.recip()), max: Some(self.tolerance) };
         match ratio.against(allowed) {
-            Outcome::Pass => asked.answer(Outcome::Pass, found),
-            Outcome::Fail => {
-                asked.answer(Outcome::Fail, format!("{found}: {}", phrase::change(ratio.value)))
-            }
+            Outcome::Pass if is_certain => asked.answer(Outcome::Pass, found),
+            Outcome::Fail => asked
+                .answer(Outcome::Fail, format!("{found}: {}", phrase::change(ratio.value)))
+                // A small sample may have missed a pocket that the baseline's saw.
+                .needing(if is_certain { Needs::Nothing } else { open }),
             _ if before.is_blind => asked
                 .answer(Outcome::Inconclusive, format!("{found}, which was not from a sample"))
                 .advising(RENEW),
@@ -147,4 +151,26 @@ impl Baseline {
             }
         }
     }
+}
+
+/// Whether a rate moved, and how far. The first takes the stricter test, as a check makes many.
+fn change(before: Observed, now: Observed) -> (bool, Span) {
+    let has_moved = Movement::between(before, now) == Movement::Moved;
+    let is_sampled = |rate: Observed| rate.span.low > 0.0 && !rate.is_blind;
+    match has_moved && is_sampled(before) && is_sampled(now) {
+        true => (has_moved, now.span.over_sample(before.span)),
+        false => (has_moved, now.span.over(before.span)),
+    }
+}
+
+/// Two samples that are far apart, with only the noise that they showed. An upper end also allows
+/// for a page full of matches that was missed, but a page that both missed can't make them differ.
+fn as_seen(before: Observed, now: Observed) -> Option<[Observed; 2]> {
+    let has_hits = |rate: Observed| {
+        rate.span.low > 0.0 && rate.rows.is_some_and(|rows| rows.method() == Method::Sample)
+    };
+    let ratio = now.span.value / before.span.value;
+    let is_far = ratio.max(ratio.recip()) >= PAST_A_POCKET;
+    (has_hits(before) && has_hits(now) && is_far)
+        .then(|| [before, now].map(|rate| Observed { span: rate.span.mirrored(), ..rate }))
 }

@@ -49,6 +49,11 @@ impl Span {
         Self::around(ratio, [ratio / down.exp(), ratio * up.exp()])
     }
 
+    /// With the upper end no further above the value, as a factor, than the lower end is below it.
+    pub(super) fn mirrored(self) -> Self {
+        Self { high: self.high.min(self.value * (self.value / self.low)), ..self }
+    }
+
     /// Wholly inside passes, and wholly outside fails.
     pub(crate) fn against(self, bounds: Bounds) -> Outcome {
         let (min, max) = ends(bounds);
