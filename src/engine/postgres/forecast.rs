@@ -61,7 +61,8 @@ impl Reader {
         let whole = |way: &Forecast| {
             way.scan_bytes.unwrap_or(u64::MAX) as f64 + way.overhead(live).over(rows)
         };
-        let once = |way: &Forecast| (way.base + way.overhead(live)).once_bytes as f64;
+        // A merge join reads its other side once, and looks in a plan like a cost for each row.
+        let once = |way: &Forecast| (way.base + way.overhead(live)).over(1.0);
         let exact = self.session.account.options.strategy == Strategy::Exact;
         let follows = if exact || whole(&hashing).min(whole(&following)) <= allowance as f64 {
             whole(&following) < whole(&hashing)

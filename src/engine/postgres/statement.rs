@@ -98,7 +98,10 @@ fn rows(
             format!("{}{}", table.from, sampled(pages, 0))
         }
         (Some(pages), _) if !batch.spans.is_empty() => {
-            gathered(table, pages, probe, batch, &few_rows())
+            // A join whose keys find nothing gives no row to the brake above it.
+            let mut guards = few_rows();
+            guards.extend(brake.condition().filter(|_| probe.forecast.follows_keys));
+            gathered(table, pages, probe, batch, &guards)
         }
         (_, Brake::Rows(most)) if probe.reach.given().is_empty() => {
             let columns = table.entry.select_list();
@@ -146,7 +149,7 @@ fn gathered(
     pages: &Pages,
     probe: &Probe<'_>,
     batch: &Batch,
-    few_rows: &[String],
+    guards: &[String],
 ) -> String {
     let mut columns = vec![pages.columns.clone()];
     for system in ["ctid", "tableoid"].into_iter().filter(|_| table.entry.addressed) {
@@ -159,8 +162,7 @@ fn gathered(
     let branch = |&position: &usize| {
         let part = pages.parts.get(position)?;
         let mut conditions = vec![format!("headcount_part = {position}")];
-        conditions
-            .extend(part.condition.iter().chain(few_rows).cloned().chain(within(pages, probe)));
+        conditions.extend(part.condition.iter().chain(guards).cloned().chain(within(pages, probe)));
         let (from, sample) = (&part.from, sampled(pages, position));
         Some(format!("SELECT {} FROM {from}{sample}{}", columns.join(", "), clause(&conditions)))
     };
