@@ -8,7 +8,6 @@ mod mcp;
 mod neighbours;
 mod spread;
 #[path = "../../tests/suite/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
 mod support;
 
 const BENCHMARKS: [(&str, fn()); 7] = [

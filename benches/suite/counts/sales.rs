@@ -72,7 +72,7 @@ impl Sales {
     pub fn bytes(&self) -> u64 {
         self.db.count(match self.db.engine() {
             Engine::Postgres => "select pg_relation_size('sales')",
-            Engine::Sqlite => "select pgsize from dbstat where name = 'sales' and aggregate",
+            Engine::Sqlite => "select sum(pgsize) from dbstat where name = 'sales'",
         }) as u64
     }
 
