@@ -62,11 +62,16 @@ impl Labels {
 
     /// The label that a cell is, and nothing more.
     pub(super) fn of_cell(&self, cell: &str) -> Option<usize> {
+        let same = self.folded.iter().find(|(_, name)| name == cell);
+        same.map(|(position, _)| *position).or_else(|| self.of_folded_cell(&fold(cell)))
+    }
+
+    fn of_folded_cell(&self, cell: &str) -> Option<usize> {
         let position = |name: &str| self.folded.iter().find(|(_, known)| known == name);
-        let cell = fold(cell);
-        let found = position(cell.trim()).or_else(|| position(bare(&cell))).or_else(|| {
-            let synonyms: &[&str] = if yes_or_no(&cell)? { &YES_WORDS } else { &NO_WORDS };
-            synonyms.iter().find_map(|name| position(name)).filter(|_| self.is_yes_or_no())
+        let found = position(cell.trim()).or_else(|| position(bare(cell))).or_else(|| {
+            let says = self.is_yes_or_no().then(|| yes_or_no(cell)).flatten()?;
+            let synonyms: &[&str] = if says { &YES_WORDS } else { &NO_WORDS };
+            synonyms.iter().find_map(|name| position(name))
         });
         found.map(|(position, _)| *position)
     }
@@ -90,12 +95,14 @@ impl Labels {
         });
         let first = starts.find_map(|(start, _)| {
             let rest = text.get(start..)?;
-            self.folded.iter().find(|(_, name)| {
+            // Most words are ruled out by their first byte.
+            let alike = |name: &str| name.as_bytes().first() == rest.as_bytes().first();
+            self.folded.iter().filter(|(_, name)| alike(name)).find(|(_, name)| {
                 let runs_on = |after: &str| name.ends_with(is_word) && after.starts_with(is_word);
                 rest.strip_prefix(name.as_str()).is_some_and(|after| !runs_on(after))
             })
         });
-        first.map(|(position, _)| *position).or_else(|| self.of_cell(response))
+        first.map(|(position, _)| *position).or_else(|| self.of_folded_cell(&text))
     }
 }
 

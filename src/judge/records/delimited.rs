@@ -1,7 +1,5 @@
 //! CSV with any usual delimiter, below whatever title a person put on top.
 
-use std::borrow::Cow;
-
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::{DELIMITERS, Field, Lines, ROW, error_at, file_name, same_name};
@@ -31,6 +29,7 @@ pub(super) fn read(
     let mut reader = reader(text.get(start..).unwrap_or_default(), delimiter);
     let mut cells = StringRecord::new();
     let mut end = start;
+    let names: Vec<_> = header.iter().map(|name| unpad(name).trim()).collect();
     loop {
         let more = reader.read_record(&mut cells);
         let begin = std::mem::replace(&mut end, start + reader.position().byte() as usize);
@@ -56,7 +55,8 @@ pub(super) fn read(
             return Err(error_at(origin, line, fact, help));
         }
         let values = cells.iter().chain(std::iter::repeat(""));
-        let fields = header.iter().zip(values).map(|(name, value)| (unpad(name), unpad(value)));
+        let fields =
+            names.iter().zip(values).map(|(name, value)| ((*name).into(), unpad(value).into()));
         each(line, &fields.collect::<Vec<_>>())?;
     }
 }
@@ -78,7 +78,7 @@ fn find_header(text: &str) -> Option<(usize, u8, StringRecord)> {
         let headers = DELIMITERS.into_iter().filter_map(|delimiter| {
             let cells = reader(rest, delimiter).records().next()?.ok()?;
             let named = cells.iter().filter(|cell| !is_blank(cell)).count();
-            let has_row = cells.iter().any(|cell| same_name(&unpad(cell), ROW));
+            let has_row = cells.iter().any(|cell| same_name(unpad(cell), ROW));
             (has_row && named > 1).then_some((start, delimiter, cells))
         });
         headers.max_by_key(|(_, _, cells)| cells.len())
@@ -87,7 +87,8 @@ fn find_header(text: &str) -> Option<(usize, u8, StringRecord)> {
 
 /// Whether an open quote made one record of several lines.
 fn swallowed_lines(raw: &str) -> bool {
-    raw.trim_end().contains(LINE_ENDS) && raw.matches('"').count() % 2 == 1
+    raw.trim_end().bytes().any(|byte| matches!(byte, b'\n' | b'\r'))
+        && raw.matches('"').count() % 2 == 1
 }
 
 fn is_blank(cell: &str) -> bool {
@@ -95,7 +96,7 @@ fn is_blank(cell: &str) -> bool {
 }
 
 /// A space after the delimiter hides a cell's quotes from the parser.
-fn unpad(cell: &str) -> Cow<'_, str> {
+fn unpad(cell: &str) -> &str {
     let padded = cell.strip_prefix(' ').map(str::trim);
-    Cow::Borrowed(padded.and_then(|cell| cell.strip_prefix('"')?.strip_suffix('"')).unwrap_or(cell))
+    padded.and_then(|cell| cell.strip_prefix('"')?.strip_suffix('"')).unwrap_or(cell)
 }

@@ -10,6 +10,9 @@ use serde_json::value::RawValue;
 use super::{Field, Lines, error_at};
 use crate::Result;
 
+/// Room for a line of responses, so that reading it allocates once.
+const USUAL_FIELDS: usize = 8;
+
 /// Whether the text starts as JSON objects do, and not as a title in brackets.
 pub(super) fn opens(text: &str) -> bool {
     let rest = next_object(text).strip_prefix('{');
@@ -59,12 +62,15 @@ pub(super) fn read(
     }
 }
 
+#[derive(Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
 /// An object's fields as texts, borrowed unless they hold an escape.
 struct Object<'a>(Vec<Field<'a>>);
 
 impl<'a> Deserialize<'a> for Object<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Object(Vec::new()))
+        deserializer.deserialize_map(Object(Vec::with_capacity(USUAL_FIELDS)))
     }
 }
 
@@ -76,8 +82,12 @@ impl<'a> Visitor<'a> for Object<'a> {
     }
 
     fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some((name, value)) = map.next_entry()? {
-            self.0.push((text_of(name), text_of(value)));
+        while let Some((Name(name), value)) = map.next_entry()? {
+            let name = match name {
+                Cow::Borrowed(name) => name.trim().into(),
+                Cow::Owned(name) => name.trim().to_owned().into(),
+            };
+            self.0.push((name, text_of(value)));
         }
         Ok(self)
     }
@@ -86,7 +96,7 @@ impl<'a> Visitor<'a> for Object<'a> {
 fn text_of(value: &RawValue) -> Cow<'_, str> {
     let json = value.get();
     match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(text) if text.contains('\\') => {
+        Some(text) if text.as_bytes().contains(&b'\\') => {
             serde_json::from_str(json).map_or(Cow::Borrowed(text), Cow::Owned)
         }
         Some(text) => Cow::Borrowed(text),

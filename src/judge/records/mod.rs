@@ -17,6 +17,7 @@ pub(super) const DELIMITERS: [u8; 4] = *b",;\t|";
 /// Room for several million responses, which are read into memory whole.
 pub(super) const LARGEST_FILE: u64 = 1 << 30;
 
+/// A name, which is trimmed, and its value.
 type Field<'a> = (Cow<'a, str>, Cow<'a, str>);
 
 /// One line of a file.
@@ -30,12 +31,13 @@ pub(super) struct Record<'a> {
 impl<'a> Record<'a> {
     /// Each name and its value, both trimmed. Null is the empty text.
     pub(super) fn fields(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.fields.iter().map(|(name, value)| (name.trim(), value.trim()))
+        self.fields.iter().map(|(name, value)| (name.as_ref(), value.trim()))
     }
 
     /// The value of a field that may be missing.
     pub(super) fn get(&self, name: &str) -> Result<Option<&'a str>> {
-        let mut found = self.fields.iter().filter(|(known, _)| same_name(known, name));
+        let is_it = |known: &str| known.len() == name.len() && same_name(known, name);
+        let mut found = self.fields.iter().filter(|(known, _)| is_it(known));
         match (found.next(), found.next()) {
             (Some(_), Some(_)) => {
                 Err(self.error(format!("there are two `{name}` columns"), "Rename or remove one."))
@@ -126,21 +128,21 @@ pub(super) fn error_at(
 
 /// Gives the lines of ascending offsets, whichever way the lines end.
 struct Lines<'a> {
-    text: &'a [u8],
+    text: &'a str,
     offset: usize,
     line: usize,
 }
 
 impl<'a> Lines<'a> {
     fn of(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), offset: 0, line: 1 }
+        Self { text, offset: 0, line: 1 }
     }
 
     fn at(&mut self, offset: usize) -> usize {
         let passed = self.text.get(self.offset..offset).unwrap_or_default();
-        let count = |end: u8| passed.iter().filter(|byte| **byte == end).count();
-        self.line += match count(b'\n') {
-            0 => count(b'\r'),
+        let count = |end: char| passed.matches(end).count();
+        self.line += match count('\n') {
+            0 => count('\r'),
             feeds => feeds,
         };
         self.offset = offset;

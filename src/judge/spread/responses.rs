@@ -1,6 +1,7 @@
 //! A file of responses, with each text replaced by a number so that a million sort quickly.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 
 use crate::input::quoted;
 use crate::judge::columns::{ASKED, RESPONSE, RUN, WORDING};
@@ -14,13 +15,17 @@ const UNNAMED: &str = "default";
 /// Every two wordings are compared, so the output grows with the square of their number.
 const MOST_WORDINGS: usize = 200;
 
-/// One response. Its wording, row, run and text are numbered in order of first appearance.
+/// The labels of this many texts are remembered. A judge that repeats itself says fewer.
+const REMEMBERED_TEXTS: usize = 1 << 12;
+
+/// One response. Its wording, row and run are numbered in order of first appearance.
 #[derive(Clone, Copy)]
 pub(super) struct Response {
     pub(super) wording: usize,
     pub(super) row: usize,
     pub(super) run: usize,
-    pub(super) text: usize,
+    /// A keyed hash. Texts are compared only within a row, so two never share one in practice.
+    pub(super) text: u64,
     pub(super) label: Option<usize>,
     /// The row's right label, whichever of its lines gave it.
     pub(super) truth: Option<usize>,
@@ -38,8 +43,8 @@ pub(super) struct Responses {
     pub(super) wordings: Numbering,
     pub(super) rows: Numbering,
     runs: Numbering,
-    texts: Numbering,
-    label_of_text: Vec<Option<usize>>,
+    hasher: RandomState,
+    label_of_text: HashMap<u64, Option<usize>>,
 }
 
 impl Responses {
@@ -52,7 +57,7 @@ impl Responses {
             let message = format!("There are no responses in {}.", file_name(origin));
             return Err(Error::new(ErrorCode::BadInput, message, NEEDED));
         }
-        responses.sorted.sort_unstable_by_key(|r| (r.wording, r.row, r.run, r.line));
+        responses.sorted.sort_by_cached_key(|r| (r.wording, r.row, r.run));
         responses.drop_replaced(origin)?;
         responses.share_truth(origin)?;
         Ok(responses)
@@ -72,16 +77,20 @@ impl Responses {
             let help = "`wording` names a version of the question, the same for every row.";
             return Err(Error { code: ErrorCode::LimitExceeded, ..record.error(fact, help) });
         }
-        let text = self.texts.number(response);
-        if text == self.label_of_text.len() {
-            self.label_of_text.push(labels.of_response(response));
-        }
+        let text = self.hasher.hash_one(response);
+        let label = self.label_of_text.get(&text).copied().unwrap_or_else(|| {
+            let label = labels.of_response(response);
+            if self.label_of_text.len() < REMEMBERED_TEXTS {
+                self.label_of_text.insert(text, label);
+            }
+            label
+        });
         self.sorted.push(Response {
             wording,
             row: self.rows.number(&plain_number(row)),
             run: self.runs.number(&plain_number(run)),
             text,
-            label: self.label_of_text.get(text).copied().flatten(),
+            label,
             truth: truth(record, labels)?,
             tokens_in: tokens(record, "tokens_in")?,
             tokens_out: tokens(record, "tokens_out")?,
