@@ -124,7 +124,7 @@ impl Judge {
         }
         match last.filter(|_| !has_label) {
             Some(outcome) => Err(useless(lines.len(), outcome)),
-            None => Ok(Judgments { origin: Some(journal.name), lines }),
+            None => Ok(Judgments { origin: Some(journal.name), lines, ..Judgments::default() }),
         }
     }
 

@@ -17,18 +17,27 @@ pub(super) const ASKED: &str = "asked";
 /// Why a call gave no response.
 pub(super) const ERROR: &str = "error";
 
+/// What else a person calls the label's column, in a file of their own making.
+const LABEL_SYNONYMS: [&str; 5] = ["labels", "answer", "verdict", "judgment", "judgement"];
+/// How the columns start that say whether a row of the pool meets a constraint.
+pub(super) const MEETS: &str = "meets: ";
+
 pub(super) fn label_for(question: &str) -> String {
     format!("{LABEL}: {question}")
 }
 
 pub(super) fn meets(constraint: &str) -> String {
-    format!("meets: {constraint}")
+    format!("{MEETS}{constraint}")
 }
 
 /// For a label column, the question that it names, if it names one.
 pub(super) fn as_label(name: &str) -> Option<Option<&str>> {
     let (word, question) = name.split_once(':').unwrap_or((name, ""));
     same_name(word, LABEL).then(|| Some(question.trim()).filter(|question| !question.is_empty()))
+}
+
+pub(super) fn is_label_synonym(name: &str) -> bool {
+    LABEL_SYNONYMS.iter().any(|synonym| same_name(name, synonym))
 }
 
 /// The name of a table's column in a sample. It differs where the reader would take it for ours.

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::columns::{self, ASKED, DRAW, ERROR, LABEL, RESPONSE, RUN, WORDING};
+use super::columns::{self, ASKED, DRAW, ERROR, LABEL, MEETS, RESPONSE, RUN, WORDING};
 use super::labels::{verdict, yes_or_no};
-use super::records::{self, ROW, Record, file_name, plain_number};
+use super::records::{self, ROW, Record, file_name, plain_number, same_name};
 use super::stamp::{Stamp, key_of_cell};
 use crate::input::quoted;
 use crate::{Error, ErrorCode, Result};
@@ -15,6 +15,8 @@ use crate::{Error, ErrorCode, Result};
 pub struct Judgments {
     pub(super) origin: Option<String>,
     pub(super) lines: Vec<Line>,
+    /// It has the columns that only a draw from the pool has.
+    pub(super) has_indicators: bool,
 }
 
 /// One row's answers in one run.
@@ -72,14 +74,15 @@ impl Judgments {
     /// Reads a sample whose labels were filled in, as JSON Lines or CSV, or the file that a
     /// [`Judge`](super::Judge) wrote. `origin` names the file in messages.
     pub fn parse(text: &str, origin: Option<&str>) -> Result<Self> {
-        let mut lines = Vec::new();
+        let (mut lines, mut has_indicators) = (Vec::new(), false);
         if !text.trim().is_empty() {
             records::read(text, origin, &mut |record| {
+                has_indicators |= record.fields().any(|(name, _)| name.starts_with(MEETS));
                 lines.push(Line::of(&record)?);
                 Ok(())
             })?;
         }
-        Ok(Self { origin: origin.map(str::to_owned), lines })
+        Ok(Self { origin: origin.map(str::to_owned), lines, has_indicators })
     }
 
     pub(super) fn name(&self) -> &str {
@@ -145,6 +148,9 @@ impl Line {
             answers.push((record.filled(WORDING)?.map(str::to_owned), answer));
             asked = record.filled(ASKED)?.map(str::to_owned);
         }
+        if answers.is_empty() && record.get(DRAW)?.is_none() {
+            answers = written_by_hand(record);
+        }
         Ok(Self {
             number: record.line,
             row: row.to_owned(),
@@ -155,4 +161,16 @@ impl Line {
             answers,
         })
     }
+}
+
+/// The answers in a file that `sample` didn't print, and that has no label column: those under
+/// another word for it, or else each column, as it may be named for its question.
+fn written_by_hand(record: &Record<'_>) -> Vec<(Option<String>, Answer)> {
+    if let Some((_, cell)) = record.fields().find(|(name, _)| columns::is_label_synonym(name)) {
+        return vec![(None, Answer::of_cell(cell))];
+    }
+    let is_ours =
+        |name: &str| same_name(name, ROW) || same_name(name, RUN) || name.starts_with(MEETS);
+    let others = record.fields().filter(|(name, _)| !name.is_empty() && !is_ours(name));
+    others.map(|(name, cell)| (Some(name.to_owned()), Answer::of_cell(cell))).collect()
 }

@@ -96,7 +96,7 @@ pub(super) struct Allowance<'a> {
 }
 
 impl<'a> Allowance<'a> {
-    fn of(options: &'a Options) -> Self {
+    pub(super) fn of(options: &'a Options) -> Self {
         Self { options, spent: Cost::default() }
     }
 
@@ -122,7 +122,10 @@ impl<'a> Allowance<'a> {
     /// Counts with all that is left. The report's cost includes the draws.
     async fn measure(mut self, database: &mut Database, request: &Request) -> Result<Report> {
         let report = database.measure(request, &self.left(1.0)).await?;
+        // The ledger cites the first statement as a count's basis, and a draw counts nothing.
+        let draws = std::mem::take(&mut self.spent.sql);
         self.spend(&report.cost);
+        self.spent.sql.extend(draws);
         Ok(Report { cost: self.spent, ..report })
     }
 }

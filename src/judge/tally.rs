@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::brief::{Brief, same_question};
-use super::columns::label_for;
+use super::columns::{LABEL, label_for};
 use super::judgments::{Answer, Judgments, Line};
 use super::stamp::Stamp;
 use crate::input::quoted;
@@ -66,7 +66,10 @@ impl<'a> Tally<'a> {
             return Err(Error::new(
                 ErrorCode::BadInput,
                 format!("The labels in {} answer another question: {theirs}.", judgments.name()),
-                format!("This request asks about {}. Judge that.", list(brief.questions())),
+                format!(
+                    "This request asks about {}. If that was judged, name the column `{LABEL}`.",
+                    list(brief.questions())
+                ),
             ));
         }
         Ok(tally)

@@ -105,6 +105,62 @@ fn keys_and_labels_alone_are_enough() {
     }
 }
 
+/// The keys and labels as a person would type them, under a heading of their choice.
+fn by_hand<'a>(heading: &str, rows: impl IntoIterator<Item = &'a Row>) -> String {
+    let lines = rows.into_iter().map(|row| format!("{},{}\n", row["row"], row["label"]));
+    format!("row,{heading}\n{}", lines.collect::<String>())
+}
+
+#[test]
+fn a_file_written_by_hand_may_name_its_label_column_otherwise() {
+    let db = tickets(Engine::Sqlite);
+    let rows = labelled(&db, &[]);
+    for heading in ["Verdict", "answer", "judgment", "Sounds urgent"] {
+        assert_near(&judged(&measure_with(&db, by_hand(heading, &rows), &[]))["rate"], 0.25);
+    }
+}
+
+#[test]
+fn a_file_written_by_hand_may_leave_rows_out_but_not_add_any() {
+    let db = tickets(Engine::Sqlite);
+    let rows = labelled(&db, &["-n", "200", "--among", "pool"]);
+    let report = measure_with(&db, by_hand("label", rows.iter().step_by(2)), &[]);
+    assert_eq!(judged(&report)["rows_judged"], 100);
+    assert_eq!(messages(&report, "stray-row"), "");
+
+    // A draw of 40, and a survivor that it didn't hold.
+    let rows = labelled(&db, &[]);
+    let report = measure_with(&db, by_hand("label", rows[..40].iter().chain([&rows[70]])), &[]);
+    assert_eq!(judged(&report)["rows_judged"], 40);
+    assert_says(&messages(&report, "stray-row"), "line 42");
+}
+
+#[test]
+fn a_pool_sample_without_stamps_is_known_when_the_budget_allows_one_draw() {
+    let db = super::chance::ordered(Engine::Sqlite);
+    let request = ["--from", "t", "--where", "n % 2 = 0", "--inferred", "good=0.5"];
+    let request = [&request[..], &["--max-read", "512KiB", "--timeout", "120s"]].concat();
+    let drawn = db.run("sample", &[&request[..], &["--among", "pool"]].concat()).success();
+    let mut rows = json_lines(&drawn.stdout);
+    for row in &mut rows {
+        row.remove("draw");
+        row["label"] = "yes".into();
+    }
+    db.write("labels", as_json_lines(&rows));
+    let args = [&request[..], &["--json", "--judgments", "labels"]].concat();
+    let report = db.run("measure", &args).success().json();
+    assert_eq!(judged(&report)["among"], "pool");
+    assert_eq!(judged(&report)["rows_judged"], 100);
+}
+
+#[test]
+fn a_count_rests_on_its_own_statement_and_not_on_the_draw() {
+    let db = tickets(Engine::Sqlite);
+    let report = measure_with(&db, by_hand("label", &labelled(&db, &[])), &["--ledger"]);
+    let ledger = report["ledger"].to_string();
+    assert!(ledger.contains("headcount_tally") && !ledger.contains("headcount_lot"), "{ledger}");
+}
+
 #[test]
 fn a_file_that_proves_nothing_about_this_request_is_refused() {
     let db = tickets(Engine::Sqlite);
@@ -114,7 +170,8 @@ fn a_file_that_proves_nothing_about_this_request_is_refused() {
         (narrower, "another --from or --where"),
         (as_json_lines(&mixed.concat()), "a file of its own"),
         (as_json_lines(&sample(&db, &[])), "No row of labels has a label"),
-        ("row,verdict\n2,yes\n".to_owned(), "no `label` column"),
+        ("row,draw,verdict\n2,,yes\n".to_owned(), "no `label` column"),
+        ("row,is polite\n2,yes\n".to_owned(), "another question: `is polite`"),
         (String::new(), "no rows"),
     ] {
         db.write("labels", file);
