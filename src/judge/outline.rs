@@ -1,9 +1,10 @@
 //! What a draw would do, for a dry run.
 
 use super::brief::Brief;
-use super::measure::DRAW_SHARE;
+use super::measure::{Allowance, DRAW_SHARE};
+use super::sample::prepare;
 use super::{Judge, Sampling};
-use crate::{Database, Method, Options, Plan, PlanStep, Request, Result, Strategy, words};
+use crate::{Database, Options, Plan, Request, Result, Strategy, words};
 
 impl Database {
     /// What [`Database::sample`] would do. It reads no rows.
@@ -13,9 +14,7 @@ impl Database {
         sampling: &Sampling,
         options: &Options,
     ) -> Result<Plan> {
-        let plan = self.plan(request, options).await?;
-        let draw = draw_step(&plan, sampling, options, 1.0)?;
-        Ok(Plan { max_bytes: draw.max_bytes, steps: vec![draw], ..plan })
+        self.plan_draw(request, sampling, options, "").await
     }
 
     /// What [`Database::measure_with_judge`] would do. It reads no rows, and calls no judge.
@@ -28,31 +27,34 @@ impl Database {
     ) -> Result<Plan> {
         let questions = Brief::to_judge(request)?.questions().len();
         judge.validate()?;
-        let mut plan = self.plan(request, options).await?;
-        let mut draw = draw_step(&plan, sampling, options, DRAW_SHARE)?;
         let calls = sampling.checked_rows(options)? as u64 * (questions * judge.runs) as u64;
-        draw.description += &format!(", for up to {} of the judge", words::plural(calls, "call"));
+        let purpose = format!(" for up to {} of the judge", words::plural(calls, "call"));
+        let for_draw = Allowance::of(options).left(DRAW_SHARE);
+        let draw = self.plan_draw(request, sampling, &for_draw, &purpose).await?;
+        let counts = self.plan(request, options).await?;
         let budget = if options.strategy == Strategy::Exact { u64::MAX } else { options.max_read };
-        let both = plan.max_bytes.zip(draw.max_bytes);
-        plan.max_bytes = both.map(|(counts, draw)| counts.saturating_add(draw).min(budget));
-        plan.steps.insert(0, draw);
-        Ok(plan)
+        let both = counts.max_bytes.zip(draw.max_bytes);
+        let max_bytes = both.map(|(counts, draw)| counts.saturating_add(draw).min(budget));
+        Ok(Plan { steps: [draw.steps, counts.steps].concat(), max_bytes, ..counts })
     }
-}
 
-/// A draw that may spend this share of the budget, on the pool that `counts` is the plan for.
-fn draw_step(
-    counts: &Plan,
-    sampling: &Sampling,
-    options: &Options,
-    share: f64,
-) -> Result<PlanStep> {
-    let rows = words::plural(sampling.checked_rows(options)? as u64, "random row");
-    let among = sampling.among.unwrap_or_default().as_str();
-    let (method, max_bytes) = match options.strategy {
-        Strategy::Exact => (Method::Scan, counts.max_bytes),
-        _ => (Method::Sample, Some((options.max_read as f64 * share) as u64)),
-    };
-    let description = format!("Draw {rows} from the {among}");
-    Ok(PlanStep { method, description, statement: None, max_bytes })
+    async fn plan_draw(
+        &mut self,
+        request: &Request,
+        sampling: &Sampling,
+        options: &Options,
+        purpose: &str,
+    ) -> Result<Plan> {
+        let (brief, wanted) = (Brief::of(request)?, sampling.checked_rows(options)?);
+        let rows = words::plural(wanted as u64, "random row");
+        let among = sampling.among.unwrap_or_default().as_str();
+        let task = format!("Draw {rows} from the {among}{purpose}");
+        let mut run = self.begin(options).await?;
+        let outcome = async {
+            let draw = prepare(&mut run, request, &brief, sampling, wanted).await?;
+            run.plan_draw(&draw, &task).await
+        }
+        .await;
+        run.finish(outcome).await
+    }
 }

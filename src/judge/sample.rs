@@ -9,7 +9,7 @@ use super::stamp::{Stamp, row_key};
 use super::stats::effective_clusters;
 use crate::measure::{self, Extras};
 use crate::sql::Predicate;
-use crate::survey::{Drawn, Run};
+use crate::survey::{Draw, Drawn, Run};
 use crate::{Among, Cost, Database, Error, ErrorCode, Options, Request, Result, Strategy, words};
 
 /// Past this many rows to a place, a judged rate's interval may be twice as wide as it need be.
@@ -78,7 +78,8 @@ pub(super) struct SampleRow {
 impl Sample {
     /// What to know before the rows are judged: that they are too few, or too much alike.
     pub fn warnings(&self) -> Vec<String> {
-        self.shortfall().into_iter().chain(self.clumping()).collect()
+        let remedy = if self.exhaustive { "" } else { " Raise them, or use --method exact." };
+        self.shortfall().map(|fact| fact + remedy).into_iter().chain(self.clumping()).collect()
     }
 
     fn clumping(&self) -> Option<String> {
@@ -115,30 +116,37 @@ impl Database {
     ) -> Result<Sample> {
         let (brief, wanted) = (Brief::of(request)?, sampling.checked_rows(options)?);
         let mut run = self.begin(options).await?;
-        let outcome = draw(&mut run, request, brief, sampling, wanted).await;
-        run.finish(outcome).await
+        let outcome = async {
+            let draw = prepare(&mut run, request, &brief, sampling, wanted).await?;
+            Ok((run.draw(&draw).await?, draw.columns))
+        }
+        .await;
+        let cost = run.cost();
+        let (drawn, columns) = run.finish(outcome).await?;
+        let (among, exhaustive) = (sampling.among.unwrap_or_default(), drawn.exhaustive);
+        Ok(Sample { rows: stamped(drawn, among), brief, among, columns, wanted, exhaustive, cost })
     }
 }
 
-async fn draw(
+/// Looks up the table and the columns, and reads no rows.
+pub(super) async fn prepare(
     run: &mut Run<'_>,
     request: &Request,
-    brief: Brief,
+    brief: &Brief,
     sampling: &Sampling,
-    wanted: usize,
-) -> Result<Sample> {
+    n: usize,
+) -> Result<Draw> {
     let dialect = run.dialect();
     let (subject, ..) = measure::ask(run, request, &Extras::default()).await?;
     let predicates = brief.filters.iter().map(|filter| Predicate::parse(&filter.sql, dialect));
     let predicates = predicates.collect::<Result<Vec<_>>>()?;
     let known: Vec<&str> = subject.columns().iter().map(|column| column.name.as_str()).collect();
-    let columns = choose(&sampling.columns, &known)?;
-    let among = sampling.among.unwrap_or_default();
-    let drawn = run.draw(&subject, &predicates, brief.required(among), &columns, wanted).await?;
-    let columns =
-        if columns.is_empty() { known.into_iter().map(str::to_owned).collect() } else { columns };
-    let (exhaustive, cost) = (drawn.exhaustive, run.cost());
-    Ok(Sample { rows: stamped(drawn, among), brief, among, columns, wanted, exhaustive, cost })
+    let mut columns = choose(&sampling.columns, &known)?;
+    if columns.is_empty() {
+        columns = known.into_iter().map(str::to_owned).collect();
+    }
+    let among = brief.required(sampling.among.unwrap_or_default());
+    Ok(Draw { subject, predicates, among, columns, n })
 }
 
 /// The columns that the user named, each once and spelt as the database does.

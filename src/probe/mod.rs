@@ -174,6 +174,8 @@ pub(crate) struct Lottery<'a> {
     pub(crate) columns: &'a [String],
     pub(crate) n: usize,
     pub(crate) seed: u64,
+    /// The most that the winners' values may take, where they are read after the rows.
+    pub(crate) value_bytes: Option<u64>,
 }
 
 /// A row that a [`Lottery`] drew.
@@ -186,6 +188,8 @@ pub(crate) struct Ticket {
     pub(crate) meets: Set,
     /// In the order of the lottery's columns.
     pub(crate) values: Vec<serde_json::Value>,
+    /// It won, but its key and values were not read, as they would pass the lottery's bytes.
+    pub(crate) withheld: bool,
 }
 
 impl Lottery<'_> {

@@ -6,7 +6,7 @@ mod isolate;
 mod outline;
 mod rounds;
 
-pub(crate) use draw::Drawn;
+pub(crate) use draw::{Draw, Drawn};
 
 use self::rounds::Survey;
 use crate::Result;

@@ -240,7 +240,7 @@ impl<'a> Survey<'a> {
         evidence.censuses.push(Census { given, tested, complete, method, tally, statement });
     }
 
-    async fn rest(&self) {
+    pub(super) async fn rest(&self) {
         let left = self
             .engine
             .account()

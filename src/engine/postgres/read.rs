@@ -213,10 +213,15 @@ fn decode(
     let rest = 1 + words.len();
     let number: i64 = row.try_get_unchecked(rest)?;
     if probe.lottery.is_some() {
-        let value = |at| row.try_get::<Option<Value>, _>(at).map(Option::unwrap_or_default);
+        // What is too large or too deep for a JSON reader, such as 1e400, stays text.
+        let value = |at: usize| match row.try_get::<Option<Value>, _>(at) {
+            Ok(value) => Ok(value.unwrap_or_default()),
+            Err(_) => row.try_get_unchecked::<String, _>(at).map(Value::String),
+        };
         let values = (rest + 2..row.len()).map(value).collect::<sqlx::Result<_>>()?;
-        let (lot, key) = (number as f64, row.try_get(rest + 1)?);
-        reading.tickets.push(Ticket { lot, key, unit, meets, values });
+        let key: Option<String> = row.try_get(rest + 1)?;
+        let (lot, withheld, key) = (number as f64, key.is_none(), key.unwrap_or_default());
+        reading.tickets.push(Ticket { lot, key, unit, meets, values, withheld });
         return Ok(1);
     }
     let sum: Option<f64> = row.try_get_unchecked(rest + 1)?;

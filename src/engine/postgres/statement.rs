@@ -22,6 +22,12 @@ const FEW_ROWS: &str = "nullif(clock_timestamp() IS NULL, false) IS NULL";
 /// One row that is expected to be a thousand. Planned for many rows, a subquery is read once.
 const MANY_ROWS: &str = "generate_series(1, (SELECT 1)) AS headcount_many";
 
+/// The server moves a row's longest values out of line until it is about this short.
+const LONGEST_ROW: usize = 2000;
+/// What a value out of line takes to read: its chunks with their headers, and the way to the first.
+const CHUNK_OVERHEAD: f64 = 1.1;
+const LOOKUP_BYTES: u64 = 32 << 10;
+
 pub(super) fn words(probe: &Probe<'_>) -> usize {
     probe.conditions().len().div_ceil(PER_WORD)
 }
@@ -64,7 +70,10 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Bra
     if let Some(lottery) = probe.lottery {
         inner.extend(entrants(table, lottery, unit));
         let rows = rows(table, probe, batch, brake, &inner);
-        return winners(table, lottery, unit, &keys, &rows);
+        let value_bytes =
+            lottery.value_bytes.map(|bytes| bytes / table.batches(probe).len().max(1) as u64);
+        keys.insert(0, unit.to_owned());
+        return winners(table, lottery, value_bytes, keys, &rows);
     }
 
     let mut sum = "NULL::float8";
@@ -225,12 +234,13 @@ fn entrants(table: &Table, lottery: &Lottery<'_>, unit: &str) -> Vec<String> {
     std::iter::once(format!("{lot} AS headcount_lot")).chain(keys).chain(columns).collect()
 }
 
-/// Only the winners' values are turned into JSON, since that may read them from out of line.
+/// Only the winners' values are turned into JSON, since that may read them from out of line. Those
+/// that would take more than `value_bytes` have a null key and no values.
 fn winners(
     table: &Table,
     lottery: &Lottery<'_>,
-    unit: &str,
-    words: &[String],
+    value_bytes: Option<u64>,
+    leading: Vec<String>,
     rows: &str,
 ) -> String {
     let (keys, hashed) = key_columns(table);
@@ -240,15 +250,42 @@ fn winners(
         keys => format!("concat_ws(':', {keys})"),
     };
     let columns = (0..lottery.columns.len()).map(|at| format!("to_json(headcount_column_{at})"));
-    let outputs: Vec<_> = [unit.to_owned()]
-        .into_iter()
-        .chain(words.iter().cloned())
-        .chain(["headcount_lot".to_owned(), key])
-        .chain(columns)
-        .collect();
-    format!(
-        "SELECT {} FROM (SELECT * FROM {rows} ORDER BY headcount_lot LIMIT {}) AS headcount_winners",
-        outputs.join(", "),
-        lottery.n,
-    )
+    let mut values: Vec<_> = std::iter::once(key).chain(columns).collect();
+    let mut winners = format!("SELECT * FROM {rows} ORDER BY headcount_lot LIMIT {}", lottery.n);
+    let hashed_keys = if hashed { keys } else { Vec::new() };
+    if let Some((cost, most)) = out_of_line_cost(table, lottery, hashed_keys).zip(value_bytes) {
+        winners = format!(
+            "SELECT *, sum({cost}) OVER (ORDER BY headcount_lot) <= {most} AS headcount_fits \
+             FROM ({winners}) AS headcount_drawn"
+        );
+        for value in &mut values {
+            *value = format!("CASE WHEN headcount_fits THEN {value} END");
+        }
+    }
+    let outputs = [leading, vec!["headcount_lot".to_owned()], values].concat().join(", ");
+    format!("SELECT {outputs} FROM ({winners}) AS headcount_winners")
+}
+
+/// About the most that reading a winner's values takes, if any may be kept out of line.
+/// `pg_column_size` doesn't fetch them.
+fn out_of_line_cost(table: &Table, lottery: &Lottery<'_>, keys: Vec<String>) -> Option<String> {
+    let is_stored = table.entry.is_stored();
+    let is_toasted = table.leaves.iter().any(|leaf| leaf.toast_bytes > 0);
+    let may_be_out = |name: &String| {
+        let mut columns = table.entry.columns.iter();
+        !is_stored || columns.any(|column| column.toastable && column.name == *name)
+    };
+    let drawn = lottery.columns.iter().enumerate().filter(|(_, name)| may_be_out(name));
+    let values = drawn.map(|(at, _)| format!("headcount_column_{at}")).chain(keys);
+    let toastable = table.entry.columns.iter().filter(|column| may_be_out(&column.name));
+    let inline = LONGEST_ROW / toastable.count().max(1);
+    let cost = |value: String| {
+        let size = format!("pg_column_size({value})");
+        format!(
+            "CASE WHEN {size} > {inline} THEN {size} * {CHUNK_OVERHEAD} + {LOOKUP_BYTES} \
+             ELSE 0 END"
+        )
+    };
+    let costs: Vec<_> = values.map(cost).collect();
+    (is_toasted && !costs.is_empty()).then(|| costs.join(" + "))
 }

@@ -22,7 +22,7 @@ impl Session {
         let mut tallies = Tallies::default();
         tallies.conditions = probe.conditions().iter().collect();
         tallies.value = probe.value().map(|(position, _)| position).into_iter().collect();
-        tallies.seed = self.account.options.seed;
+        tallies.seed = probe.lottery.map_or(self.account.options.seed, |lottery| lottery.seed);
         *self.gauge.tallies() = tallies;
         self.limit(probe.bytes, probe.until);
 
@@ -162,7 +162,8 @@ fn ticket(table: &Table, probe: &Probe<'_>, row: &SqliteRow) -> Ticket {
         .collect::<Vec<_>>()
         .join(":");
     let key = if hashed { format!("{:016x}", fnv(&key)) } else { key };
-    Ticket { lot: get(row, 0), key, unit: get(row, 1), meets: meets | probe.reach.given(), values }
+    let meets = meets | probe.reach.given();
+    Ticket { lot: get(row, 0), key, unit: get(row, 1), meets, values, withheld: false }
 }
 
 /// FNV-1a, which unlike the standard library's hash is the same in every release.

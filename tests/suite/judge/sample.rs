@@ -126,9 +126,89 @@ fn wrong_options_are_refused_with_their_cause() {
 }
 
 #[test]
-fn a_dry_run_prints_no_row() {
+fn a_dry_run_prints_its_statements_and_no_row() {
     for db in Engine::ALL.map(tickets) {
-        let plan = run(&db, "sample", &["--dry-run"]).success().stdout;
+        let plan = run(&db, "sample", &["--dry-run", "--columns", "note"]).success().stdout;
         assert!(plan.contains("Draw 100 random rows") && !plan.contains("When you can"), "{plan}");
+        assert_says(&plan, "\"note\"");
+        assert_says(&plan, "LIMIT 100");
+        let misspelt = run(&db, "sample", &["--dry-run", "--columns", "ntoe"]);
+        assert_says(&misspelt.exits(2).stderr, "Did you mean `note`?");
+    }
+    for db in Engine::ALL.map(super::chance::ordered) {
+        let args = ["--from", "t", "--where", "flag = 1", "--max-read", "1MiB", "--dry-run"];
+        let plan = db.run("sample", &[&args[..], &["--json"]].concat()).success().json();
+        let steps = plan["steps"].as_array().unwrap();
+        let methods: Vec<_> = steps.iter().map(|step| step["method"].as_str().unwrap()).collect();
+        assert_eq!(methods, ["index", "sample"]);
+        assert!(steps.iter().all(|step| step["statement"].is_string()), "{plan}");
+        assert!(plan["max_bytes"].as_u64().unwrap() <= 1 << 20, "{plan}");
+    }
+}
+
+#[test]
+fn survivors_that_lie_side_by_side_are_all_reached_through_their_index() {
+    for db in Engine::ALL.map(super::chance::ordered) {
+        db.execute("create index t_by_n on t (n); analyze");
+        // A page for each would take several times the budget.
+        for predicate in ["n between 18001 and 19000", "id between 18001 and 19000"] {
+            let args = ["--from", "t", "--where", predicate, "-n", "1000", "--columns", "n"];
+            let budget = ["--max-read", "2MiB", "--timeout", "120s"];
+            let drawn = db.run("sample", &[&args[..], &budget].concat()).success();
+            assert_eq!(drawn.stdout.lines().count(), 1000, "{:?}, {predicate}", db.engine());
+        }
+    }
+}
+
+#[test]
+fn values_kept_out_of_line_count_against_the_budget() {
+    let setup = format!(
+        "create table t (id integer primary key, body text);
+         alter table t alter body set storage external;
+         insert into t select n, repeat('x', 100000) from {};
+         create view v as select body, id from t;
+         analyze",
+        series(100)
+    );
+    let db = Db::new(Engine::Postgres, &setup);
+    for from in ["t", "v"] {
+        let args = ["--from", from, "--max-read", "2MiB", "--timeout", "120s"];
+        let drawn = db.run("sample", &args).success();
+        assert!((100_000..2 << 20).contains(&drawn.stdout.len()), "{}", drawn.stdout.len());
+        assert_says(&drawn.stderr, "of 100 rows: the budget");
+    }
+    let args = ["--from", "t", "--columns", "id", "--max-read", "2MiB", "--timeout", "120s"];
+    assert_eq!(db.run("sample", &args).success().stdout.lines().count(), 100);
+}
+
+#[test]
+fn a_number_too_large_for_json_readers_stays_text() {
+    let db = Db::new(Engine::Postgres, "create table t as select 1e400::numeric as big");
+    let drawn = db.run("sample", &["--from", "t", "--timeout", "120s"]).success();
+    assert_eq!(json_lines(&drawn.stdout)[0]["big"], format!("1{}", "0".repeat(400)));
+}
+
+#[test]
+fn an_exact_draw_says_what_it_will_read_and_takes_short_statements() {
+    for engine in Engine::ALL {
+        let (padding, rows) = ("x".repeat(900), series(40_000));
+        let setup = format!("create table t as select n, '{padding}' as padding from {rows}");
+        let db = Db::new(engine, &setup);
+        let args = ["--from", "t", "--method", "exact", "--columns", "n", "-n", "400"];
+        let drawn = db.run("sample", &args).success();
+        assert_says(&drawn.stderr, "An exact pass will read about");
+        let mut quarters = [0; 4];
+        for row in json_lines(&drawn.stdout) {
+            quarters[(row["n"].as_u64().unwrap() as usize - 1) / 10_000] += 1;
+        }
+        // Four standard errors.
+        assert!(quarters.iter().all(|rows| (65..=135).contains(rows)), "{quarters:?}");
+
+        let judge = ["--inferred", "good=0.5", "--judge", "echo yes", "--json"];
+        let report = db.run("measure", &[&args[..6], &["-n", "1"], &judge].concat()).success();
+        let statements = report.json()["cost"]["sql"].to_string();
+        let stretch = if engine == Engine::Sqlite { "?1" } else { "headcount_spans" };
+        let mut draws = statements.split("\",\"").filter(|sql| sql.contains("headcount_lot"));
+        assert!(draws.next().is_some_and(|sql| sql.contains(stretch)), "{statements}");
     }
 }
