@@ -92,7 +92,9 @@ impl Engine for Postgres {
         expressions: Expressions<'_>,
         allowance: u64,
     ) -> Result<Forecast> {
-        self.reader.forecast(subject, opened(&self.tables, subject)?, expressions, allowance).await
+        let table = opened(&self.tables, subject)?;
+        let forecast = self.reader.forecast(subject, table, expressions, allowance).await?;
+        self.reader.charge_for_planning().await.map(|()| forecast)
     }
 
     async fn path(
@@ -101,7 +103,8 @@ impl Engine for Postgres {
         expressions: Expressions<'_>,
         given: Set,
     ) -> Result<Option<Path>> {
-        self.reader.path(opened(&self.tables, subject)?, expressions, given).await
+        let path = self.reader.path(opened(&self.tables, subject)?, expressions, given).await?;
+        self.reader.charge_for_planning().await.map(|()| path)
     }
 
     async fn fetch_plan(
@@ -110,7 +113,9 @@ impl Engine for Postgres {
         expressions: Expressions<'_>,
         wanted: Set,
     ) -> Result<Option<FetchPlan>> {
-        self.reader.fetch_plan(opened(&self.tables, subject)?, expressions, wanted).await
+        let table = opened(&self.tables, subject)?;
+        let plan = self.reader.fetch_plan(table, expressions, wanted).await?;
+        self.reader.charge_for_planning().await.map(|()| plan)
     }
 
     fn statement(&self, subject: &Subject, probe: &Probe<'_>) -> Option<String> {

@@ -11,6 +11,7 @@ use super::open::Table;
 use super::session::query;
 use super::statement;
 use crate::Result;
+use crate::model::Strategy;
 use crate::probe::{Group, Probe, Reach, Reading, Spent, Stop, Ticket, Unit};
 use crate::set::Set;
 
@@ -20,6 +21,8 @@ const MOST_WATCHED: usize = 64;
 const PULLED: &str = "headcount stopped at its budget";
 /// Below this, a relation is one of the system's, and is left out of the meter.
 const FIRST_USER_OID: i64 = 16384;
+/// What a larger budget leaves unspent covers the pages that planning touches.
+const SMALL_BUDGET: u64 = 4 << 20;
 
 /// How a statement is stopped when its pages alone don't bound it.
 pub(super) enum Brake {
@@ -69,6 +72,16 @@ impl Reader {
             reading.units = picks.units.iter().map(|pick| unit(pick.unit)).collect();
         }
         Ok(reading)
+    }
+
+    /// The planner looks into indexes. A small budget must know that before it is shared out; a
+    /// large one saves the round trip, and learns it after the next probe.
+    pub(super) async fn charge_for_planning(&mut self) -> Result<()> {
+        let options = &self.session.account.options;
+        if options.max_read < SMALL_BUDGET && options.strategy != Strategy::Planner {
+            self.session.meter().await?;
+        }
+        Ok(())
     }
 
     /// The brake for a batch, when the probe has spent this much already.
