@@ -55,7 +55,7 @@ impl Estimator<'_> {
                 doubt: 0.0,
                 ..Estimate::believed(count as f64, (RateSource::Measured, limits.method()))
             },
-            None => match self.evidence.sample.rows(set, self.rarest_part(set)) {
+            None => match self.evidence.sample.rows(set, self.pocket_share(set)) {
                 Some(interval) => self.sampled(set, interval),
                 None => self.unsampled(set),
             },
@@ -69,11 +69,19 @@ impl Estimator<'_> {
         estimate
     }
 
-    /// The rows of a conjunction's rarest predicate. One that was counted exactly hides no pocket.
-    fn rarest_part(&mut self, set: Set) -> Option<f64> {
-        let parts = set.iter().filter(|_| set.len() > 1).map(|part| self.estimate(Set::of(part)));
-        let rows = |part: Estimate| if part.doubt > 0.0 { part.count } else { f64::INFINITY };
-        parts.map(rows).reduce(f64::min)
+    /// How much of a page that is full of its rarest predicate would meet a conjunction of `rows`.
+    /// A predicate that was counted exactly hides no such page.
+    fn pocket_share(&mut self, set: Set) -> impl Fn(f64) -> f64 + use<> {
+        let (mut rarest, mut if_independent) = (0.0, 0.0);
+        if set.len() > 1 {
+            let pool = self.estimate(Set::EMPTY).count.max(1.0);
+            let parts: Vec<_> = set.iter().map(|part| self.estimate(Set::of(part))).collect();
+            let sampled = parts.iter().filter(|part| part.doubt > 0.0);
+            rarest = sampled.map(|part| part.count).fold(f64::INFINITY, f64::min);
+            if_independent = parts.iter().fold(pool, |rows, part| rows * part.count / pool);
+        }
+        // Predicates that repel each other elsewhere need not do so in a pocket.
+        move |rows| if rarest > 0.0 { (rows.max(if_independent) / rarest).min(1.0) } else { 1.0 }
     }
 
     fn sampled(&mut self, set: Set, interval: Interval) -> Estimate {

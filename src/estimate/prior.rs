@@ -38,8 +38,8 @@ impl Evidence {
 
     /// The first rows of a relation are no sample of it, but they beat a constant.
     fn share_at_the_start(&self, set: Set) -> Option<f64> {
-        let from_the_start = self.censuses.iter().filter(|census| census.given.is_empty());
-        let tally = &from_the_start.filter(|census| census.tested.includes(set)).last()?.tally;
+        let mut from_the_start = self.censuses.iter().filter(|census| census.given.is_empty());
+        let tally = &from_the_start.rfind(|census| census.tested.includes(set))?.tally;
         let passed = tally.rows(Set::EMPTY);
         (passed > 0).then(|| (tally.rows(set) as f64 + 0.5) / (passed as f64 + 1.0))
     }

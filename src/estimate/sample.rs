@@ -115,13 +115,12 @@ impl Sample {
         look.cells.iter().map(observation).collect()
     }
 
-    /// The rows that meet `set`. Some pages may be full of its rarest predicate, of which there are
-    /// `rarest` rows, and the others would keep their usual share of those.
-    pub(super) fn rows(&self, set: Set, rarest: Option<f64>) -> Option<Interval> {
+    /// The rows that meet `set`. From their total, `share` gives the share of a full page to allow.
+    pub(super) fn rows(&self, set: Set, share: impl Fn(f64) -> f64) -> Option<Interval> {
         let look = self.look_for(set, set)?;
         let observations = self.observe(look, &self.by_slot(set, |group| group.rows as f64));
-        let share = rarest.map_or(1.0, |rarest| interval::total(&observations) / rarest.max(1.0));
-        let pocket = Pocket { fullest: self.fullest, share: share.min(1.0) };
+        let share = share(interval::total(&observations));
+        let pocket = Pocket { fullest: self.fullest, share };
         Some(interval::of_total(&observations, pocket, look.risk))
     }
 
