@@ -7,17 +7,35 @@ use crate::estimate::Answers;
 use crate::probe::Filter;
 use crate::set::Set;
 
-/// What testing one predicate costs, where tallying a row costs 1.
+/// What testing one predicate costs, where tallying a row for a usual request costs 1.
 const TEST_COST: f64 = 0.04;
+/// The most predicates of a usual request. Tallying more costs more in step.
+const USUAL_PREDICATES: usize = 6;
 /// A filter that costs more than this saves too little for the figures that it leaves behind.
 const MOST_COST: f64 = 0.6;
 
-/// Covers the open sets greedily, by the parts of them that cost least for each set covered.
-pub(super) fn choose(answers: &Answers, open: &[Set], usable: Set) -> Filter {
+/// A filter for the open sets, from the `usable` predicates among those `tested`.
+///
+/// Among many predicates, many pairs exclude each other. No sample can close those, and they would
+/// rule out every filter, so they are left as they are when that buys one.
+pub(super) fn choose(answers: &Answers, open: &[Set], tested: Set, usable: Set) -> Filter {
+    let test_cost = TEST_COST * USUAL_PREDICATES as f64 / tested.len().max(USUAL_PREDICATES) as f64;
+    let without_the_hopeless = || {
+        let is_hopeless = |set: &Set| {
+            set.len() == 2 && answers.hits(*set) == 0 && answers.figure(*set).count() == 1
+        };
+        let hopeful: Vec<_> = open.iter().copied().filter(|set| !is_hopeless(set)).collect();
+        cover(answers, &hopeful, usable, test_cost).filter(|_| tested.len() > USUAL_PREDICATES)
+    };
+    cover(answers, open, usable, test_cost).or_else(without_the_hopeless).unwrap_or_default()
+}
+
+/// Covers the sets greedily, by the parts of them that cost least for each set covered.
+fn cover(answers: &Answers, open: &[Set], usable: Set, test_cost: f64) -> Option<Filter> {
     let pool = answers.pool().count().max(1) as f64;
     let cost = |term: Set| {
         answers.figure(term).count() as f64 / pool
-            + TEST_COST * (1.0 + (term.len() - 1) as f64 / 2.0)
+            + test_cost * (1.0 + (term.len() - 1) as f64 / 2.0)
     };
     let mut terms: Vec<Set> = Vec::new();
     for set in open {
@@ -36,15 +54,13 @@ pub(super) fn choose(answers: &Answers, open: &[Set], usable: Set) -> Filter {
             uncovered.iter().filter(|set| set.includes(*term)).count() as f64 / cost
         };
         let best = terms.iter().map(|term| (term, worth(term))).max_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((&(term, cost), _)) = best.filter(|(_, worth)| *worth > 0.0) else {
-            return Filter::default();
-        };
+        let (&(term, cost), _) = best.filter(|(_, worth)| *worth > 0.0)?;
         total += cost;
         if total > MOST_COST {
-            return Filter::default();
+            return None;
         }
         uncovered.retain(|set| !set.includes(term));
         chosen.push(term);
     }
-    Filter(chosen)
+    Some(Filter(chosen))
 }

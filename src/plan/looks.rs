@@ -105,7 +105,8 @@ impl Looks {
             .filter(|_| price.needs_pilot(tested) && self.can_start(now, price, tested))?;
         let thin =
             if frame.divisible { ((frame.unit_rows / PILOT_UNIT_ROWS) as u64).max(1) } else { 1 };
-        let bytes = now.bytes / 2;
+        // What a cache keeps is not wasted, so such a pilot may read more.
+        let bytes = if price.forecast.cached { now.bytes / 4 * 3 } else { now.bytes / 2 };
         let units = price.units_for(&frame, tested, thin, bytes / 2).clamp(1, PILOT_UNITS);
         let (_, units) = cells::divide(&[], frame.units, units, &mut self.random);
         let reach = Reach::Units(Picks { units, thin, filter: Filter::default() });
@@ -180,7 +181,8 @@ impl Looks {
                     .forecast
                     .those(|outlook| outlook.overhead.row_bytes.is_none() && !outlook.subquery)
         };
-        let filter = filter::choose(now.answers, &open, usable - Set::from_iter(evidence.value));
+        let filter =
+            filter::choose(now.answers, &open, tested, usable - Set::from_iter(evidence.value));
         self.look(now, price, tested, filter, target as u64, last)
     }
 

@@ -10,6 +10,9 @@ use crate::{Error, ErrorCode, Result};
 /// which the error came.
 const SLACK_BYTES: u64 = 64 << 10;
 
+const NOT_TOLD_APART: &str =
+    " (or another predicate did; the budget ran out before they were told apart)";
+
 enum Verdict {
     Raises(String),
     Passes,
@@ -23,7 +26,7 @@ impl Survey<'_> {
     pub(super) async fn isolate(
         &mut self,
         step: &Step,
-        message: String,
+        mut message: String,
         bytes: u64,
         ladder: &mut Ladder<'_>,
     ) -> Result<()> {
@@ -36,42 +39,31 @@ impl Survey<'_> {
         let mut suspects: Set = (step.tested - given).iter().filter(can_raise).collect();
         if suspects.is_empty() || self.subject.narrowed || !given.is_empty() {
             match self.retry(step, given, bytes).await? {
-                Verdict::Raises(message) if given.is_empty() => return Err(unreadable(&message)),
-                Verdict::Raises(_) => return Ok(ladder.abandon(given)),
+                Verdict::Raises(_) => suspects = Set::EMPTY,
                 _ if suspects.is_empty() => suspects = step.tested - given,
                 _ => {}
             }
         }
+        if suspects.is_empty() && given.is_empty() {
+            return Err(unreadable(&message));
+        }
         if suspects.is_empty() {
-            return if given.is_empty() {
-                Err(unreadable(&message))
-            } else {
-                Ok(ladder.abandon(given))
-            };
+            ladder.abandon(given);
         }
 
         while suspects.len() > 1 {
             let half: Set = suspects.iter().take(suspects.len() / 2).collect();
             match self.retry(step, given | half, bytes).await? {
-                Verdict::Raises(own) if half.len() == 1 => return Ok(self.blame(half, &own)),
-                Verdict::Raises(_) => suspects = half,
+                Verdict::Raises(own) => (suspects, message) = (half, own),
                 Verdict::Passes => suspects = suspects - half,
                 Verdict::Unknown => {
-                    let shared = format!(
-                        "{message} (or another predicate did; the budget ran out before they were told apart)"
-                    );
-                    return Ok(self.blame(suspects, &shared));
+                    message.push_str(NOT_TOLD_APART);
+                    break;
                 }
             }
         }
-        self.blame(suspects, &message);
+        self.caveats.failures.extend(suspects.iter().map(|position| (position, message.clone())));
         Ok(())
-    }
-
-    fn blame(&mut self, culprits: Set, message: &str) {
-        self.caveats
-            .failures
-            .extend(culprits.iter().map(|position| (position, message.to_owned())));
     }
 
     async fn retry(&mut self, step: &Step, tested: Set, bytes: u64) -> Result<Verdict> {

@@ -163,3 +163,14 @@ fn on_postgres() {
 fn on_sqlite() {
     climb(&large(Engine::Sqlite));
 }
+
+#[test]
+fn many_predicates_that_exclude_each_other_still_get_a_filter() {
+    let db = large(Engine::Sqlite);
+    let kinds: Vec<_> = (0..10).map(|kind| format!("kind = {kind}")).collect();
+    let predicates: Vec<_> = kinds.iter().map(String::as_str).chain(["code % 500 = 1"]).collect();
+    let report = measure(&db, &predicates, &["--max-read", "4MiB"]);
+    let statements = report["cost"]["sql"].as_array().unwrap();
+    assert!(statements.iter().any(|sql| sql.as_str().unwrap().contains("CASE WHEN")));
+    assert_sampled(&report["constraints"][10], truth(&db, "code % 500 = 1"));
+}
