@@ -159,8 +159,9 @@ impl<'a> Price<'a> {
         };
         let units = picks.units.len() as u64;
         let rows = (units as f64 * frame.unit_rows / picks.thin as f64).max(1.0);
-        let beyond =
-            receipt.bytes.saturating_sub(frame.bytes(units)).saturating_sub(expected.once_bytes);
+        // The headroom of random draws is seldom read, and would hide what the rows cost.
+        let pages = Frame { scatter: None, ..frame }.bytes(units);
+        let beyond = receipt.bytes.saturating_sub(pages).saturating_sub(expected.once_bytes);
         let is_pilot = matches!(step.purpose, Purpose::Pilot);
         match receipt.spent {
             None => self.row_bytes = Some(beyond as f64 / rows),

@@ -109,7 +109,7 @@ fn rows(
         (Some(pages), _) if !batch.spans.is_empty() => {
             // A join whose keys find nothing gives no row to the brake above it.
             let mut guards = few_rows();
-            guards.extend(brake.condition().filter(|_| probe.forecast.follows_keys));
+            guards.extend(brake.condition().filter(|_| probe.forecast.base.row_bytes.is_some()));
             gathered(table, pages, probe, batch, &guards)
         }
         (_, Brake::Rows(most)) if probe.reach.given().is_empty() => {
