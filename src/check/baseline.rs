@@ -171,6 +171,8 @@ fn as_seen(before: Observed, now: Observed) -> Option<[Observed; 2]> {
     };
     let ratio = now.span.value / before.span.value;
     let is_far = ratio.max(ratio.recip()) >= PAST_A_POCKET;
+    let narrowed =
+        |rate: Observed, other: Observed| Observed { span: rate.span.mirrored(other.span), ..rate };
     (has_hits(before) && has_hits(now) && is_far)
-        .then(|| [before, now].map(|rate| Observed { span: rate.span.mirrored(), ..rate }))
+        .then(|| [narrowed(before, now), narrowed(now, before)])
 }

@@ -49,9 +49,12 @@ impl Span {
         Self::around(ratio, [ratio / down.exp(), ratio * up.exp()])
     }
 
-    /// With the upper end no further above the value, as a factor, than the lower end is below it.
-    pub(super) fn mirrored(self) -> Self {
-        Self { high: self.high.min(self.value * (self.value / self.low)), ..self }
+    /// With the upper end no further off than the lower ends of two samples suggest. The other
+    /// may have met clusters that this one missed, so its noise counts too, scaled to these hits.
+    pub(super) fn mirrored(self, other: Self) -> Self {
+        let error = |span: Self| (span.value / span.low).ln();
+        let error = error(self).max(error(other) * (other.value / self.value).sqrt());
+        Self { high: self.high.min(self.value * error.exp()), ..self }
     }
 
     /// Wholly inside passes, and wholly outside fails.

@@ -56,6 +56,21 @@ async fn noise_raises_no_alarm_and_a_fourfold_move_does() {
     }
 }
 
+#[tokio::test]
+async fn pockets_that_only_one_sample_met_are_not_a_move() {
+    let request = "from: jobs\nconstraints: [where: die < 50 or id % 1600 < 30]";
+    let request = Request::parse(request, None).unwrap();
+    let db = jobs(Engine::Postgres);
+    let mut database = Database::connect(&db.url()).await.unwrap();
+    let mut false_alarms = 0;
+    for seed in 0..RUNS / 2 {
+        let before = database.measure(&request, &sampled(RUNS + seed)).await.unwrap();
+        let report = database.check(&request, Some(&Baseline::new(before)), &sampled(seed)).await;
+        false_alarms += u64::from(report.unwrap().outcome() == Some(Outcome::Fail));
+    }
+    assert!(false_alarms <= 1, "{false_alarms}");
+}
+
 fn small(engine: Engine) -> (Db, &'static str) {
     let db = Db::new(engine, &format!("create table t as select n from {}", series(1000)));
     let request = "from: t\nconstraints: [where: n <= 100]";
