@@ -3,6 +3,7 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+use super::speed::{Speed, TIME_SHARES};
 use super::{Price, Purpose, Receipt, Situation, Step, cells, filter};
 use crate::estimate::Look;
 use crate::model::Options;
@@ -28,24 +29,20 @@ const MOST_BEFORE_LAST: f64 = 0.6;
 const SLACK: f64 = 0.02;
 /// Kept for the follow-up that asks why a predicate has no hits.
 const FOLLOW_UP_SHARE: f64 = 1.0 / 16.0;
-/// A look that runs out of time is lost, so it is sized to half of what is left and may take 70%.
-const TIME_SHARES: (f64, f64) = (0.5, 0.7);
-/// How much slower units are taken to be than a probe that ran out of time has proved them.
-const SURPRISE: f64 = 8.0;
 const MOST_SETBACKS: usize = 3;
 
 pub(super) struct Looks {
     random: ChaCha8Rng,
     precision: f64,
     risk_left: f64,
-    unit_seconds: f64,
+    speed: Speed,
     setbacks: usize,
 }
 
 impl Looks {
     pub(super) fn new(options: &Options) -> Self {
         let (random, precision) = (ChaCha8Rng::seed_from_u64(options.seed), options.precision);
-        Self { random, precision, risk_left: RISK, unit_seconds: 0.0, setbacks: 0 }
+        Self { random, precision, risk_left: RISK, speed: Speed::default(), setbacks: 0 }
     }
 
     fn frame(&self, price: &Price<'_>) -> Option<Frame> {
@@ -64,11 +61,16 @@ impl Looks {
         let has_looked = !now.answers.evidence().sample.looks().is_empty();
         let kept =
             if has_looked && now.open.iter().any(is_unseen) { FOLLOW_UP_SHARE } else { SLACK };
-        let bytes = (now.bytes as f64 * (1.0 - kept)) as u64;
-        let in_time = now
-            .time
-            .map_or(f64::INFINITY, |time| time.as_secs_f64() * TIME_SHARES.0 / self.unit_seconds);
-        price.units_for(frame, tested, price.thin(frame, tested), bytes).min(in_time as u64)
+        // A look that passes its bytes is lost, and no price counts the root of a table's tree.
+        let kept = (now.bytes as f64 * kept).max(frame.page_bytes());
+        let (bytes, thin) =
+            (now.bytes.saturating_sub(kept as u64), self.thin(now, price, frame, tested));
+        price.units_for(frame, tested, thin, bytes).min(self.speed.units_in(now.time, thin))
+    }
+
+    /// A look tests one row in this many, when rows cost too many bytes or too much time.
+    fn thin(&self, now: &Situation<'_>, price: &Price<'_>, frame: &Frame, tested: Set) -> u64 {
+        price.thin(frame, tested).max(self.speed.thin(now.time, frame, LEAST_FIRST_UNITS))
     }
 
     /// Whether a small look is due before any path is tried, to say how many rows a path has. One
@@ -199,7 +201,7 @@ impl Looks {
         let earlier =
             now.answers.evidence().sample.looks().last().map_or(&[][..], |look| &look.cells);
         let (cells, units) = cells::divide(earlier, frame.units, target, &mut self.random);
-        let thin = price.thin(&frame, tested);
+        let thin = self.thin(now, price, &frame, tested);
         let cost = price.of_units(&frame, tested, units.len() as u64, thin) as u64;
         // One that runs out must leave enough for a smaller one.
         let bytes =
@@ -215,20 +217,15 @@ impl Looks {
     }
 
     pub(super) fn learn(&mut self, step: &Step, receipt: &Receipt, frame: Option<Frame>) {
-        let units = match (&step.reach, frame) {
-            (Reach::Units(picks), _) => picks.units.len() as u64,
-            (Reach::Whole, Some(frame)) => frame.units,
-            _ => return,
+        let is_whole = matches!(step.reach, Reach::Whole);
+        let Some(frame) = frame.filter(|_| is_whole || matches!(step.reach, Reach::Units(_)))
+        else {
+            return;
         };
-        let unit_seconds = receipt.time.as_secs_f64() / units.max(1) as f64;
+        self.speed.learn(step, receipt, &frame);
         match (receipt.spent, &step.purpose) {
-            (None, Purpose::Look(look)) => {
-                (self.unit_seconds, self.risk_left) = (unit_seconds, self.risk_left - look.risk)
-            }
+            (None, Purpose::Look(look)) => self.risk_left -= look.risk,
             (None, _) | (Some(Spent::Bytes), Purpose::Census(_)) => {}
-            (Some(Spent::Time), Purpose::Census(_) | Purpose::Look(_)) => {
-                (self.unit_seconds, self.setbacks) = (unit_seconds * SURPRISE, self.setbacks + 1);
-            }
             (Some(_), _) => self.setbacks += 1,
         }
     }

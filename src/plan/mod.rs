@@ -7,6 +7,7 @@ mod looks;
 mod price;
 #[cfg(test)]
 mod simulation;
+mod speed;
 
 use std::time::Duration;
 

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::{Ladder, Purpose, Receipt, Situation};
 use crate::estimate::{Answers, Caveats, Evidence};
 use crate::model::{Figure, Options, Source};
-use crate::probe::{Forecast, Frame, Group, Outlook, Reach, Reading, Size, Subject, Unit};
+use crate::probe::{Forecast, Frame, Group, Outlook, Reach, Reading, Size, Spent, Subject, Unit};
 use crate::set::Set;
 
 const PAGES: u64 = 20_000;
@@ -188,4 +188,44 @@ fn no_survey_passes_its_budget_and_a_seed_repeats_itself() {
     let (figure, pages) = table.survey(3);
     assert!((BUDGET_PAGES * 9 / 10..=BUDGET_PAGES).contains(&pages), "{pages}");
     assert_eq!(table.survey(3), (figure, pages));
+}
+
+/// The units of the first look that ends in time, on a simulated clock.
+fn units_sampled(row_time: Duration, fits_the_budget: bool) -> Option<usize> {
+    let (subject, options, live) = (subject(), Options::default(), Set::of(0));
+    let (outlooks, scan_bytes) = (vec![Outlook::default()], Some(PAGES * PAGE_BYTES));
+    let forecast = Forecast { outlooks, scan_bytes, ..Forecast::default() };
+    let evidence = Evidence::new(subject.size, forecast.clone(), None);
+    let answers = Answers::new(Arc::new(evidence), &[live], Caveats::default());
+    let bytes = PAGE_BYTES * if fits_the_budget { 2 * PAGES } else { PAGES / 5 };
+    let (mut ladder, mut left) =
+        (Ladder::new(&subject, &forecast, &options), Duration::from_secs(5));
+    loop {
+        let time = Some(left);
+        let now = Situation { answers: &answers, open: &[live], live, bytes, time, eager: true };
+        let step = ladder.next(&now)?;
+        let (units, thin) = match &step.reach {
+            Reach::Units(picks) => (picks.units.len(), picks.thin),
+            _ => (PAGES as usize, 1),
+        };
+        let unit_time = row_time.mul_f64(PAGE_ROWS as f64 / thin as f64);
+        let time = left.mul_f64(step.time_share);
+        let reached = time.div_duration_f64(unit_time);
+        if reached >= units as f64 {
+            return Some(units);
+        }
+        left -= time;
+        let bytes = reached.ceil() as u64 * PAGE_BYTES;
+        ladder.learn(&step, &Receipt { bytes, time, spent: Some(Spent::Time) });
+    }
+}
+
+#[test]
+fn a_slow_predicate_still_gets_a_sample() {
+    for microseconds in [100, 1000, 5000] {
+        for fits_the_budget in [true, false] {
+            let units = units_sampled(Duration::from_micros(microseconds), fits_the_budget);
+            assert!(units >= Some(16), "{units:?} units at {microseconds} microseconds a row");
+        }
+    }
 }

@@ -62,6 +62,7 @@ fn climb(db: &Db) {
     a_range_in_order_is_read_through_its_index(db);
     an_index_alone_counts_rows_too_many_to_visit(db);
     no_hits_leave_an_honest_interval(db);
+    a_tiny_budget_buys_a_sample_and_is_kept(db);
     a_seed_repeats_itself(db);
     each_method_keeps_to_its_rung(db);
     a_dry_run_reads_no_rows(db);
@@ -113,6 +114,16 @@ fn no_hits_leave_an_honest_interval(db: &Db) {
     let figure = Figure::of(&report["constraints"][0]);
     assert!(figure.low == 0 && figure.count >= 1 && figure.holds(3), "{figure:?}");
     assert!(finding_codes(&report).contains(&"no-hits"));
+}
+
+fn a_tiny_budget_buys_a_sample_and_is_kept(db: &Db) {
+    for kibibytes in (96..=192).step_by(12) {
+        let budget = format!("{kibibytes}KiB");
+        let report =
+            measure(db, &["code between 2000 and 2030", "flag = 1"], &["--max-read", &budget]);
+        assert!(bytes(&report) <= kibibytes << 10, "{} bytes of {budget}", bytes(&report));
+        assert_eq!(report["constraints"][1]["method"], "sample", "with {budget}");
+    }
 }
 
 fn a_seed_repeats_itself(db: &Db) {
