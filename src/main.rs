@@ -2,6 +2,7 @@
 
 mod cli;
 mod mcp;
+mod values;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -22,13 +22,13 @@ mod sample;
 mod schema;
 mod score;
 mod spread;
-pub(crate) mod values;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use headcount::{Error, ErrorCode, Result};
 
+use crate::values;
 use database::DatabaseArgs;
 use output::{OutputArgs, print, warn};
 use request::RequestArgs;

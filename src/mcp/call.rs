@@ -7,7 +7,7 @@ use rmcp::model::JsonObject;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::cli::values;
+use crate::values;
 
 pub(super) struct Call {
     pub(super) task: Task,

@@ -1,12 +1,12 @@
-//! Sizes, times and other values of options. An error ends clap's "invalid value" sentence.
+//! Sizes, times and other values, as both front ends read them. An error is the end of a sentence.
 
 use std::time::Duration;
 
 /// Longer than any run, and far from what a clock or a server's timeout can't hold.
-const LONGEST_TIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+pub(crate) const LONGEST_TIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// Text that isn't blank, as it is when a shell's variable was never set.
-pub(super) fn text(text: &str) -> Result<String, String> {
+pub(crate) fn text(text: &str) -> Result<String, String> {
     if text.trim().is_empty() { Err("it is empty".into()) } else { Ok(text.to_owned()) }
 }
 
@@ -32,7 +32,7 @@ pub(crate) fn size(text: &str) -> Result<u64, String> {
 }
 
 /// A time, such as `500ms` or `2m 30s`. A bare number is seconds.
-pub(super) fn time(text: &str) -> Result<Duration, String> {
+pub(crate) fn time(text: &str) -> Result<Duration, String> {
     let time = match text.trim().parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => humantime::parse_duration(text.trim()).ok(),
@@ -50,7 +50,7 @@ pub(crate) fn time_limit(text: &str) -> Result<Duration, String> {
 }
 
 /// The width of an interval.
-pub(super) fn bits(text: &str) -> Result<f64, String> {
+pub(crate) fn bits(text: &str) -> Result<f64, String> {
     let bits = text.trim().parse().ok().filter(|bits: &f64| bits.is_finite() && *bits >= 0.0);
     bits.ok_or("write a number of bits, 0 or more, such as 0.5".into())
 }
