@@ -4,21 +4,15 @@
 //! pages put in the table's place give a sample of the result. That holds for filters, expressions
 //! and joins, and not for groups, windows, DISTINCT or LIMIT.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use sqlparser::ast::{
-    Cte, Expr, GroupByExpr, Ident, JoinOperator, ObjectName, Query, SetExpr, TableFactor,
-    TableWithJoins, Visitor,
+    Cte, GroupByExpr, Ident, JoinOperator, ObjectName, Query, SetExpr, TableFactor, TableWithJoins,
 };
 use sqlparser::tokenizer::Location;
 
-use super::walk;
+use super::calls::{calls, is_aggregate};
 use super::{Dialect, Select, TableName, quote_name};
-
-/// The built-in aggregates that people use. Postgres is asked about any others.
-const AGGREGATES: &str = "array_agg avg bool_and bool_or count every group_concat json_agg \
-    json_group_array json_group_object jsonb_agg jsonb_group_array jsonb_group_object max median \
-    min percentile percentile_cont percentile_disc stddev string_agg sum total variance";
 
 /// A SELECT's text, cut open where it names a table.
 #[derive(Debug, Clone)]
@@ -181,42 +175,7 @@ impl<'a> Search<'a> {
 fn is_row_wise(select: &sqlparser::ast::Select) -> bool {
     let ungrouped =
         matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty());
-    let mut across_rows = AcrossRows { depth: 0 };
-    ungrouped
-        && select.distinct.is_none()
-        && select.having.is_none()
-        && walk::visit(&select.projection, &mut across_rows).is_continue()
-}
-
-/// Stops at a window function or an aggregate that is not inside a subquery.
-struct AcrossRows {
-    depth: usize,
-}
-
-impl Visitor for AcrossRows {
-    type Break = ();
-
-    fn pre_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-        self.depth += 1;
-        ControlFlow::Continue(())
-    }
-
-    fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-        self.depth -= 1;
-        ControlFlow::Continue(())
-    }
-
-    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
-        let (Expr::Function(function), 0) = (expr, self.depth) else {
-            return ControlFlow::Continue(());
-        };
-        let name = function.name.0.last().and_then(|part| part.as_ident());
-        let aggregates = name.is_some_and(|name| {
-            AGGREGATES.split(' ').any(|known| name.value.eq_ignore_ascii_case(known))
-        });
-        if aggregates || function.over.is_some() {
-            return ControlFlow::Break(());
-        }
-        ControlFlow::Continue(())
-    }
+    // Postgres is asked about the aggregates that are not built in.
+    let across_rows = calls(&select.projection, |call| is_aggregate(call) || call.over.is_some());
+    ungrouped && select.distinct.is_none() && select.having.is_none() && across_rows.is_empty()
 }

@@ -3,6 +3,7 @@
 //! Text is split as the engine would split it (`lexer`), and every refusal is made on those tokens
 //! (`vet`). sqlparser then adds a tree where it can (`tree`). What is sent is always the text.
 
+pub(crate) mod calls;
 mod depth;
 mod effects;
 mod lens;
