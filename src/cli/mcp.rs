@@ -14,6 +14,8 @@ Examples:
   headcount mcp --db postgres://reader@localhost/shop --tables orders,customers \\
     --max-read 16MiB --max-read-per-minute 256MiB --time-per-minute 20s";
 
+const METHOD: &str = "How to count: auto, sample, or planner, with which no call reads a row";
+
 /// Serve agents over standard input and output, by the Model Context Protocol
 ///
 /// The tools are describe, measure and audit. They return counts and names, never rows.
@@ -21,6 +23,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("dry_run", |arg| arg.hide(true)))]
 #[command(mut_arg("pace", |arg| arg.hide(true)))]
+#[command(mut_arg("method", |arg| arg.hide_possible_values(true).help(METHOD)))]
+#[command(mut_arg("timeout", |arg| arg.help("The most time that one call may take [default: 5s]")))]
+#[command(mut_arg("max_read", |arg| arg.help("The most that one call may make the database read")))]
 pub(super) struct Args {
     /// The only tables and views that a call may name, in a subquery or a join too [default: all]
     #[arg(long, alias = "table", value_name = "NAME,...", value_delimiter = ',')]

@@ -8,7 +8,7 @@ use headcount::{
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::shorten::{clip, fit};
+use super::shorten::{BITS, clip, fit};
 
 /// About 5,000 characters of names.
 const MOST_TABLES: usize = 100;
@@ -67,7 +67,7 @@ pub(super) fn report(report: &Report, options: &Options, bound: Bound) -> Value 
     }
     put(&mut answer, "branches", report.branches.iter().map(counts).collect::<Vec<_>>());
     put(&mut answer, "fetch", report.fetch);
-    put(&mut answer, "cost", pick(&report.cost, &["bytes_read", "milliseconds"]));
+    put(&mut answer, "cost", pick(&report.cost, &["bytes_read", "statements", "milliseconds"]));
     if options.strategy != Strategy::Planner {
         let timeout = options.timeout.map(|time| time.as_secs_f64());
         put(&mut answer, "limits", json!({"max_read": options.max_read, "timeout": timeout}));
@@ -94,6 +94,8 @@ fn counts(report: &Report) -> Map<String, Value> {
         report.pairs.iter().map(|pair| pick(pair, &pair_keys)).collect::<Value>(),
     );
     counts.insert("fidelity_score".into(), json!(report.fidelity.fidelity_score));
+    let bits = json!(report.fidelity);
+    BITS.iter().for_each(|key| put(&mut counts, key, &bits[key]));
     put(&mut counts, "fidelity_range", report.fidelity_range.filter(|[low, high]| low < high));
     put(
         &mut counts,
@@ -112,7 +114,7 @@ fn constraint(constraint: &ConstraintReport) -> Value {
         Some(_) => &FIGURE[..],
         None => &["estimated_survival_rate", "rate_source", "limit"],
     };
-    let keys = [&["description", "type"], figure, &["bits", "without"]].concat();
+    let keys = [&["description", "type"], figure, &["bits", "null_rows", "without"]].concat();
     let mut picked = pick(constraint, &keys);
     picked["description"] = clip(&constraint.description, DESCRIPTION_CHARS).into();
     picked
@@ -147,6 +149,9 @@ fn next(report: &Report, options: &Options, bound: Bound) -> Vec<&'static str> {
     let inexact = report.joint.filter(|joint| !joint.is_measured());
     next.extend(inexact.map(|joint| match joint.rate_source() {
         RateSource::Estimated => "The joint is only a guess: don't give it as a count.",
+        _ if joint.low() == 0 && joint.high().is_some() => {
+            "The joint may be zero: say \"at most\", with `high`, and give no count."
+        }
         _ => "The joint is not exact: say \"about\".",
     }));
     if spent || inexact.is_some() {
@@ -161,6 +166,11 @@ fn next(report: &Report, options: &Options, bound: Bound) -> Vec<&'static str> {
                  (see `describe`), or ask the operator for an exact count."
             }
         });
+    }
+    let findings = report.findings.iter().map(|finding| &finding.help);
+    let expectations = report.expectations.iter().filter_map(|one| one.help.as_ref());
+    if findings.chain(expectations).any(|help| help.contains(" --")) {
+        next.push("The --options in a `help` are the operator's to set.");
     }
     next
 }

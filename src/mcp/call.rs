@@ -7,7 +7,13 @@ use rmcp::model::JsonObject;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::tools;
 use crate::values;
+
+/// A wish for more is a wish for all that the operator allows.
+const MOST_BYTES: f64 = 1e18;
+/// The arguments that are lists or objects. Some clients send those as text that holds JSON.
+const NESTED: [&str; 4] = ["request", "constraints", "claims", "expect"];
 
 pub(super) struct Call {
     pub(super) task: Task,
@@ -35,6 +41,7 @@ impl Call {
         let mut arguments = Arguments(arguments);
         // Models often write a null for a key that they mean to leave out.
         arguments.0.retain(|_, value| !value.is_null());
+        arguments.unquote();
         match tool {
             "describe" => {
                 let table = arguments.take("table", "a table's name", |_: &String| true)?;
@@ -48,8 +55,7 @@ impl Call {
             }
             "measure" => {
                 let wishes = arguments.wishes()?;
-                let request = Request::from_json(arguments.0.into())?;
-                Ok(Self { task: Task::Measure { request }, wishes })
+                Ok(Self { task: Task::Measure { request: arguments.into_request()? }, wishes })
             }
             "audit" => {
                 let wishes = arguments.wishes()?;
@@ -70,9 +76,38 @@ impl Call {
 struct Arguments(JsonObject);
 
 impl Arguments {
+    fn unquote(&mut self) {
+        for (_, value) in self.0.iter_mut().filter(|(key, _)| NESTED.contains(&key.as_str())) {
+            if let Some(Ok(json)) = value.as_str().map(serde_json::from_str) {
+                *value = json;
+            }
+        }
+    }
+
+    /// What is left, as a request. It may also come wrapped, as `audit` takes it.
+    fn into_request(mut self) -> Result<Request> {
+        if let Some(request) = self.take("request", "an object", Value::is_object)? {
+            self.finish("the keys of the request, with no `request` around them")?;
+            return Request::from_json(request);
+        }
+        if self.0.contains_key("where") {
+            let help = r#"Send constraints: [{"where": "..."}], one for each condition."#;
+            return Err(bad("`where` belongs in a constraint.", help));
+        }
+        let offered = tools::request();
+        let has_stray = self.0.keys().any(|key| offered.get(key).is_none());
+        Request::from_json(self.0.into()).map_err(|mut error| {
+            if has_stray {
+                error.help += " A call also takes `max_read`, `timeout`, `precision` and `method`.";
+            }
+            error
+        })
+    }
+
     fn wishes(&mut self) -> Result<Wishes> {
-        let max_read = self.amount("max_read", values::size)?;
-        let timeout = self.amount("timeout", values::time_limit)?;
+        let max_read = self.amount("max_read", MOST_BYTES, values::size)?;
+        let timeout =
+            self.amount("timeout", values::LONGEST_TIME.as_secs_f64(), values::time_limit)?;
         let precision = self.take("precision", "0 bits or more", |bits: &f64| *bits >= 0.0)?;
         // An exact pass would go past the operator's ceilings.
         let methods = "auto, planner or sample; for exact counts, send `precision: 0`";
@@ -80,10 +115,19 @@ impl Arguments {
         Ok(Wishes { max_read, timeout, precision, strategy })
     }
 
-    /// A number, or text with a unit, as the command line reads them.
-    fn amount<T>(&mut self, key: &str, read: fn(&str) -> Result<T, String>) -> Result<Option<T>> {
+    /// A number, or text with a unit, as the command line reads them. A number stops at `most`.
+    fn amount<T>(
+        &mut self,
+        key: &str,
+        most: f64,
+        read: fn(&str) -> Result<T, String>,
+    ) -> Result<Option<T>> {
         let Some(value) = self.0.shift_remove(key) else { return Ok(None) };
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = match (value.as_f64(), value) {
+            (Some(number), _) => number.min(most).to_string(),
+            (_, Value::String(text)) => text,
+            (_, other) => other.to_string(),
+        };
         read(&text).map(Some).map_err(|why| {
             bad(format!("`{key}` can't have that value: {why}."), "Mend it, or leave it out.")
         })

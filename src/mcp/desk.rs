@@ -66,7 +66,7 @@ impl Desk {
     /// The options of one call: the least of the operator's, the agent's and what the minute leaves.
     fn allow(&mut self, call: &Call, now: Instant) -> Result<(Options, Bound)> {
         let Wishes { max_read, timeout, precision, strategy } = call.wishes;
-        let ceilings = (self.operator.max_read, time_of(&self.operator));
+        let ceilings = self.per_minute.cap(self.operator.max_read, time_of(&self.operator));
         let wanted = (
             max_read.map_or(ceilings.0, |bytes| bytes.min(ceilings.0)),
             timeout.map_or(ceilings.1, |time| time.min(ceilings.1)),
@@ -86,9 +86,11 @@ impl Desk {
             Strategy::Planner => wanted.0,
             _ => self.per_minute.grant_bytes(wanted.0, now)?,
         };
-        let bound = if wanted != ceilings || options.strategy != self.operator.strategy {
+        let bound = if options.max_read < wanted.0 {
+            Bound::Minute
+        } else if wanted != ceilings || options.strategy != self.operator.strategy {
             Bound::Agent
-        } else if (options.max_read, time) != wanted {
+        } else if time < wanted.1 {
             Bound::Minute
         } else {
             Bound::Operator

@@ -21,6 +21,12 @@ impl PerMinute {
         Self { bytes: Allowance::new(bytes), microseconds: Allowance::new(time.map(microseconds)) }
     }
 
+    /// The most of these that one call could have, were the minute all its own.
+    pub(super) fn cap(&self, bytes: u64, time: Duration) -> (u64, Duration) {
+        let most_time = self.microseconds.ceiling.map_or(time, Duration::from_micros);
+        (bytes.min(self.bytes.ceiling.unwrap_or(bytes)), time.min(most_time))
+    }
+
     /// As much of `wanted` as the last minute leaves.
     pub(super) fn grant_bytes(&mut self, wanted: u64, now: Instant) -> Result<u64> {
         self.bytes.grant(wanted, now).map_err(|wait| {

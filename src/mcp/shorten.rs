@@ -11,14 +11,19 @@ const USUAL_CONSTRAINTS: usize = 5;
 const CHARS_PER_CONSTRAINT: usize = 300;
 /// What is left of a sentence that must be cut: enough for its subject and its count.
 const CLIPPED_CHARS: usize = 110;
+/// What a result says of the score's parts, while there is room.
+pub(super) const BITS: [&str; 4] =
+    ["verified_bits", "inferred_bits", "total_bits", "verified_rate_basis"];
 
 /// From the smallest loss to the greatest. None drops a count of the pool, a constraint or the
 /// joint, the `outcome`, a finding's code, or the action's level.
 const CUTS: &[fn(&mut Value)] = &[
+    |result| items(result, "constraints").for_each(|constraint| remove(constraint, "null_rows")),
     |result| remove(result, "pairs"),
     |result| items(result, "constraints").for_each(|constraint| remove(constraint, "without")),
     |result| notes(result).for_each(|note| remove(note, "help")),
-    |result| keep(result, "ledger", |entry| entry.get("basis").is_some()),
+    |result| BITS.iter().for_each(|key| remove(result, key)),
+    keep_one_count,
     |result| fold(result, is_note),
     |result| items(result, "expectations").for_each(|one| remove(one, "help")),
     |result| keep(result, "expectations", |one| one["outcome"] != "pass"),
@@ -64,6 +69,17 @@ pub(super) fn clip(text: &str, chars: usize) -> String {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// The ledger's counts repeat the figures, so only the last stays, beside the caller's own claims.
+fn keep_one_count(result: &mut Value) {
+    let Some(Value::Array(ledger)) = result.get_mut("ledger") else { return };
+    let is_claim = |entry: &Value| entry.get("basis").is_some();
+    let mut counts = ledger.iter().filter(|entry| !is_claim(entry)).count();
+    ledger.retain(|entry| {
+        counts -= usize::from(!is_claim(entry));
+        is_claim(entry) || counts == 0
+    });
 }
 
 /// Keeps the first finding of each code and level, and has it name the constraints of the others

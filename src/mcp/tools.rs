@@ -55,7 +55,7 @@ fn tool(name: &'static str, description: &'static str, keys: Value, required: &[
     Tool::new(name, description, schema).with_annotations(hints)
 }
 
-fn request() -> Value {
+pub(super) fn request() -> Value {
     let constraint = keys(json!({
         "where": text("One SQL condition"),
         "description": {"type": "string"},

@@ -25,6 +25,9 @@ fn an_agent_can_lower_a_ceiling_and_never_raise_it() {
         assert_eq!(raised["limits"], json!({"max_read": MIB, "timeout": 100.0}));
         assert!((MIB / 4..=MIB).contains(&bytes_read(&raised)), "{raised}");
 
+        let boundless = agent.call("measure", greedy(json!({"max_read": 1e30, "timeout": 1e9})));
+        assert_eq!(boundless["limits"], raised["limits"]);
+
         let lowered = agent.call("measure", greedy(json!({"max_read": MIB / 4, "timeout": "1m"})));
         assert_eq!(lowered["limits"], json!({"max_read": MIB / 4, "timeout": 60.0}));
         assert!(bytes_read(&lowered) <= MIB / 4, "{lowered}");
@@ -60,6 +63,14 @@ fn calls_share_the_bytes_of_a_minute_even_when_sent_at_once() {
         agent.call("measure", greedy(json!({"method": "planner"})));
         agent.call("describe", json!({}));
     }
+}
+
+#[test]
+fn an_agent_is_told_to_wait_only_if_that_would_help() {
+    let db = big(Engine::Sqlite);
+    let mut agent = Agent::start(&db.url(), &["--max-read-per-minute", "1MiB"]);
+    let next = agent.call("measure", greedy(json!({})))["next"].to_string();
+    assert!(next.contains("ask the operator") && !next.contains("in a minute"), "{next}");
 }
 
 #[test]
@@ -122,4 +133,5 @@ fn an_operator_cannot_start_a_server_that_has_no_ceiling() {
     for args in [["--method", "exact"], ["--tables", ""], ["--time-per-minute", "0"]] {
         assert!(db.run("mcp", &args).exits(2).stdout.is_empty());
     }
+    assert!(!db.run("mcp", &["--help"]).exits(0).stdout.contains("exact"));
 }

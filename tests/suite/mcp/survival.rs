@@ -21,6 +21,8 @@ fn a_bad_call_is_an_error_to_act_on_and_the_server_lives() {
         ("measure", json!({"from": "orders", "constrains": []}), "bad-request", "constraints"),
         ("measure", json!({"from": "orders", "constraints": 7}), "bad-request", "constraints"),
         ("measure", json!({"from": "orders", "timeout": "soon"}), "bad-request", "timeout"),
+        ("measure", json!({"from": "orders", "max_bytes": 9}), "bad-request", "`max_read`"),
+        ("measure", json!({"from": "orders", "where": "id > 1"}), "bad-request", "constraints: ["),
         ("measure", json!({"from": "ordrs"}), "unknown-table", "orders"),
         ("measure", measure("totl > 1"), "unknown-column", "total"),
         ("measure", measure("total >"), "bad-sql", ""),

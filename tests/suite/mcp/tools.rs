@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::shop;
+use super::{cheap_orders, shop};
 use crate::support::{Agent, Engine, big, finding_codes, request};
 
 /// The length of `value` as a client writes it that puts a space after commas and colons.
@@ -90,8 +90,15 @@ fn measure_gives_the_figures_of_the_command_line() {
         let report = db.measure(&[&db.write("request.json", call.to_string())]);
         let truth = db.count("select count(*) from orders where status <> 'open' and total < 5");
         assert_eq!(result["joint"]["count"], truth);
-        for key in ["/pool", "/joint", "/fidelity_score", "/pairs/0/lift", "/constraints/1/without"]
-        {
+        for key in [
+            "/pool",
+            "/joint",
+            "/fidelity_score",
+            "/verified_bits",
+            "/pairs/0/lift",
+            "/constraints/0/null_rows",
+            "/constraints/1/without",
+        ] {
             assert_eq!(result.pointer(key).unwrap(), report.pointer(key).unwrap(), "{key}");
         }
         assert_eq!(finding_codes(&result), finding_codes(&report));
@@ -149,6 +156,7 @@ fn a_result_for_five_constraints_fits_in_3000_characters() {
             let result = agent.call(tool, call);
             assert!(characters(&result) <= 3000, "{}: {result:#}", characters(&result));
             assert!(result["joint"]["rate_source"].is_string(), "{result}");
+            assert_ne!(result["ledger"], json!([]), "{result}");
             assert!(result["constraints"][3]["count"].is_u64(), "{result}");
         }
     }
@@ -173,7 +181,30 @@ fn an_expectation_passes_fails_or_says_what_to_do_next() {
         let open = at_most(20_000 / 7, json!({}));
         assert_eq!(open["outcome"], "inconclusive");
         assert!(open["next"].to_string().contains("ask the operator"), "{open}");
+        assert!(open["next"].to_string().contains("the operator's to set"), "{open}");
         let open = at_most(20_000 / 7, json!({"max_read": 300_000}));
         assert!(open["next"].to_string().contains("without `max_read`"), "{open}");
     }
+}
+
+#[test]
+fn a_request_may_come_wrapped_or_as_text() {
+    let db = shop(Engine::Sqlite);
+    let mut agent = Agent::start(&db.url(), &[]);
+    let request = cheap_orders();
+    for call in [
+        json!({"request": request}),
+        json!({"request": request.to_string()}),
+        json!({"from": "orders", "constraints": request["constraints"].to_string()}),
+    ] {
+        assert_eq!(agent.call("measure", call)["joint"]["count"], 100);
+    }
+}
+
+#[test]
+fn a_joint_that_no_row_backs_is_not_to_be_given_as_a_count() {
+    let db = big(Engine::Sqlite);
+    let mut agent = Agent::start(&db.url(), &["--max-read", "1MiB"]);
+    let result = agent.call("measure", request("big", &["n % 7 = 8"], json!({})));
+    assert!(result["next"].to_string().contains("may be zero"), "{result}");
 }
