@@ -1,6 +1,14 @@
 //! Whose rows each count or sum means to take once each.
 
+use sqlparser::ast::Expr;
+
 use crate::audit::query::*;
+
+/// What a column is called that holds an amount for one unit, which is due again at each use. An
+/// order's `total` or `shipping_cost` is joined in just the same way, so only names tell them apart.
+const UNIT_AMOUNTS: [&str; 7] = ["price", "cost", "rate", "weight", "seats", "msrp", "unitprice"];
+const UNIT_QUALIFIERS: [&str; 8] =
+    ["unit", "list", "retail", "base", "standard", "cents", "usd", "kg"];
 
 /// Each aggregate that a repeated row would change, with the source whose rows it is about.
 /// `chosen` is the source that the caller named as the pool.
@@ -13,7 +21,16 @@ pub(in crate::audit) fn counted_sources<'a>(
         found.map(|aggregate| (aggregate, output.name.as_str()))
     });
     let aggregates: Vec<_> = aggregates.collect();
-    let owners: Vec<_> = aggregates.iter().map(|(aggregate, _)| owner(block, aggregate)).collect();
+    let meant = |(aggregate, label): &(Aggregate, &str)| {
+        let owner = owner(block, aggregate)?;
+        let other = match aggregate.name.as_str() {
+            _ if chosen == Some(&owner.alias) => None,
+            "count" => named_by(block, label).filter(|named| looks_up(block, named, owner)),
+            _ => user_of_unit_amount(block, aggregate.value.as_ref()?, owner),
+        };
+        other.or(Some(owner))
+    };
+    let owners: Vec<_> = aggregates.iter().map(meant).collect();
     let finest = block.finest().map(|source| &source.alias);
     let sums_finest = owners.iter().flatten().any(|owner| Some(&owner.alias) == finest);
     let counted = aggregates.into_iter().zip(owners).filter_map(|((aggregate, label), owner)| {
@@ -35,6 +52,25 @@ fn owner<'a>(block: &'a Block, aggregate: &Aggregate) -> Option<&'a Source> {
     let sources = sources_of(aggregate.value.as_ref().filter(|_| !counts_rows(block, aggregate))?);
     let owners = sources.iter().filter(|alias| block.determines(alias, &sources, Evidence::Looks));
     owners.filter_map(|alias| block.source(alias)).next()
+}
+
+fn looks_up(block: &Block, source: &Source, other: &Source) -> bool {
+    block.determines(&source.alias, &only(&other.alias), Evidence::Looks)
+}
+
+/// The earlier source whose rows each look this value up, if it is a price or the like.
+fn user_of_unit_amount<'a>(block: &'a Block, value: &Expr, owner: &Source) -> Option<&'a Source> {
+    let is_unit_amount = |column: &Expr| {
+        let name = as_column(column).map(|(_, name)| name.to_lowercase()).unwrap_or_default();
+        let table = owner.title().to_lowercase();
+        let is_qualifier =
+            |word: &&str| UNIT_QUALIFIERS.contains(word) || *word == table.trim_end_matches('s');
+        let words: Vec<_> = name.split('_').filter(|word| !is_qualifier(word)).collect();
+        matches!(words[..], [word] if UNIT_AMOUNTS.contains(&word))
+    };
+    let mut earlier = block.sources.iter().take_while(|source| source.alias != owner.alias);
+    let user = earlier.find(|source| looks_up(block, source, owner));
+    user.filter(|_| columns_of(value).iter().all(is_unit_amount))
 }
 
 /// Whether it counts joined rows, whatever column it may name.
