@@ -29,6 +29,7 @@ impl Opened {
     ) -> Result<Self> {
         let dialect = run.dialect();
         let select = Select::parse(sql, dialect)?;
+        select.require_rendered(dialect)?;
         let prepared = select.tree().ok_or("syntax that only the database knows");
         let prepared = prepared.and_then(|tree| prepare(tree, dialect));
         // The database would refuse random() as volatile, and would count a sample's rows.

@@ -12,9 +12,57 @@ const BEFORE_A_VALUE: [&str; 15] = [
     "where", "from", "limit", "offset",
 ];
 const COMPARISONS: [&str; 7] = ["=", "<", ">", "<=", ">=", "<>", "!="];
+/// Operators and functions with which a query may be looking for markers in its data.
+const PATTERN_TESTS: [&str; 6] = ["like", "ilike", "glob", "regexp", "~", "~*"];
+const TEXT_SEARCHES: [&str; 5] = ["replace", "regexp_replace", "instr", "strpos", "position"];
+/// A marker is looked for in this many bytes from its start.
+const LONGEST_MARKER: usize = 200;
 
 pub(super) fn refuse(source: &Source) -> Result<()> {
-    let Some(span) = source.positions().find_map(|at| marker(source, at)) else { return Ok(()) };
+    refuse_at(source, source.positions().find_map(|at| marker(source, at)))
+}
+
+/// Refuses a marker inside a string, which the engines would take for the value.
+pub(super) fn refuse_quoted(source: &Source) -> Result<()> {
+    let is_among = |at: Option<usize>, words: &[&str]| {
+        let spelling = at.map_or("", |at| source.spelling(at));
+        words.iter().any(|word| spelling.eq_ignore_ascii_case(word))
+    };
+    // For each open bracket, whether it is that of a search.
+    let mut open = Vec::new();
+    let found = source.positions().find_map(|at| {
+        let before = at.checked_sub(1);
+        match source.kind(at)? {
+            Kind::Open => open.push(is_among(before, &TEXT_SEARCHES)),
+            Kind::Close => open.truncate(open.len().saturating_sub(1)),
+            Kind::String if open.last() != Some(&true) && !is_among(before, &PATTERN_TESTS) => {
+                return quoted_marker(&source.text, source.span(at));
+            }
+            _ => {}
+        }
+        None
+    });
+    refuse_at(source, found)
+}
+
+/// The first marker that begins in a string. It may end after it, as `'{{ var('day') }}'` does.
+fn quoted_marker(text: &str, string: Range<usize>) -> Option<Range<usize>> {
+    [("{{", "}}"), ("${", "}")].into_iter().find_map(|(opener, closer)| {
+        text[string.clone()].match_indices(opener).find_map(|(offset, _)| {
+            let start = string.start + offset;
+            let rest = &text[start + opener.len()..text.ceil_char_boundary(start + LONGEST_MARKER)];
+            let inside = &rest[..rest.find(closer)?];
+            // An array such as '{{a,b},{c,d}}' has commas, and no call before them.
+            let name = inside.split(['(', '|']).next()?.trim();
+            let is_name = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+                && !name.contains([',', '{', '}']);
+            is_name.then_some(start..start + opener.len() + inside.len() + closer.len())
+        })
+    })
+}
+
+fn refuse_at(source: &Source, marker: Option<Range<usize>>) -> Result<()> {
+    let Some(span) = marker else { return Ok(()) };
     let (what, help) = match source.text[span.clone()].contains(['{', '}']) {
         true => ("template marker", "Render the template first, and give the SQL that it makes."),
         false => ("parameter", "Write the value in its place, such as 42 or 'text'."),

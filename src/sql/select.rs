@@ -7,7 +7,7 @@ use sqlparser::ast::Query;
 use super::source::Source;
 use super::tree::{self, Parsed};
 use super::vet::vet;
-use super::{Dialect, enclose};
+use super::{Dialect, enclose, markers};
 use crate::{Error, ErrorCode, Result};
 
 const QUERY_STARTS: [&str; 4] = ["select", "with", "values", "table"];
@@ -39,6 +39,11 @@ impl Select {
         }
         let parsed = tree::parse(&source, |parser| parser.parse_query());
         Ok(Self(Arc::new(Vetted { text: source.text, parsed })))
+    }
+
+    /// Refuses a template that was never rendered, and whose markers all stand inside quotes.
+    pub(crate) fn require_rendered(&self, dialect: Dialect) -> Result<()> {
+        markers::refuse_quoted(&Source::exact(self.text(), dialect)?)
     }
 
     /// The text, less what pasting added to it.
