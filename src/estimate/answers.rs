@@ -106,7 +106,18 @@ impl Answers {
     /// when no row was read.
     pub(crate) fn null_rows(&self, position: usize, among: Set) -> Option<Figure> {
         let null = |group: &Group| if group.nulls.has(position) { group.rows } else { 0 };
-        self.sum(among, position, null, Some(self.count(among)?))
+        let (all, needed) = (self.count(among)?, among | Set::of(position));
+        if needed.meets(self.failed) {
+            return None;
+        }
+        let limits = self.evidence.limits_of(among, needed, null);
+        Figure::proven(limits, limits.method()).or_else(|| {
+            let sampled = self.evidence.sample.total(among, needed, |group| null(group) as f64)?;
+            let count = (sampled.total.round() as u64).min(all.count()).max(limits.low());
+            let low = (sampled.low as u64).max(limits.low());
+            let high = Some((sampled.high.ceil() as u64).min(all.high().unwrap_or(u64::MAX)));
+            Some(Figure::inexact(count, low, high, RateSource::Approximated, Method::Sample))
+        })
     }
 
     /// The mean of the question's value over the rows of `among` where it is not NULL.
@@ -122,35 +133,6 @@ impl Answers {
         let value = sum / census.tally.rows(valued) as f64;
         let rate_source = RateSource::Measured;
         value.is_finite().then_some(Mean { value, low: value, high: value, rate_source })
-    }
-
-    /// Its sum, for a value that is a count, such as the number of rows that a join gives.
-    pub(crate) fn total(&self, among: Set) -> Option<Figure> {
-        self.sum(among, self.evidence.value?, |group| group.sum.round() as u64, None)
-    }
-
-    /// The sum over `among` of something that needs one more expression, and is at most `cap`.
-    fn sum(
-        &self,
-        among: Set,
-        position: usize,
-        amount: impl Fn(&Group) -> u64 + Copy,
-        cap: Option<Figure>,
-    ) -> Option<Figure> {
-        let needed = among | Set::of(position);
-        if needed.meets(self.failed) {
-            return None;
-        }
-        let limits = self.evidence.limits_of(among, needed, amount);
-        Figure::proven(limits, limits.method()).or_else(|| {
-            let sampled = self.evidence.sample.total(among, needed, |g| amount(g) as f64)?;
-            let most = cap.and_then(|cap| cap.high()).unwrap_or(u64::MAX);
-            let count = (sampled.total.round() as u64).min(cap.map_or(most, |cap| cap.count()));
-            let low = (sampled.low as u64).max(limits.low());
-            let high = Some((sampled.high.ceil() as u64).min(most));
-            let count = count.max(limits.low());
-            Some(Figure::inexact(count, low, high, RateSource::Approximated, Method::Sample))
-        })
     }
 
     /// The wanted sets whose interval is wider than `bits`.

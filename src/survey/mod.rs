@@ -154,7 +154,7 @@ pub(crate) struct Question {
     pub(crate) predicates: Vec<Predicate>,
     /// The conjunctions whose precision decides how much is read. The pool is always among them.
     pub(crate) wanted: Vec<Set>,
-    /// A numeric expression to sum, for `Answers::mean` and `Answers::total`.
+    /// A numeric expression to sum, for `Answers::mean`.
     pub(crate) value: Option<Predicate>,
     /// The conjunction whose fetch is priced.
     pub(crate) fetch: Option<Set>,
