@@ -15,6 +15,8 @@ pub(crate) struct Forecast {
     pub(crate) base: Overhead,
     /// Subqueries look each row's key up, as reading their tables once would cost too much.
     pub(crate) follows_keys: bool,
+    /// Subqueries scan their small tables, as an index would touch a page for every row.
+    pub(crate) shuns_indexes: bool,
     /// What a first probe reads is kept, so it overstates what the next will cost.
     pub(crate) cached: bool,
 }

@@ -95,7 +95,12 @@ impl Table {
                 }
             }
             (Reach::Through(_), _) => Steering::ToIndexes,
-            (Reach::Stretch(_) | Reach::Units(_), Some(pages)) => pages.steering,
+            (Reach::Stretch(_) | Reach::Units(_), Some(pages))
+                if pages.steering != Steering::None =>
+            {
+                pages.steering
+            }
+            _ if probe.forecast.shuns_indexes => Steering::ToScans,
             _ => Steering::None,
         }
     }

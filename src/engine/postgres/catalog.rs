@@ -16,7 +16,7 @@ use crate::sql::{TableName, quote_name};
 /// autovacuum analyse it.
 const STALE_SHARE: f64 = 0.2;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub(super) struct Entry {
     /// `relkind`, or nothing for a SELECT.
     pub(super) kind: String,
@@ -30,7 +30,7 @@ pub(super) struct Entry {
     pub(super) indexes: Vec<Key>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub(super) struct Attribute {
     number: i16,
     pub(super) name: String,
@@ -40,7 +40,7 @@ pub(super) struct Attribute {
     pub(super) readable: bool,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 pub(super) struct Key {
     name: String,
     keys: Vec<i16>,
@@ -183,6 +183,8 @@ impl Stored {
 #[derive(Default)]
 pub(super) struct Store {
     tables: HashMap<(String, String), Stored>,
+    /// By their names in SQL.
+    entries: HashMap<String, Entry>,
     /// The relations that rows may lead to, beyond their own pages.
     pub(super) beyond: BTreeSet<i64>,
     /// For each condition with a path, the relations on that path.
@@ -192,6 +194,11 @@ pub(super) struct Store {
 }
 
 impl Store {
+    /// What all the tables take that the run has met.
+    pub(super) fn bytes(&self) -> u64 {
+        self.tables.values().map(|table| table.bytes).sum()
+    }
+
     pub(super) fn scanned_by(&self, node: &Node) -> Option<&Stored> {
         self.tables.get(&node.table()?)
     }
@@ -199,9 +206,15 @@ impl Store {
 
 impl Reader {
     pub(super) async fn entry(&mut self, name: &TableName) -> Result<Entry> {
+        if let Some(known) = self.store.entries.get(&name.sql()) {
+            return Ok(known.clone());
+        }
         let sql = query(include_str!("sql/relation.sql")).bind(name.sql());
-        let entry = self.session.catalog(sql).await?.pop();
-        entry.ok_or_else(|| fault::locked("The table was replaced while the run began."))
+        let entry: Option<Entry> = self.session.catalog(sql).await?.pop();
+        let entry =
+            entry.ok_or_else(|| fault::locked("The table was replaced while the run began."))?;
+        self.store.entries.insert(name.sql(), entry.clone());
+        Ok(entry)
     }
 
     /// The entry of a SELECT, which has only columns.

@@ -25,6 +25,10 @@ const NEGLIGIBLE_SHARE: f64 = 0.02;
 const FUNCTION_PAGES: f64 = 4.0;
 /// Subqueries are read whole while that leaves most of the budget, even when it is paid twice.
 const HASHING_SHARE: f64 = 1.0 / 3.0;
+/// A pass that takes no more than this share of the bytes is not worth planning another way.
+const CHEAP_SHARE: f64 = 1.0 / 16.0;
+/// A pass that scans every table must leave this much for a second, in case a predicate fails.
+const SCANNING_SHARE: f64 = 0.5;
 
 impl Reader {
     pub(super) async fn forecast(
@@ -55,13 +59,26 @@ impl Reader {
 
         let live = forecast.those(|outlook| outlook.failure.is_none());
         let hashing = self.priced(table, expressions, forecast.clone()).await?;
-        let following =
-            self.priced(table, expressions, Forecast { follows_keys: true, ..forecast }).await?;
         let rows = subject.size.rows.unwrap_or(0.0);
         let whole = |way: &Forecast| {
             way.scan_bytes.unwrap_or(u64::MAX) as f64 + way.overhead(live).over(rows)
         };
         // A merge join reads its other side once, and looks in a plan like a cost for each row.
+        let is_auto = self.session.account.options.strategy == Strategy::Auto;
+        if is_auto && whole(&hashing) <= allowance as f64 * CHEAP_SHARE {
+            return Ok(hashing);
+        }
+        let following = Forecast { follows_keys: true, ..forecast.clone() };
+        let following = self.priced(table, expressions, following).await?;
+        let (least, room) =
+            (whole(&hashing).min(whole(&following)), allowance as f64 * SCANNING_SHARE);
+        if is_auto && least > allowance as f64 * CHEAP_SHARE && self.store.bytes() as f64 <= room {
+            let scanning = Forecast { shuns_indexes: true, ..forecast };
+            let scanning = self.priced(table, expressions, scanning).await?;
+            if whole(&scanning) <= room.min(least) {
+                return Ok(scanning);
+            }
+        }
         let once = |way: &Forecast| (way.base + way.overhead(live)).over(1.0);
         let exact = self.session.account.options.strategy == Strategy::Exact;
         let follows = if exact || whole(&hashing).min(whole(&following)) <= allowance as f64 {
@@ -148,7 +165,8 @@ impl Reader {
         let subqueries = forecast.those(|outlook| outlook.subquery);
         let picks =
             Picks { units: vec![Pick { unit: 0, luck: 0 }], thin: 1, filter: Filter::default() };
-        let reach = if table.pages.is_some() { Reach::Units(picks) } else { Reach::Whole };
+        let by_units = table.pages.is_some() && !forecast.shuns_indexes;
+        let reach = if by_units { Reach::Units(picks) } else { Reach::Whole };
         let probe = Probe {
             expressions,
             forecast: &forecast.clone(),
@@ -164,7 +182,7 @@ impl Reader {
         }
         let base =
             self.overhead_of(table, &Probe { reach: reach.clone(), ..probe.clone() }).await?;
-        if table.pages.is_some() {
+        if by_units {
             forecast.base = base;
         }
         for (position, outlook) in

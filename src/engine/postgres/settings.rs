@@ -39,6 +39,8 @@ pub(super) enum Steering {
     ToBitmaps,
     /// Page ranges, even where a policy's condition has an index.
     ToPages,
+    /// Scans, which touch each page once.
+    ToScans,
 }
 
 /// What one page costs the planner under [`Steering::ToIndexes`].
@@ -47,11 +49,12 @@ pub(super) const RANDOM_PAGE_COST: f64 = 4.0;
 impl Steering {
     pub(super) fn sql(self) -> String {
         let seeking = matches!(self, Self::ToIndexes | Self::ToBitmaps);
+        let unindexed = matches!(self, Self::ToPages | Self::ToScans);
         let page_cost = RANDOM_PAGE_COST.to_string();
         let settings = [
-            ("enable_seqscan", (self != Self::None).then_some("off")),
-            ("enable_indexscan", matches!(self, Self::ToBitmaps | Self::ToPages).then_some("off")),
-            ("enable_bitmapscan", (self == Self::ToPages).then_some("off")),
+            ("enable_seqscan", (seeking || self == Self::ToPages).then_some("off")),
+            ("enable_indexscan", (unindexed || self == Self::ToBitmaps).then_some("off")),
+            ("enable_bitmapscan", unindexed.then_some("off")),
             ("cpu_operator_cost", seeking.then_some("0")),
             ("random_page_cost", seeking.then_some(&*page_cost)),
             ("constraint_exclusion", seeking.then_some("on")),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::shop::{audit_all, cases, shop};
-use crate::support::{Engine, finding_codes};
+use crate::support::{Db, Engine, finding_codes};
 
 const ORDERS: u64 = 120_000;
 /// Under the size of `orders` on either engine.
@@ -76,5 +76,35 @@ fn a_near_miss_is_counted_through_an_index_and_rare_predicates_never_match_by_a_
         );
         assert_eq!(reports[1]["audited"]["matches"], Value::Null);
         assert!(finding_codes(&reports[1]).contains(&"dropped-filter"));
+    }
+}
+
+/// An index whose order is not the table's touches a page for each row, and so passes the budget.
+#[test]
+fn small_tables_with_scattered_keys_are_counted_exactly() {
+    let db = Db::new(
+        Engine::Postgres,
+        "create table orders as select n as id, n * 7919 % 1800 as customer_id, n % 2 as paid
+           from generate_series(1, 12000) n;
+         create table items as
+           select n as id, 1 + n * 7919 % 11000 as order_id, n % 45 as product_id
+           from generate_series(1, 30000) n;
+         create table products as select n as id from generate_series(1, 50) n;
+         alter table orders add primary key (id); alter table products add primary key (id);
+         create index on orders (customer_id); create index on items (order_id); analyze",
+    );
+    let queries = [
+        "select count(*) from orders o join items i on i.order_id = o.id where o.paid = 1",
+        "select count(p.id) from products p join items i on i.product_id = p.id",
+        "select * from (select id, row_number() over (partition by customer_id order by id) as n
+         from orders) t where n = 1",
+    ];
+    let reports = audit_all(&db, queries.map(|sql| json!({"sql": sql})), &[]);
+    for (report, joint) in reports.iter().zip([5_500, 44, 1_800]) {
+        assert_eq!(report["joint"]["rate_source"], "measured", "{report}");
+        assert_eq!(report["joint"]["count"], joint);
+    }
+    for report in &reports[..2] {
+        assert_eq!(finding_codes(report).first(), Some(&"fan-out"), "{report}");
     }
 }
