@@ -15,19 +15,9 @@ const USUAL_PREDICATES: usize = 6;
 const MOST_COST: f64 = 0.6;
 
 /// A filter for the open sets, from the `usable` predicates among those `tested`.
-///
-/// Among many predicates, many pairs exclude each other. No sample can close those, and they would
-/// rule out every filter, so they are left as they are when that buys one.
 pub(super) fn choose(answers: &Answers, open: &[Set], tested: Set, usable: Set) -> Filter {
     let test_cost = TEST_COST * USUAL_PREDICATES as f64 / tested.len().max(USUAL_PREDICATES) as f64;
-    let without_the_hopeless = || {
-        let is_hopeless = |set: &Set| {
-            set.len() == 2 && answers.hits(*set) == 0 && answers.figure(*set).count() == 1
-        };
-        let hopeful: Vec<_> = open.iter().copied().filter(|set| !is_hopeless(set)).collect();
-        cover(answers, &hopeful, usable, test_cost).filter(|_| tested.len() > USUAL_PREDICATES)
-    };
-    cover(answers, open, usable, test_cost).or_else(without_the_hopeless).unwrap_or_default()
+    cover(answers, open, usable, test_cost).unwrap_or_default()
 }
 
 /// Covers the sets greedily, by the parts of them that cost least for each set covered.

@@ -151,9 +151,7 @@ impl Looks {
         let looks = evidence.sample.looks();
         let read = looks.last()?.cells.len() as f64;
         let open: Vec<_> = now
-            .open
-            .iter()
-            .copied()
+            .worth_sampling()
             .filter(|set| live.includes(*set) && evidence.sample.follows(*set))
             .collect();
         let widest =

@@ -26,6 +26,8 @@ const STRETCH_BYTES: u64 = 16 << 20;
 const FALLBACK_SHARE: f64 = 0.2;
 /// A scan whose rows' cost is only a guess goes ahead without a pilot below this share of the bytes.
 const SURE_SHARE: f64 = 0.25;
+/// Up to this many predicates, which is 28 pairs, every open figure is worth a further look.
+const MANY_PREDICATES: usize = 8;
 
 /// Where a survey stands.
 pub(crate) struct Situation<'a> {
@@ -38,6 +40,22 @@ pub(crate) struct Situation<'a> {
     pub(crate) time: Option<Duration>,
     /// Cheap exact counts are welcome even for sets that are not open.
     pub(crate) eager: bool,
+}
+
+impl Situation<'_> {
+    /// The open sets that more pages could narrow. Among many predicates, many conjunctions seem to
+    /// have no rows: no sample can close those, and chasing them all would rule out every filter.
+    pub(crate) fn worth_sampling(&self) -> impl Iterator<Item = Set> {
+        let is_choosy = self.eager && self.live.len() > MANY_PREDICATES;
+        let seems_empty = |set: Set| {
+            let figure = self.answers.figure(set);
+            figure.method() == Method::Sample && (figure.low(), figure.count()) == (0, 1)
+        };
+        self.open
+            .iter()
+            .copied()
+            .filter(move |set| !(is_choosy && set.len() > 1 && seems_empty(*set)))
+    }
 }
 
 /// One probe, and what it is for.

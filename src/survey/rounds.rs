@@ -101,7 +101,7 @@ impl<'a> Survey<'a> {
             let Some(step) = step else {
                 let could_read_more = self.options.strategy != Strategy::Planner
                     && !self.evidence.sample.is_exhausted();
-                let unfinished = !open.is_empty() && could_read_more;
+                let unfinished = could_read_more && now.worth_sampling().next().is_some();
                 let spent = if timed_out || out_of_time { Spent::Time } else { Spent::Bytes };
                 return Ok(self.conclude(answers, unfinished.then_some(spent)));
             };

@@ -176,7 +176,7 @@ fn on_sqlite() {
 }
 
 #[test]
-fn many_predicates_that_exclude_each_other_still_get_a_filter() {
+fn many_predicates_that_exclude_each_other_leave_the_budget_to_the_others() {
     let db = large(Engine::Sqlite);
     let kinds: Vec<_> = (0..10).map(|kind| format!("kind = {kind}")).collect();
     let predicates: Vec<_> = kinds.iter().map(String::as_str).chain(["code % 500 = 1"]).collect();
