@@ -148,7 +148,7 @@ pub(crate) fn column_name(expr: &Expr) -> Option<&str> {
 }
 
 /// Whether the expression is the literal NULL.
-pub(super) fn is_null(expr: &Expr) -> bool {
+pub(crate) fn is_null(expr: &Expr) -> bool {
     matches!(bare(expr), Expr::Value(literal) if literal.value == Value::Null)
 }
 

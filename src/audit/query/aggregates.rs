@@ -1,20 +1,11 @@
 //! Aggregates and window functions, outside any subquery.
 
-use std::ops::ControlFlow;
-
-use sqlparser::ast::{
-    DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Query,
-    Value, Visitor,
-};
+use sqlparser::ast::{DuplicateTreatment, Expr, Function, FunctionArguments};
 
 use super::names::last_name;
-use crate::findings::syntax::bare;
+use crate::findings::syntax::{bare, is_null};
 use crate::sql::Dialect;
-use crate::sql::walk;
-
-/// The built-in aggregates of both engines, less the families in `is_aggregate`.
-const AGGREGATES: &str = "any_value avg bit_and bit_or bit_xor bool_and bool_or corr count every \
-    group_concat max median min sum total variance xmlagg";
+use crate::sql::calls::{arguments, calls, is_aggregate};
 
 /// One call of an aggregate.
 #[derive(Debug, Clone)]
@@ -84,35 +75,11 @@ fn choice(value: &Expr) -> Option<(Expr, Option<&Expr>, Option<&Expr>)> {
     found.2.is_none_or(is_nothing).then_some(found)
 }
 
-fn is_null(expr: &Expr) -> bool {
-    matches!(bare(expr), Expr::Value(literal) if literal.value == Value::Null)
-}
-
 fn uncast(expr: &Expr) -> &Expr {
     match bare(expr) {
         Expr::Cast { expr, .. } => uncast(expr),
         plain => plain,
     }
-}
-
-pub(super) fn arguments(call: &Function) -> Vec<&Expr> {
-    let FunctionArguments::List(list) = &call.args else { return Vec::new() };
-    let values = list.args.iter().filter_map(|argument| match argument {
-        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
-        _ => None,
-    });
-    values.collect()
-}
-
-fn is_aggregate(call: &Function) -> bool {
-    let name = last_name(&call.name, Dialect::Sqlite);
-    let is_known = AGGREGATES.split(' ').any(|known| known == name)
-        || ["_agg", "_group_array", "_group_object"].iter().any(|end| name.ends_with(end))
-        || ["stddev", "var_", "covar_", "regr_", "percentile"].iter().any(|s| name.starts_with(s));
-    // SQLite's min(a, b) looks at one row.
-    let is_scalar = matches!(name.as_str(), "min" | "max") && arguments(call).len() > 1;
-    call.over.is_none()
-        && ((is_known && !is_scalar) || call.filter.is_some() || !call.within_group.is_empty())
 }
 
 pub(in crate::audit) fn has_aggregate(expr: &Expr) -> bool {
@@ -125,35 +92,4 @@ pub(super) fn windows_in(expr: &Expr) -> Vec<Expr> {
 
 pub(in crate::audit) fn has_window(expr: &Expr) -> bool {
     !windows_in(expr).is_empty()
-}
-
-fn calls(expr: &Expr, test: fn(&Function) -> bool) -> Vec<Function> {
-    struct Calls {
-        test: fn(&Function) -> bool,
-        depth: usize,
-        found: Vec<Function>,
-    }
-    impl Visitor for Calls {
-        type Break = ();
-        fn pre_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-            self.depth += 1;
-            ControlFlow::Continue(())
-        }
-        fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-            self.depth -= 1;
-            ControlFlow::Continue(())
-        }
-        fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
-            if let Expr::Function(call) = expr
-                && self.depth == 0
-                && (self.test)(call)
-            {
-                self.found.push(call.clone());
-            }
-            ControlFlow::Continue(())
-        }
-    }
-    let mut calls = Calls { test, depth: 0, found: Vec::new() };
-    let _ = walk::visit(expr, &mut calls);
-    calls.found
 }

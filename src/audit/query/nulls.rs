@@ -2,11 +2,11 @@
 
 use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
 
-use super::aggregates::arguments;
 use super::names::last_name;
 use super::tree::as_column;
 use crate::findings::syntax::bare;
 use crate::sql::Dialect;
+use crate::sql::calls::arguments;
 
 /// Functions that give NULL when any argument is NULL. An unknown one may not.
 const STRICT: &str = "abs age btrim char_length date date_part date_trunc datetime instr \
