@@ -14,7 +14,7 @@ pub(crate) use account::Account;
 use crate::model::{Options, TableSummary};
 use crate::probe::{Expressions, FetchPlan, Forecast, Path, Probe, Reading, Subject};
 use crate::set::Set;
-use crate::sql::{Dialect, Predicate, Relation};
+use crate::sql::{Dialect, Predicate, Relation, TableName};
 use crate::{Error, ErrorCode, Result};
 
 /// What a database must be able to do. Everything between `begin` and `end` sees one snapshot.
@@ -31,6 +31,11 @@ pub(crate) trait Engine: Send + Sync {
     async fn end(&mut self) -> Result<()>;
 
     async fn tables(&mut self) -> Result<Vec<TableSummary>>;
+
+    /// The relations that these names lead to, each with its schema. None, if there are no schemas.
+    async fn on_search_path(&mut self, _names: Vec<String>) -> Result<Vec<TableName>> {
+        Ok(Vec::new())
+    }
 
     /// Looks a relation up, without reading rows.
     async fn open(&mut self, relation: &Relation) -> Result<Subject>;

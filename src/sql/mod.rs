@@ -25,7 +25,7 @@ pub(crate) use lens::Lens;
 pub(crate) use predicate::Predicate;
 pub(crate) use relation::{Relation, RelationSource, TableName};
 pub(crate) use select::Select;
-pub(crate) use tables::keep_to_tables;
+pub(crate) use tables::Fence;
 
 /// The SQL that an engine speaks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -15,33 +15,50 @@ const ROW_MAKERS: &str = "unnest generate_series generate_subscripts string_to_t
 /// A hint names this many of the allowed tables.
 const MOST_NAMED: usize = 20;
 
-/// Refuses SQL that names a relation outside `allowed`, or of which that can't be told.
-///
-/// A name must be qualified as it is in the list, since only the server knows its search path.
-pub(crate) fn keep_to_tables(
-    allowed: &[String],
-    relation: &Relation,
-    predicates: &[Predicate],
-) -> Result<()> {
-    let dialect = relation.dialect;
-    let tables = allowed.iter().map(|entry| comparable(&listed(entry, dialect), dialect));
-    let fence = Fence { allowed, dialect, tables: tables.collect() };
-    match &relation.source {
-        RelationSource::Named(name) if fence.admits(name) => {}
-        RelationSource::Named(name) => return Err(fence.not_allowed(name)),
-        RelationSource::Select(select) => fence.check(select.text())?,
-    }
-    let mut reading = predicates.iter().filter(|predicate| predicate.has_subquery());
-    reading.try_for_each(|predicate| fence.check(predicate.text()))
-}
-
-struct Fence<'a> {
+/// The tables that SQL may name.
+pub(crate) struct Fence<'a> {
     allowed: &'a [String],
     dialect: Dialect,
     tables: Vec<TableName>,
 }
 
-impl Fence<'_> {
+impl<'a> Fence<'a> {
+    /// Until it has learnt the search path, a name must be qualified as it is in `allowed`.
+    pub(crate) fn new(allowed: &'a [String], dialect: Dialect) -> Self {
+        let tables = allowed.iter().map(|entry| comparable(&listed(entry, dialect), dialect));
+        Self { allowed, dialect, tables: tables.collect() }
+    }
+
+    /// The tables' names, without their schemas.
+    pub(crate) fn bare_names(&self) -> Vec<String> {
+        self.tables.iter().map(|table| table.name.clone()).collect()
+    }
+
+    /// Takes the tables that bare names lead to, and allows both spellings of those it allows.
+    pub(crate) fn learn(&mut self, on_search_path: Vec<TableName>) {
+        for table in on_search_path {
+            let spellings = [TableName { schema: None, name: table.name.clone() }, table];
+            if spellings.iter().any(|spelling| self.admits(spelling)) {
+                self.tables.extend(spellings);
+            }
+        }
+    }
+
+    /// Refuses a relation that names another table, or of which that can't be told.
+    pub(crate) fn check_relation(&self, relation: &Relation) -> Result<()> {
+        match &relation.source {
+            RelationSource::Named(name) if self.admits(name) => Ok(()),
+            RelationSource::Named(name) => Err(self.not_allowed(name)),
+            RelationSource::Select(select) => self.check(select.text()),
+        }
+    }
+
+    /// The same for the subqueries of expressions.
+    pub(crate) fn check_expressions(&self, expressions: &[Predicate]) -> Result<()> {
+        let mut reading = expressions.iter().filter(|expression| expression.has_subquery());
+        reading.try_for_each(|expression| self.check(expression.text()))
+    }
+
     fn admits(&self, table: &TableName) -> bool {
         self.tables.contains(&comparable(table, self.dialect))
     }
@@ -80,7 +97,7 @@ impl Fence<'_> {
             all if all > MOST_NAMED => names.push(format!("{} more", all - MOST_NAMED)),
             _ => {}
         }
-        format!("Use only {}, written as here.", list(&names))
+        format!("Use only {}.", list(&names))
     }
 }
 

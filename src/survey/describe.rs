@@ -2,7 +2,7 @@
 
 use super::{Database, Run};
 use crate::model::{Options, TableDescription, TableSummary};
-use crate::sql::{self, Predicate, Relation};
+use crate::sql::{Fence, Predicate, Relation};
 use crate::{Error, ErrorCode, Result, words};
 
 impl Database {
@@ -10,8 +10,8 @@ impl Database {
     pub async fn tables(&mut self, options: &Options) -> Result<Vec<TableSummary>> {
         let run = self.begin(options).await?;
         let mut outcome = run.engine.tables().await;
-        if let (Ok(tables), Some(allowed)) = (&mut outcome, &options.tables) {
-            let is_allowed = |table: Relation| sql::keep_to_tables(allowed, &table, &[]).is_ok();
+        if let (Ok(tables), Some(fence)) = (&mut outcome, &run.fence) {
+            let is_allowed = |table: Relation| fence.check_relation(&table).is_ok();
             tables
                 .retain(|table| Relation::parse(&table.name, run.dialect()).is_ok_and(is_allowed));
         }
@@ -36,12 +36,16 @@ impl Database {
 }
 
 impl Run<'_> {
+    pub(super) async fn raise_fence(&mut self) -> Result<()> {
+        let Some(allowed) = &self.options.tables else { return Ok(()) };
+        let mut fence = Fence::new(allowed, self.dialect());
+        fence.learn(self.engine.on_search_path(fence.bare_names()).await?);
+        self.fence = Some(fence);
+        Ok(())
+    }
+
     pub(crate) fn keep_to_tables(&self, expressions: &[Predicate]) -> Result<()> {
-        // Each relation was checked as it was opened, so any will do.
-        match self.options.tables.as_ref().zip(self.relations.first()) {
-            Some((allowed, (relation, _))) => sql::keep_to_tables(allowed, relation, expressions),
-            None => Ok(()),
-        }
+        self.fence.as_ref().map_or(Ok(()), |fence| fence.check_expressions(expressions))
     }
 
     /// A hint must not name a table that the operator has left out.

@@ -15,7 +15,7 @@ pub(crate) use crate::estimate::{Answers, Caveats, Mean};
 use crate::model::{Cost, Options, Plan, Strategy};
 pub(crate) use crate::probe::{Spent, Subject};
 use crate::set::Set;
-use crate::sql::{self, Dialect, Predicate, Relation};
+use crate::sql::{Dialect, Fence, Predicate, Relation};
 
 /// An open connection to a database that is only ever read.
 pub struct Database {
@@ -43,7 +43,12 @@ impl Database {
     /// Starts a run: one read-only snapshot, one budget, one deadline. End it with `Run::finish`.
     pub(crate) async fn begin<'a>(&'a mut self, options: &'a Options) -> Result<Run<'a>> {
         self.engine.begin(options).await?;
-        Ok(Run { engine: &mut *self.engine, options, relations: Vec::new() })
+        let mut run =
+            Run { engine: &mut *self.engine, options, fence: None, relations: Vec::new() };
+        match run.raise_fence().await {
+            Ok(()) => Ok(run),
+            Err(error) => run.finish(Err(error)).await,
+        }
     }
 }
 
@@ -51,6 +56,8 @@ impl Database {
 pub(crate) struct Run<'a> {
     engine: &'a mut dyn Engine,
     options: &'a Options,
+    /// The tables that may be named, unless all may.
+    fence: Option<Fence<'a>>,
     /// Those that have been opened.
     relations: Vec<(Relation, Subject)>,
 }
@@ -74,8 +81,8 @@ impl Run<'_> {
         {
             return Ok(subject.clone());
         }
-        if let Some(allowed) = &self.options.tables {
-            sql::keep_to_tables(allowed, relation, &[])?;
+        if let Some(fence) = &self.fence {
+            fence.check_relation(relation)?;
         }
         let subject =
             self.engine.open(relation).await.map_err(|error| self.without_other_tables(error))?;

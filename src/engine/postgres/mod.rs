@@ -27,7 +27,7 @@ use crate::Result;
 use crate::model::{Options, TableSummary};
 use crate::probe::{Expressions, FetchPlan, Forecast, Path, Probe, Reading, Subject};
 use crate::set::Set;
-use crate::sql::{Dialect, Predicate, Relation};
+use crate::sql::{Dialect, Predicate, Relation, TableName};
 
 pub(super) struct Postgres {
     reader: Reader,
@@ -73,6 +73,12 @@ impl Engine for Postgres {
 
     async fn tables(&mut self) -> Result<Vec<TableSummary>> {
         self.reader.tables().await
+    }
+
+    async fn on_search_path(&mut self, names: Vec<String>) -> Result<Vec<TableName>> {
+        let sql = session::query(include_str!("sql/visible.sql")).bind(names);
+        let found: Vec<(Option<String>, String)> = self.reader.session.catalog(sql).await?;
+        Ok(found.into_iter().map(|(schema, name)| TableName { schema, name }).collect())
     }
 
     async fn open(&mut self, relation: &Relation) -> Result<Subject> {

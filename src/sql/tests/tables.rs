@@ -1,10 +1,12 @@
 use super::*;
-use crate::sql::{Predicate, Relation, keep_to_tables};
+use crate::sql::{Fence, Predicate, Relation};
 
 fn keep(from: &str, predicate: &str, dialect: Dialect) -> Result<()> {
     let allowed = ["t", "Sales.Orders", "\"Trips\"", "order details"].map(String::from);
     let predicate = Predicate::parse(predicate, dialect).unwrap();
-    keep_to_tables(&allowed, &Relation::parse(from, dialect).unwrap(), &[predicate])
+    let fence = Fence::new(&allowed, dialect);
+    fence.check_relation(&Relation::parse(from, dialect).unwrap())?;
+    fence.check_expressions(&[predicate])
 }
 
 /// Tries a query as the pool and as a subquery.

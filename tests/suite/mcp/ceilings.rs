@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{cheap_orders, shop};
-use crate::support::{Agent, Engine, big, request};
+use crate::support::{Agent, Db, Engine, big, request};
 
 const MIB: u64 = 1 << 20;
 
@@ -124,6 +124,25 @@ fn the_list_of_tables_binds_every_place_that_can_name_one() {
         let mut agent = Agent::start(&db.url(), &["--tables", "orders,customers"]);
         let (tool, call) = measure("orders", german);
         assert_eq!(agent.call(tool, call)["joint"]["count"], 300);
+    }
+}
+
+#[test]
+fn a_table_is_allowed_by_either_name_and_its_namesake_is_not() {
+    let db = Db::new(
+        Engine::Postgres,
+        "create table orders (id int); create schema old; create table old.orders (id int);",
+    );
+    for (listed, allowed) in [
+        ("orders", [true, true, false]),
+        ("public.orders", [true, true, false]),
+        ("old.orders", [false, false, true]),
+    ] {
+        let mut agent = Agent::start(&db.url(), &["--tables", listed]);
+        let answered = ["orders", "public.orders", "old.orders"]
+            .map(|from| agent.try_call("measure", json!({"from": from})).is_ok());
+        assert_eq!(answered, allowed, "{listed}");
+        assert_eq!(agent.call("describe", json!({}))["tables"].as_array().unwrap().len(), 1);
     }
 }
 
