@@ -157,7 +157,7 @@ impl Reader {
                 }
             } else {
                 let inner = self.lenses_of_view(&entry, plan);
-                lenses.extend(inner.iter().map(|inner| lens.through(inner)));
+                lenses.extend(inner.iter().filter_map(|inner| lens.through(inner)));
             }
         }
         Ok(best)

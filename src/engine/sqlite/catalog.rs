@@ -10,7 +10,7 @@ use crate::model::{Column, Index, TableSummary};
 use crate::sql::quote_name;
 
 /// Opening a table reads no more than this share of the budget.
-const MAPPING_SHARE: u64 = 32;
+pub(super) const MAPPING_SHARE: u64 = 32;
 /// A listing weighs this many tables that have no statistics.
 const MOST_TABLES_WEIGHED: usize = 200;
 

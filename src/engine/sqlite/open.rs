@@ -135,8 +135,9 @@ impl Session {
             let Some(entry) = self.entry(&lens.base.name).await? else { continue };
             let shape = self.shape(&entry.name).await?;
             if entry.root == 0 {
-                lenses
-                    .extend(lenses_of_view(&entry, &shape).iter().map(|inner| lens.through(inner)));
+                lenses.extend(
+                    lenses_of_view(&entry, &shape).iter().filter_map(|inner| lens.through(inner)),
+                );
                 continue;
             }
             // It fails when the view names the rowid, which a subquery doesn't have.
@@ -147,6 +148,9 @@ impl Session {
                 Err(Fault::Refused(_)) => continue,
                 Err(fault) => return Err(fault.explain()),
             }
+            if lens.may_aggregate && !self.gives_nothing(&lens, &entry).await? {
+                continue;
+            }
             let larger = |base: &Base| {
                 best.as_ref().is_none_or(|best| base.tree.units() >= best.tree.units())
             };
@@ -154,6 +158,19 @@ impl Session {
             best = base.map(|base| Base { lens: Some(lens), ..base }).or(best);
         }
         Ok(best)
+    }
+
+    /// Whether a lens gives no row for no rows, as an aggregate would.
+    async fn gives_nothing(&mut self, lens: &Lens, table: &Entry) -> Result<bool> {
+        let nothing = format!("(SELECT * FROM {} WHERE 0)", quote_name(&table.name));
+        let sql = format!("SELECT 1 FROM {} LIMIT 1", lens.over(&nothing));
+        let most_bytes = self.account.options.max_read / super::catalog::MAPPING_SHARE;
+        self.limit(Some(most_bytes), self.account.catalog_deadline());
+        match self.run(query(sql)).await {
+            Ok(rows) => Ok(rows.is_empty()),
+            Err(Fault::Refused(_) | Fault::Spent(_)) => Ok(false),
+            Err(fault) => Err(fault.explain()),
+        }
     }
 
     fn subject(
