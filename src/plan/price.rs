@@ -8,6 +8,8 @@ use crate::set::Set;
 const ROW_MARGIN: f64 = 1.25;
 /// How much dearer rows are taken to be after a probe has run out of bytes.
 const SURPRISE: f64 = 4.0;
+/// A stretch is at most this many times the last, whose rows may have been cheap by chance.
+const STRETCH_GROWTH: f64 = 2.0;
 /// With fewer rows than this, a sample says next to nothing.
 const LEAST_ROWS: f64 = 16.0;
 /// A plan prices a lookup at all its matches, though EXISTS stops at the first. So a row that seems
@@ -150,6 +152,9 @@ impl<'a> Price<'a> {
 
     pub(super) fn learn(&mut self, step: &Step, receipt: &Receipt) {
         let expected = self.expected(step.tested);
+        if let (Reach::Stretch(units), Some(frame)) = (&step.reach, self.subject.frame) {
+            return self.learn_stretch(&frame, step.tested, units.end - units.start, receipt.bytes);
+        }
         let (Reach::Units(picks), Some(frame)) = (&step.reach, self.subject.frame) else {
             if receipt.spent == Some(Spent::Bytes) && self.row_bytes.is_some() {
                 self.row_bytes =
@@ -171,5 +176,14 @@ impl<'a> Price<'a> {
             Some(Spent::Time) => {}
         }
         self.pilots += usize::from(is_pilot);
+    }
+
+    /// A plan may price for each row what a statement reads once, which makes stretches tiny.
+    fn learn_stretch(&mut self, frame: &Frame, tested: Set, units: u64, bytes: u64) {
+        let overhead = self.overhead(tested);
+        let Some(before) = overhead.row_bytes else { return };
+        let beyond = bytes.saturating_sub(frame.bytes(units)).saturating_sub(overhead.once_bytes);
+        let seen = beyond as f64 / (units as f64 * frame.unit_rows).max(1.0);
+        self.row_bytes = Some(seen.max(before / STRETCH_GROWTH));
     }
 }

@@ -63,6 +63,22 @@ fn the_reported_bytes_are_those_that_were_read() {
 }
 
 #[test]
+fn an_exact_pass_over_a_join_does_not_take_a_statement_for_each_page() {
+    let setup = format!(
+        "create table t as select * from {}; create index on t(n); \
+         create table few as select * from t where n <= 1000; analyze",
+        events(60_000)
+    );
+    let db = Db::new(Postgres, &setup);
+    let request = ["--from", "(select t.d from few join t using (n))", "--where", "d >= 0"];
+    let options = ["measure", "--json", "--method", "exact", "--db", &db.url()];
+    let (outcome, _) = metered(&mut db.session(), &[&options[..], &request].concat());
+    let report = outcome.success().json();
+    assert_eq!(report["pool"]["count"], 1000);
+    assert!(report["cost"]["statements"].as_u64().unwrap() < 100, "{}", report["cost"]);
+}
+
+#[test]
 fn statistics_may_count_more_than_2_to_the_32_rows() {
     let rows = series(10_000);
     let setup = format!("create table t as select n % 4 d from {rows}; analyze t");
