@@ -189,8 +189,8 @@ pub(super) struct Store {
     pub(super) beyond: BTreeSet<i64>,
     /// For each condition with a path, the relations on that path.
     pub(super) routes: HashMap<String, Vec<i64>>,
-    /// The names of the functions that users declared stable, which may read any table.
-    pub(super) stable_functions: Option<Vec<String>>,
+    /// The names of the functions that users made which may read any table.
+    pub(super) reading_functions: Option<Vec<String>>,
 }
 
 impl Store {

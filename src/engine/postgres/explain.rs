@@ -95,6 +95,20 @@ impl Node {
         self.gate.as_deref() == Some("false") || (passes_on && inputs.any(Self::gives_nothing))
     }
 
+    /// Whether a condition or an output, here or below, calls a function of this name.
+    pub(super) fn calls(&self, name: &str) -> bool {
+        let is_in = |text: &String| {
+            text.match_indices(name).any(|(at, _)| {
+                !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+                    && text[at + name.len()..].trim_start_matches('"').starts_with('(')
+            })
+        };
+        self.nodes().iter().any(|node| {
+            let conditions = [&node.filter, &node.join_filter];
+            conditions.into_iter().flatten().chain(&node.output).any(is_in)
+        })
+    }
+
     /// Whether it reads the pages that a probe chose.
     pub(super) fn is_chosen_pages(&self) -> bool {
         let remote = self.remote_sql.as_ref().is_some_and(|sql| sql.contains("ctid >="));

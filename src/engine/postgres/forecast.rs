@@ -46,7 +46,9 @@ impl Reader {
             let outlook = match self.vet(subject, table, expression, role).await? {
                 Ok(plan) => Outlook {
                     row_security: self.looks_through_a_policy(table, expression).await?,
-                    overhead: self.hidden_reads(subject, table, expression, allowance).await?,
+                    overhead: self
+                        .hidden_reads(subject, table, expression, &plan, allowance)
+                        .await?,
                     ..outlook(subject, table, expression, &plan, analysed.as_deref())
                 },
                 Err(message) => Outlook { failure: Some(message), ..Outlook::default() },
@@ -116,6 +118,7 @@ impl Reader {
         subject: &Subject,
         table: &Table,
         expression: &Predicate,
+        plan: &Node,
         allowance: u64,
     ) -> Result<Overhead> {
         let mut overhead = Overhead::default();
@@ -134,7 +137,7 @@ impl Reader {
                 self.store.beyond.extend(table.leaves.iter().flat_map(|leaf| leaf.toast_oids()));
             }
         }
-        if !expression.is_plain() && self.calls_a_stable_function(expression).await? {
+        if self.calls_a_reader(expression, (!table.entry.is_stored()).then_some(plan)).await? {
             let row_bytes = Some(FUNCTION_PAGES * self.session.server.page_bytes as f64);
             overhead = overhead + Overhead { once_bytes: 0, row_bytes };
             let largest = "SELECT to_json(oid::int8) FROM pg_class WHERE oid >= 16384 \
@@ -145,13 +148,25 @@ impl Reader {
         Ok(overhead)
     }
 
-    async fn calls_a_stable_function(&mut self, expression: &Predicate) -> Result<bool> {
-        if self.store.stable_functions.is_none() {
-            let sql =
-                "SELECT to_json(proname) FROM pg_proc WHERE oid >= 16384 AND provolatile = 's'";
-            self.store.stable_functions = Some(self.session.catalog(query(sql)).await?);
+    /// Whether the expression, or the view under it, calls a user's function that may read a table.
+    /// People declare such functions IMMUTABLE too, to put them in an index.
+    async fn calls_a_reader(
+        &mut self,
+        expression: &Predicate,
+        view_plan: Option<&Node>,
+    ) -> Result<bool> {
+        if expression.is_plain() && view_plan.is_none() {
+            return Ok(false);
         }
-        Ok(self.store.stable_functions.iter().flatten().any(|name| expression.mentions(name)))
+        if self.store.reading_functions.is_none() {
+            let sql = r"SELECT to_json(proname) FROM pg_proc WHERE oid >= 16384
+                AND (provolatile = 's' OR provolatile = 'i' AND prosrc ~* '\mfrom\M')";
+            self.store.reading_functions = Some(self.session.catalog(query(sql)).await?);
+        }
+        Ok(self.store.reading_functions.iter().flatten().any(|name| {
+            (!expression.is_plain() && expression.mentions(name))
+                || view_plan.is_some_and(|plan| plan.calls(name))
+        }))
     }
 
     /// The forecast with what the plans of the real statements say about joins and subqueries.
