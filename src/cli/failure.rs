@@ -18,6 +18,8 @@ pub(super) fn report(mut error: Error) -> ExitCode {
     for secret in arguments.iter().filter_map(|argument| connection_with_password(argument)) {
         error.message = error.message.replace(secret, "<a connection string>");
         error.help = error.help.replace(secret, "<a connection string>");
+        // With a quote in it, it is likelier SQL that tests a column, and the place is wanted.
+        error.place.take_if(|place| place.text.contains(secret) && !secret.contains('\''));
     }
     tell(&error.render(Format::Table, error_style()));
     if asks_for_json(&arguments) {

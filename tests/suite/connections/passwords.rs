@@ -107,6 +107,7 @@ fn no_report_plan_help_or_usage_error_holds_the_password() {
         (&["request.yaml", &url], 2),
         (&[&format!("--bd={url}")], 2),
         (&["--seed", &url], 2),
+        (&["--where", &url], 2),
     ] {
         let mut headcount = process();
         headcount.args(request).args(more).env("DATABASE_URL", &url).env("PGPASSWORD", "hunter");
