@@ -1,4 +1,4 @@
-//! B-tree pages, read straight from the file (https://sqlite.org/fileformat2.html).
+//! B-tree pages, read straight from the file (<https://sqlite.org/fileformat2.html>).
 //!
 //! They only suggest where to cut a table into ranges of keys. Rows are always read through SQL,
 //! so a page that is newer than the snapshot, or damaged, costs efficiency and never correctness.
