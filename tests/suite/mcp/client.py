@@ -7,7 +7,9 @@ from typing import Any, Literal
 from mcp import Client, StdioServerParameters
 
 
-async def call(client: Client, tool: str, *, fails: bool = False, **arguments: Any) -> Any:
+async def call(
+    client: Client, tool: str, *, fails: bool = False, **arguments: Any
+) -> Any:
     result = await client.call_tool(tool, arguments)
     assert result.is_error == fails, result
     return result.structured_content
