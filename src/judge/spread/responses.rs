@@ -18,7 +18,7 @@ const MOST_WORDINGS: usize = 200;
 /// The labels of this many texts are remembered. A judge that repeats itself says fewer.
 const REMEMBERED_TEXTS: usize = 1 << 12;
 
-/// One response. Its wording, row and run are numbered in order of first appearance.
+/// One response. Its wording, row and run are numbers that stand for their names.
 #[derive(Clone, Copy)]
 pub(super) struct Response {
     pub(super) wording: usize,
@@ -57,7 +57,7 @@ impl Responses {
             let message = format!("There are no responses in {}.", file_name(origin));
             return Err(Error::new(ErrorCode::BadInput, message, NEEDED));
         }
-        responses.sorted.sort_by_cached_key(|r| (r.wording, r.row, r.run));
+        responses.sort();
         responses.drop_replaced(origin)?;
         responses.share_truth(origin)?;
         Ok(responses)
@@ -98,6 +98,20 @@ impl Responses {
             journaled: record.get(ASKED)?.is_some(),
         });
         Ok(())
+    }
+
+    /// A judge's calls end in any order, so no figure may depend on the order of the lines. Only
+    /// wordings that a person listed keep theirs.
+    fn sort(&mut self) {
+        let (rows, runs) = (self.rows.sort(), self.runs.sort());
+        let wordings =
+            if self.sorted.iter().all(|r| r.journaled) { self.wordings.sort() } else { Vec::new() };
+        let renumber = |new: &[usize], old: usize| new.get(old).copied().unwrap_or(old);
+        for r in &mut self.sorted {
+            r.wording = renumber(&wordings, r.wording);
+            (r.row, r.run) = (renumber(&rows, r.row), renumber(&runs, r.run));
+        }
+        self.sorted.sort_by_cached_key(|r| (r.wording, r.row, r.run));
     }
 
     fn drop_replaced(&mut self, origin: Option<&str>) -> Result<()> {
@@ -159,7 +173,7 @@ fn tokens(record: &Record<'_>, name: &str) -> Result<Option<f64>> {
     })
 }
 
-/// Numbers texts from 0, in order of first appearance.
+/// Numbers texts from 0, in order of first appearance until they are sorted.
 #[derive(Default)]
 pub(super) struct Numbering(HashMap<Box<str>, usize>);
 
@@ -171,6 +185,20 @@ impl Numbering {
         let number = self.0.len();
         self.0.insert(text.into(), number);
         number
+    }
+
+    /// Numbers the texts anew, whole numbers by size and before words. Returns each old number's
+    /// new one.
+    fn sort(&mut self) -> Vec<usize> {
+        let mut entries: Vec<_> = self.0.iter_mut().collect();
+        entries.sort_by_cached_key(|(text, _)| (text.parse().unwrap_or(i64::MAX), *text));
+        let mut renumbered = vec![0; entries.len()];
+        for (new, (_, number)) in entries.into_iter().enumerate() {
+            if let Some(old) = renumbered.get_mut(std::mem::replace(number, new)) {
+                *old = new;
+            }
+        }
+        renumbered
     }
 
     /// The text of one number. It searches them all; `names` suits many look-ups.

@@ -89,6 +89,22 @@ fn the_rows_whose_labels_differ_most_come_first() {
 }
 
 #[test]
+fn the_order_in_which_a_judges_calls_ended_changes_nothing() {
+    let mut rows = responses();
+    // A run is missing, so that it matters which runs are the first two.
+    rows.remove(2);
+    rows.iter_mut().for_each(|row| drop(row.insert("asked".into(), "x".into())));
+    let without_lines = |rows: &[Row]| {
+        let mut spread = figures(rows);
+        spread["notes"].take();
+        spread
+    };
+    let forwards = without_lines(&rows);
+    rows.reverse();
+    assert_eq!(without_lines(&rows), forwards);
+}
+
+#[test]
 fn one_run_shows_no_spread() {
     let mut rows = responses();
     rows.retain(|row| row["run"] == 3);
