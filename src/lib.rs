@@ -59,6 +59,7 @@ mod estimate;
 mod findings;
 mod history;
 mod input;
+mod inquiry;
 mod judge;
 mod ledger;
 mod measure;

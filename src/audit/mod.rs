@@ -93,7 +93,8 @@ async fn plan_audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) 
     let (request, mut others) = Job::whole(&opened, brief).outline(run).await?;
     others.extend(brief.is_complete.then(|| "where it differs from the request".to_owned()));
     others.extend(sets::branches(&opened).map(|_| "each branch".to_owned()));
-    let mut plan = plan_in(run, &request).await?;
+    let riders = crate::ledger::riders(&request, run.dialect())?;
+    let mut plan = plan_in(run, &request, &riders).await?;
     let options = run.options();
     if !others.is_empty() && options.strategy != Strategy::Planner {
         plan.max_bytes = (options.strategy != Strategy::Exact).then_some(options.max_read);

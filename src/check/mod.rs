@@ -18,26 +18,28 @@ pub use baseline::Baseline;
 pub(crate) use compare::{Movement, Observed, counterparts, same_joint};
 pub use results::Checks;
 
-use crate::measure::{Layout, Measurement, measure_fully};
+use crate::measure::Layout;
 use crate::model::{Expect, Expectation, Options, Report, Request, Strategy};
 use crate::set::Set;
 use crate::survey::Answers;
-use crate::{Database, Error, ErrorCode, Result};
+use crate::{Error, ErrorCode, Result};
 use advice::Reading;
 use gate::{Gate, Needs, Rows};
 
-impl Database {
-    /// Holds a request against its `expect` blocks, and against a baseline if there is one.
-    /// [`Report::outcome`] gives the verdict.
-    ///
-    /// It reads until every expectation is decided or the budget is spent, so the figures may be
-    /// wider or narrower than [`Options::precision`]. A request with nothing to check is an error.
-    pub async fn check(
-        &mut self,
-        request: &Request,
-        baseline: Option<&Baseline>,
-        options: &Options,
-    ) -> Result<Report> {
+/// A request's expectations and its baseline, while they are being decided.
+pub(crate) struct Check<'a> {
+    request: &'a Request,
+    baseline: Option<&'a Baseline>,
+    options: &'a Options,
+    layout: Layout,
+}
+
+impl<'a> Check<'a> {
+    pub(crate) fn new(
+        request: &'a Request,
+        baseline: Option<&'a Baseline>,
+        options: &'a Options,
+    ) -> Result<Self> {
         if baseline.is_none() && !request.has_expectations() {
             return Err(Error::new(
                 ErrorCode::BadRequest,
@@ -45,18 +47,26 @@ impl Database {
                 "Add an `expect` block, such as `expect: {joint: {min: 1}}`, or give --baseline.",
             ));
         }
-        let layout = Layout::of(request);
-        let undecided = |report: &Report, answers: &Answers| {
-            // A baseline that doesn't fit ends the reading, and is reported below.
-            let gates = gates(request, report, baseline).unwrap_or_default();
-            open_sets(&gates, &layout, answers, options)
-        };
-        let mut run = self.begin(options).await?;
-        let outcome = measure_fully(&mut run, request, Some(&undecided)).await;
-        let Measurement { mut report, answers, .. } = run.finish(outcome).await?;
-        let gates = gates(request, &report, baseline)?;
-        report.expectations = Reading::of(&report, answers.caveats(), options).conclude(gates);
-        Ok(report)
+        Ok(Self { request, baseline, options, layout: Layout::of(request) })
+    }
+
+    /// The sets that are still worth reading for, given the report so far.
+    pub(crate) fn undecided(&self, report: &Report, answers: &Answers) -> Vec<Set> {
+        // A baseline that doesn't fit ends the reading, and `conclude` reports it.
+        let gates = self.gates(report).unwrap_or_default();
+        open_sets(&gates, &self.layout, answers, self.options)
+    }
+
+    pub(crate) fn conclude(&self, report: &Report, answers: &Answers) -> Result<Vec<Expectation>> {
+        Ok(Reading::of(report, answers.caveats(), self.options).conclude(self.gates(report)?))
+    }
+
+    fn gates(&self, report: &Report) -> Result<Vec<Gate>> {
+        let mut gates = stated_gates(self.request, report);
+        if let Some(baseline) = self.baseline {
+            gates.extend(baseline.gates(report)?);
+        }
+        Ok(gates)
     }
 }
 
@@ -82,14 +92,6 @@ pub(crate) fn expectations(request: &Request, report: &Report) -> Vec<Expectatio
         return Vec::new();
     }
     advice::in_passing(stated_gates(request, report))
-}
-
-fn gates(request: &Request, report: &Report, baseline: Option<&Baseline>) -> Result<Vec<Gate>> {
-    let mut gates = stated_gates(request, report);
-    if let Some(baseline) = baseline {
-        gates.extend(baseline.gates(report)?);
-    }
-    Ok(gates)
 }
 
 /// The request's gates in its own order, and then any that show a wrong database.

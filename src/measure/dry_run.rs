@@ -1,17 +1,20 @@
 //! What a run would do, with all that findings and planning add to it.
 
 use super::twins::Twins;
-use super::{ask, setting};
+use super::{Extras, ask, setting};
 use crate::survey::Run;
-use crate::{Plan, Request, Result, ledger};
+use crate::{Plan, Request, Result};
 
 /// To plan a statement, a server may read each index's header and the way to its two ends.
 const PLANNING_BYTES_PER_INDEX: u64 = 128 << 10;
 
 /// What `measure_in` would do.
-pub(crate) async fn plan_in(run: &mut Run<'_>, request: &Request) -> Result<Plan> {
-    let (subject, layout, mut question) =
-        ask(run, request, &ledger::riders(request, run.dialect())?).await?;
+pub(crate) async fn plan_in(
+    run: &mut Run<'_>,
+    request: &Request,
+    extras: &Extras<'_>,
+) -> Result<Plan> {
+    let (subject, layout, mut question) = ask(run, request, extras).await?;
     let (predicates, share) = (question.predicates.clone(), question.share);
     let setting = setting(run, &subject, &layout, &predicates);
     let twins = Twins::prepare(run, &subject, &setting, &mut question).await?;

@@ -16,7 +16,7 @@ use crate::findings::{self, Case, Setting, Test, Twin};
 use crate::set::Set;
 use crate::sql::{Predicate, Relation};
 use crate::survey::{Answers, Question, Run, Subject};
-use crate::{Database, Error, ErrorCode, Options, Plan, Report, Request, Result, ledger};
+use crate::{Error, ErrorCode, Report, Request, Result};
 use twins::Twins;
 pub(crate) use twins::optional;
 
@@ -48,36 +48,6 @@ pub(crate) struct Measurement {
     pub(crate) predicates: Vec<Predicate>,
     /// The expression that was summed.
     pub(crate) value: Option<Predicate>,
-}
-
-impl Database {
-    /// Counts the rows that survive a request's constraints, and scores it.
-    pub async fn measure(&mut self, request: &Request, options: &Options) -> Result<Report> {
-        let mut run = self.begin(options).await?;
-        let outcome = measure_fully(&mut run, request, None).await;
-        Ok(run.finish(outcome).await?.report)
-    }
-
-    /// What [`Database::measure`] would do. It reads no rows.
-    pub async fn plan(&mut self, request: &Request, options: &Options) -> Result<Plan> {
-        let mut run = self.begin(options).await?;
-        let outcome = plan_in(&mut run, request).await;
-        run.finish(outcome).await
-    }
-}
-
-/// `measure_in`, and then everything else that a request asks for.
-pub(crate) async fn measure_fully(
-    run: &mut Run<'_>,
-    request: &Request,
-    until: Option<StoppingRule<'_>>,
-) -> Result<Measurement> {
-    report::require_rates(request)?;
-    let extras = Extras { until, ..ledger::riders(request, run.dialect())? };
-    let mut measurement = measure_in(run, request, extras).await?;
-    ledger::assess(run, request, &mut measurement).await?;
-    measurement.report.expectations = crate::check::expectations(request, &measurement.report);
-    Ok(measurement)
 }
 
 /// Measures a request within a run that the caller began, and will finish.
