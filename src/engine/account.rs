@@ -14,6 +14,9 @@ const CATALOG_TIME: Duration = Duration::from_secs(1);
 /// What one look at the catalog gets after that.
 const CATALOG_STATEMENT_TIME: Duration = Duration::from_millis(250);
 
+/// The kind of an error that is of no better known kind.
+pub(super) const WITHHELD: &str = "an error whose text is withheld, as it may quote a row";
+
 /// A report shows this many statements, and this much of each.
 const STATEMENTS_KEPT: usize = 32;
 const STATEMENT_BYTES_KEPT: usize = 8 << 10;
@@ -53,6 +56,10 @@ impl Account {
 
     pub(crate) fn deadline(&self) -> Option<Instant> {
         self.started.checked_add(self.options.time_allowed()?)
+    }
+
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        Some(self.deadline()?.saturating_duration_since(Instant::now()))
     }
 
     /// When a statement that reads no rows must have ended.

@@ -69,9 +69,20 @@ impl Sample {
         let occupied = rows.iter().filter(|rows| **rows > 0.0).count();
         let fullest_unit = rows.into_iter().fold(frame.unit_rows, f64::max);
         self.fullest = (fullest_unit / frame.scatter.unwrap_or(1) as f64).max(1.0);
-        if occupied < UNITS_THAT_SHOW_A_FULL_ONE {
+        if occupied < UNITS_THAT_SHOW_A_FULL_ONE || self.misses_fuller_pages(frame) {
             self.fullest = self.fullest.max(frame.page_capacity);
         }
+    }
+
+    /// Whether the statistics count more rows than pages like those read could hold, though fuller
+    /// ones could. Beyond that, it is the statistics that are wrong.
+    fn misses_fuller_pages(&self, frame: &Frame) -> bool {
+        let look = self.look_for(Set::EMPTY, Set::EMPTY);
+        let Some((look, recorded)) = look.zip(frame.recorded_rows) else { return false };
+        let seen = self.observe(look, &self.by_slot(Set::EMPTY, |group| group.rows as f64));
+        let most =
+            |fullest| interval::of_total(&seen, Pocket { fullest, share: 1.0 }, look.risk).high;
+        most(self.fullest) < recorded && recorded <= most(frame.page_capacity)
     }
 
     pub(crate) fn looks(&self) -> &[Look] {

@@ -14,14 +14,10 @@ const USUAL_PREDICATES: usize = 6;
 /// A filter that costs more than this saves too little for the figures that it leaves behind.
 const MOST_COST: f64 = 0.6;
 
-/// A filter for the open sets, from the `usable` predicates among those `tested`.
-pub(super) fn choose(answers: &Answers, open: &[Set], tested: Set, usable: Set) -> Filter {
+/// A filter for the open sets, from the `usable` predicates among those `tested`. It covers the sets
+/// greedily, by the parts of them that cost least for each set covered.
+pub(super) fn choose(answers: &Answers, open: &[Set], tested: Set, usable: Set) -> Option<Filter> {
     let test_cost = TEST_COST * USUAL_PREDICATES as f64 / tested.len().max(USUAL_PREDICATES) as f64;
-    cover(answers, open, usable, test_cost).unwrap_or_default()
-}
-
-/// Covers the sets greedily, by the parts of them that cost least for each set covered.
-fn cover(answers: &Answers, open: &[Set], usable: Set, test_cost: f64) -> Option<Filter> {
     let pool = answers.pool().count().max(1) as f64;
     let cost = |term: Set| {
         answers.figure(term).count() as f64 / pool

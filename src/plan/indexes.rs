@@ -118,7 +118,7 @@ impl<'a> Route<'a> {
             let (entries, pages) =
                 ((rows + path.spare_entries) * entry_bytes, page_bytes(units + path.spare_visits));
             let pages = if path.clustered { 0.0 } else { pages };
-            count_bytes += entries + pages * path.covering.unwrap_or(1.0);
+            count_bytes += entries + pages * path.covering.unwrap_or(1.0) + price.of_entries(rows);
             drive_bytes += entries + pages;
         }
         drive_bytes += price.of_rows(tested - path.given, if path.is_empty() { 0.0 } else { rows });

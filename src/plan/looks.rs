@@ -105,8 +105,8 @@ impl Looks {
         let frame = self
             .frame(price)
             .filter(|_| price.needs_pilot(tested) && self.can_start(now, price, tested))?;
-        let thin =
-            if frame.divisible { ((frame.unit_rows / PILOT_UNIT_ROWS) as u64).max(1) } else { 1 };
+        let thin = (frame.unit_rows / PILOT_UNIT_ROWS) as u64;
+        let thin = if price.can_thin(&frame) { thin.max(1) } else { 1 };
         // What a cache keeps is not wasted, so such a pilot may read more.
         let bytes = if price.forecast.cached { now.bytes / 4 * 3 } else { now.bytes / 2 };
         let units = price.units_for(&frame, tested, thin, bytes / 2).clamp(1, PILOT_UNITS);
@@ -183,7 +183,7 @@ impl Looks {
         };
         let filter =
             filter::choose(now.answers, &open, tested, usable - Set::from_iter(evidence.value));
-        self.look(now, price, tested, filter, target as u64, last)
+        self.look(now, price, tested, filter.unwrap_or_default(), target as u64, last)
     }
 
     fn look(

@@ -60,7 +60,7 @@ impl<'a> Price<'a> {
     /// What testing these many rows adds, when they are reached by a plan of the database's own.
     /// A view's joins are then already in the price of reaching them.
     pub(super) fn of_rows(&self, tested: Set, rows: f64) -> f64 {
-        let base = if self.subject.narrowed { Overhead::default() } else { self.forecast.base };
+        let base = if self.subject.narrowed { self.forecast.hidden } else { self.forecast.base };
         let mut overhead = base + self.forecast.overhead(tested);
         overhead.row_bytes = overhead
             .row_bytes
@@ -68,11 +68,17 @@ impl<'a> Price<'a> {
         overhead.over(rows)
     }
 
+    /// What counting these many rows in an index adds.
+    pub(super) fn of_entries(&self, rows: f64) -> f64 {
+        if self.forecast.hidden.is_nothing() { 0.0 } else { self.of_rows(Set::EMPTY, rows) }
+    }
+
     pub(crate) fn of_scan(&self, tested: Set) -> Option<f64> {
-        Some(
-            self.forecast.scan_bytes? as f64
-                + self.of_rows(tested, self.subject.size.rows.unwrap_or(0.0)),
-        )
+        // A function that hides rows is called for those too.
+        let frame = self.subject.frame.filter(|_| !self.forecast.hidden.is_nothing());
+        let rows = frame.map(|frame| frame.units as f64 * frame.unit_rows);
+        let rows = rows.or(self.subject.size.rows).unwrap_or(0.0);
+        Some(self.forecast.scan_bytes? as f64 + self.of_rows(tested, rows))
     }
 
     pub(super) fn of_units(&self, frame: &Frame, tested: Set, units: u64, thin: u64) -> f64 {
@@ -94,12 +100,17 @@ impl<'a> Price<'a> {
         enough
     }
 
+    /// Whether passing over some of a unit's rows spares their cost. A policy is tested on them all.
+    pub(super) fn can_thin(&self, frame: &Frame) -> bool {
+        frame.divisible && !(self.subject.row_security && self.forecast.base.row_bytes.is_some())
+    }
+
     /// Where rows cost more than their page, many units with a few rows each tell more than a few
     /// whole ones.
     pub(crate) fn thin(&self, frame: &Frame, tested: Set) -> u64 {
         const PAGES_OF_ROWS: f64 = 4.0;
-        let row_bytes =
-            self.overhead(tested).row_bytes.filter(|_| frame.divisible && self.is_costly(tested));
+        let pays = self.can_thin(frame) && self.is_costly(tested);
+        let row_bytes = self.overhead(tested).row_bytes.filter(|_| pays);
         let rows = row_bytes
             .map_or(f64::INFINITY, |bytes| PAGES_OF_ROWS * frame.unit_bytes as f64 / bytes);
         ((frame.unit_rows / rows.max(LEAST_UNIT_ROWS)) as u64).max(1)

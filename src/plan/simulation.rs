@@ -38,7 +38,8 @@ impl Table {
 
     /// The predicate's figure, and the pages that it took.
     fn survey(&self, seed: u64) -> (Figure, u64) {
-        let (subject, options) = (subject(), Options { seed, ..Options::default() });
+        let subject = subject(Some(self.0.iter().map(|(rows, _)| *rows as f64).sum()));
+        let options = Options { seed, ..Options::default() };
         let forecast = Forecast { outlooks: vec![Outlook::default()], ..Forecast::default() };
         let mut evidence = Evidence::new(subject.size, forecast.clone(), None);
         let (mut ladder, mut read, live) =
@@ -93,12 +94,13 @@ impl Table {
     }
 }
 
-fn subject() -> Subject {
+fn subject(recorded_rows: Option<f64>) -> Subject {
     let frame = Frame {
         units: PAGES,
         unit_bytes: PAGE_BYTES,
-        unit_rows: PAGE_ROWS as f64,
+        unit_rows: recorded_rows.map_or(PAGE_ROWS as f64, |rows| rows / PAGES as f64),
         page_capacity: 291.0,
+        recorded_rows,
         divisible: true,
         signposts: (0, 0),
         scatter: None,
@@ -178,6 +180,12 @@ fn a_pocket_among_scattered_rows_is_admitted_too() {
 }
 
 #[test]
+fn pages_far_fuller_than_any_that_was_read_are_admitted_when_the_statistics_count_them() {
+    let page = |number| if (9000..9030).contains(&number) { (280, 280) } else { (4, 0) };
+    Table((0..PAGES).map(page).collect()).assert_covered();
+}
+
+#[test]
 fn a_pattern_that_repeats_does_not_fool_the_strata() {
     for period in [34, 136] {
         // Coverage is close to 95% here, so it takes more runs to tell.
@@ -196,7 +204,7 @@ fn no_survey_passes_its_budget_and_a_seed_repeats_itself() {
 
 /// The units of the first look that ends in time, on a simulated clock.
 fn units_sampled(row_time: Duration, fits_the_budget: bool) -> Option<usize> {
-    let (subject, options, live) = (subject(), Options::default(), Set::of(0));
+    let (subject, options, live) = (subject(None), Options::default(), Set::of(0));
     let (outlooks, scan_bytes) = (vec![Outlook::default()], Some(PAGES * PAGE_BYTES));
     let forecast = Forecast { outlooks, scan_bytes, ..Forecast::default() };
     let evidence = Evidence::new(subject.size, forecast.clone(), None);

@@ -91,6 +91,8 @@ pub(crate) struct Frame {
     pub(crate) unit_rows: f64,
     /// The most that a page could hold.
     pub(crate) page_capacity: f64,
+    /// The rows that the statistics count in all the units, where nothing filters them.
+    pub(crate) recorded_rows: Option<f64>,
     /// Some of a unit's rows can be tested without the others.
     pub(crate) divisible: bool,
     /// How many pages lead to the units, as a b-tree's inner ones do, and what one costs to follow.

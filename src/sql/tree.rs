@@ -16,6 +16,8 @@ const MOST_TOKENS: usize = 250_000;
 /// whose stack grows with the text. Only the part that is used takes memory.
 const STACK: usize = 16 << 20;
 const STACK_PER_TOKEN: usize = 512;
+/// Any stack holds a text this short, which is parsed sooner than a thread is started.
+const FEW_TOKENS: usize = 12;
 const LONGEST_COMPLAINT: usize = 160;
 
 /// A tree, or what the parser had against the text. Text that is too large for a tree has neither.
@@ -34,8 +36,10 @@ pub(super) fn parse<T: VisitMut + Send>(source: &Source, rule: Rule<T>) -> Parse
         && source.positions().filter(stacks).count() <= DEEPEST_TREE;
     let thread =
         std::thread::Builder::new().stack_size(STACK + STACK_PER_TOKEN * source.tokens.len());
-    let outcome = std::thread::scope(|scope| {
-        fits.then(|| thread.spawn_scoped(scope, || read(source, rule)).ok()?.join().ok()?)?
+    let outcome = std::thread::scope(|scope| match source.tokens.len() {
+        ..=FEW_TOKENS => read(source, rule),
+        _ if fits => thread.spawn_scoped(scope, || read(source, rule)).ok()?.join().ok()?,
+        _ => None,
     });
     match outcome {
         Some(Ok(tree)) => Parsed { tree: Some(tree), doubt: None },

@@ -136,11 +136,7 @@ impl<'a> Survey<'a> {
         open: &'b [Set],
         eager: bool,
     ) -> Situation<'b> {
-        let time = self
-            .engine
-            .account()
-            .deadline()
-            .map(|end| end.saturating_duration_since(Instant::now()));
+        let time = self.engine.account().time_left();
         Situation { answers, open, live: self.live(), bytes: self.bytes_left(), time, eager }
     }
 
@@ -200,7 +196,7 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn probe<'b>(&'b self, step: &Step) -> Probe<'b> {
-        probe(self.expressions(), self.forecast(), step, self.engine.account().deadline())
+        probe(self.expressions(), self.forecast(), step, self.engine.account().time_left())
     }
 
     pub(super) async fn read(
@@ -210,7 +206,7 @@ impl<'a> Survey<'a> {
     ) -> Result<Reading> {
         let expressions = Expressions { all: &self.all, value: self.evidence.value };
         let probe =
-            probe(expressions, &self.evidence.forecast, step, self.engine.account().deadline());
+            probe(expressions, &self.evidence.forecast, step, self.engine.account().time_left());
         let reading = self.engine.read(self.subject, &Probe { lottery, ..probe }).await?;
         let of = if step.bytes.is_some() {
             Some(self.options.max_read)
@@ -241,11 +237,7 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) async fn rest(&self) {
-        let left = self
-            .engine
-            .account()
-            .deadline()
-            .map(|end| end.saturating_duration_since(Instant::now()));
+        let left = self.engine.account().time_left();
         let time = left.map_or(self.options.pace, |left| left.min(self.options.pace));
         if !time.is_zero() {
             // The next statement notices that it was cancelled.
@@ -280,11 +272,10 @@ fn probe<'a>(
     expressions: Expressions<'a>,
     forecast: &'a Forecast,
     step: &Step,
-    deadline: Option<Instant>,
+    time_left: Option<Duration>,
 ) -> Probe<'a> {
-    let now = Instant::now();
     let until =
-        deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(step.time_share));
+        time_left.and_then(|time| Instant::now().checked_add(time.mul_f64(step.time_share)));
     Probe {
         expressions,
         forecast,

@@ -199,6 +199,19 @@ impl Store {
         self.tables.values().map(|table| table.bytes).sum()
     }
 
+    /// Has brakes watch those of the relations that no plan showed, which a function must have read.
+    pub(super) fn watch_strangers(&mut self, mut touched: Vec<i64>) {
+        if self.reading_functions.is_none() {
+            return;
+        }
+        let oids = |table: &Stored| -> Vec<_> {
+            table.indexes.iter().map(|index| index.oid).chain([table.oid]).collect()
+        };
+        let known: BTreeSet<_> = self.tables.values().flat_map(oids).collect();
+        touched.retain(|oid| !known.contains(oid));
+        self.beyond.extend(touched);
+    }
+
     pub(super) fn scanned_by(&self, node: &Node) -> Option<&Stored> {
         self.tables.get(&node.table()?)
     }

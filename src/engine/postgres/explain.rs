@@ -48,6 +48,8 @@ pub(super) struct Node {
     pub(super) rows: f64,
     #[serde(rename = "Plan Width")]
     pub(super) width: f64,
+    #[serde(rename = "Startup Cost")]
+    first_row_cost: f64,
     #[serde(rename = "Total Cost")]
     pub(super) cost: f64,
     #[serde(rename = "Plans")]
@@ -124,9 +126,26 @@ impl Node {
         }
     }
 
-    /// Postgres 13 shows two ways to run an EXISTS, and for one row never takes the hashed one.
-    fn passes_over(&self, child: &Self) -> bool {
-        child.is_subquery() && self.rows <= 1.0 && self.names("or hashed", child)
+    /// The children that will run. Postgres 13 shows two ways to run an EXISTS, and takes the
+    /// cheaper for the rows that it expects. Where that is a close call, both are counted.
+    fn running(&self) -> impl Iterator<Item = &Self> {
+        const CLEARLY: f64 = 2.0;
+        let loser = |(at, pair): (usize, &[Self])| {
+            let [looped, hashed] = pair else { return None };
+            let words = format!("alternatives: {} or hashed", looped.subplan);
+            let rest = (looped.cost - looped.first_row_cost) / looped.rows.max(1.0);
+            let looping = self.rows * (looped.first_row_cost + rest);
+            if !(looped.is_subquery() && self.names(&words, hashed)) {
+                None
+            } else if self.rows <= 1.0 || looping * CLEARLY < hashed.cost {
+                Some(at + 1)
+            } else {
+                (hashed.cost * CLEARLY < looping).then_some(at)
+            }
+        };
+        let losers: Vec<_> = self.children.windows(2).enumerate().filter_map(loser).collect();
+        let children = self.children.iter().enumerate();
+        children.filter(move |(at, _)| !losers.contains(at)).map(|(_, child)| child)
     }
 
     /// Whether an expression of this node has a subplan's name after these words.
@@ -159,7 +178,7 @@ impl Scale<'_> {
             "Inner" if node.kind == "Nested Loop" => outer_rows.unwrap_or(1.0),
             _ => 1.0,
         };
-        let below = node.children.iter().map(|child| self.bytes(child) * runs(child).max(1.0));
+        let below = node.running().map(|child| self.bytes(child) * runs(child).max(1.0));
         self.own_bytes(node) + below.sum::<f64>()
     }
 
@@ -204,8 +223,7 @@ impl Scale<'_> {
                 bytes => Overhead { once_bytes: 0, row_bytes: Some(bytes) },
             }
         };
-        let run = node.children.iter().filter(|child| !node.passes_over(child));
-        run.map(of_child).fold(Overhead::default(), |sum, next| sum + next)
+        node.running().map(of_child).fold(Overhead::default(), |sum, next| sum + next)
     }
 }
 

@@ -151,7 +151,7 @@ fn kind_of(code: &str) -> String {
         "22003" => "a number is out of range",
         "22P02" | "22007" | "22008" => "a value can't be cast to that type",
         "21000" => "a subquery gave more than one row",
-        _ => "an error whose text is withheld, as it may quote a row",
+        _ => account::WITHHELD,
     };
     format!("{kind} (SQLSTATE {code})")
 }

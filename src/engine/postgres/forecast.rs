@@ -1,9 +1,9 @@
 //! What the planner expects of each expression, and what testing it would read.
 
 use super::Reader;
+use super::brake::Brake;
 use super::explain::{EXPLAIN, Node};
 use super::open::Table;
-use super::read::Brake;
 use super::session::query;
 use super::statement;
 use super::vet::Role;
@@ -17,12 +17,6 @@ use crate::sql::Predicate;
 
 /// The shares that the planner falls back on when it knows nothing.
 const CONSTANT_SHARES: [f64; 5] = [0.005, 0.995, 1.0 / 3.0, 1.0 / 9.0, 2.0 / 3.0];
-/// The smallest value that is kept out of line takes 2 kB, and four pages to reach.
-const TOAST_COST_PER_BYTE: f64 = 16.0;
-/// Values out of line that could cost no more than this share of the budget are not worth a pilot.
-const NEGLIGIBLE_SHARE: f64 = 0.02;
-/// A first guess at a function that may look something up: one search of an index.
-const FUNCTION_PAGES: f64 = 4.0;
 /// Subqueries are read whole while that leaves most of the budget, even when it is paid twice.
 const HASHING_SHARE: f64 = 1.0 / 3.0;
 /// A pass that takes no more than this share of the bytes is not worth planning another way.
@@ -38,7 +32,8 @@ impl Reader {
         expressions: Expressions<'_>,
         allowance: u64,
     ) -> Result<Forecast> {
-        let mut forecast = Forecast { scan_bytes: subject.size.bytes, ..Forecast::default() };
+        let (scan_bytes, hidden) = (subject.size.bytes, table.hidden);
+        let mut forecast = Forecast { scan_bytes, base: hidden, hidden, ..Forecast::default() };
         let analysed = self.analysed_columns(subject, table, allowance).await?;
         for (position, expression) in expressions.all.iter().enumerate() {
             let role =
@@ -112,63 +107,6 @@ impl Reader {
         self.session.catalog(query(sql).bind(schema).bind(name)).await.map(Some)
     }
 
-    /// What an expression may read that no plan shows: values out of line, and a function's tables.
-    async fn hidden_reads(
-        &mut self,
-        subject: &Subject,
-        table: &Table,
-        expression: &Predicate,
-        plan: &Node,
-        allowance: u64,
-    ) -> Result<Overhead> {
-        let mut overhead = Overhead::default();
-        let toast_bytes: u64 = table.leaves.iter().map(|leaf| leaf.toast_bytes).sum();
-        let mut toastable = table.entry.columns.iter().filter(|column| column.toastable);
-        let whole_row = || expression.mentions(table.alias.trim_matches('"'));
-        let detoasts = !table.entry.is_stored()
-            || toastable.any(|column| expression.mentions(&column.name))
-            || whole_row();
-        if toast_bytes > 0 && detoasts {
-            let most = toast_bytes as f64 * TOAST_COST_PER_BYTE;
-            if most <= allowance as f64 * NEGLIGIBLE_SHARE {
-                overhead.once_bytes = most as u64;
-            } else {
-                overhead.row_bytes = Some(most / subject.size.rows.unwrap_or(1.0).max(1.0));
-                self.store.beyond.extend(table.leaves.iter().flat_map(|leaf| leaf.toast_oids()));
-            }
-        }
-        if self.calls_a_reader(expression, (!table.entry.is_stored()).then_some(plan)).await? {
-            let row_bytes = Some(FUNCTION_PAGES * self.session.server.page_bytes as f64);
-            overhead = overhead + Overhead { once_bytes: 0, row_bytes };
-            let largest = "SELECT to_json(oid::int8) FROM pg_class WHERE oid >= 16384 \
-                AND relkind IN ('r', 'm', 'i') ORDER BY relpages DESC LIMIT 32";
-            let largest: Vec<i64> = self.session.catalog(query(largest)).await?;
-            self.store.beyond.extend(largest);
-        }
-        Ok(overhead)
-    }
-
-    /// Whether the expression, or the view under it, calls a user's function that may read a table.
-    /// People declare such functions IMMUTABLE too, to put them in an index.
-    async fn calls_a_reader(
-        &mut self,
-        expression: &Predicate,
-        view_plan: Option<&Node>,
-    ) -> Result<bool> {
-        if expression.is_plain() && view_plan.is_none() {
-            return Ok(false);
-        }
-        if self.store.reading_functions.is_none() {
-            let sql = r"SELECT to_json(proname) FROM pg_proc WHERE oid >= 16384
-                AND (provolatile = 's' OR provolatile = 'i' AND prosrc ~* '\mfrom\M')";
-            self.store.reading_functions = Some(self.session.catalog(query(sql)).await?);
-        }
-        Ok(self.store.reading_functions.iter().flatten().any(|name| {
-            (!expression.is_plain() && expression.mentions(name))
-                || view_plan.is_some_and(|plan| plan.calls(name))
-        }))
-    }
-
     /// The forecast with what the plans of the real statements say about joins and subqueries.
     async fn priced(
         &mut self,
@@ -198,7 +136,7 @@ impl Reader {
         let base =
             self.overhead_of(table, &Probe { reach: reach.clone(), ..probe.clone() }).await?;
         if by_units {
-            forecast.base = base;
+            forecast.base = base + forecast.hidden;
         }
         for (position, outlook) in
             forecast.outlooks.iter_mut().enumerate().filter(|(at, _)| subqueries.has(*at))

@@ -1,12 +1,14 @@
 //! Postgres, through sqlx.
 
 mod batch;
+mod brake;
 mod catalog;
 mod connect;
 mod explain;
 mod fault;
 mod forecast;
 mod foreign;
+mod hidden;
 mod open;
 mod pages;
 mod path;

@@ -8,7 +8,7 @@ use super::settings::Steering;
 use super::vet::{self, Trial};
 use crate::Result;
 use crate::model::{Method, RateSource};
-use crate::probe::{Size, Subject};
+use crate::probe::{Frame, Overhead, Size, Subject};
 use crate::sql::{Dialect, Lens, Relation, RelationSource, Select, quote_name};
 
 /// The smallest row's header and its pointer, and a page's header.
@@ -32,6 +32,8 @@ pub(super) struct Table {
     /// What a row takes, when a scan must be cut off by a number of rows: it has foreign ones, of
     /// which nothing says how many there are.
     pub(super) unsized_row_bytes: Option<u64>,
+    /// What the functions in its policies or its view's conditions read.
+    pub(super) hidden: Overhead,
 }
 
 impl Reader {
@@ -57,6 +59,9 @@ impl Reader {
                 let lenses = Lens::all(select, Dialect::Postgres);
                 table.pages = self.pages_through(lenses, &plan).await?;
             }
+        }
+        if table.is_narrowed() {
+            table.hidden = self.reads_of_functions(|name| plan.calls(name)).await?;
         }
         let mut subject = self.subject(relation, &table, &plan, handle);
         if !table.entry.is_stored() {
@@ -111,6 +116,7 @@ impl Reader {
             planned_rows: plan.rows,
             pages: None,
             unsized_row_bytes: None,
+            hidden: Overhead::default(),
             from,
             alias,
             stand_in,
@@ -170,13 +176,15 @@ impl Reader {
         source.time_zone = Some(server.zone.clone().unwrap_or_else(|| "UTC".to_owned()));
         let size = self.size(table, plan);
         let capacity = (server.page_bytes - PAGE_HEADER_BYTES) / LEAST_ROW_BYTES;
+        let frame = table.pages.as_ref().map(|pages| pages.frame(size.rows, capacity));
+        let recorded_rows = size.rows.filter(|_| size.basis.1 == Method::Catalog && !size.stale);
         Subject {
             handle,
             kind: kind_name(&entry.kind),
             columns: entry.columns(),
             indexes: entry.indexes(),
             source,
-            frame: table.pages.as_ref().map(|pages| pages.frame(size.rows, capacity)),
+            frame: frame.map(|frame| Frame { recorded_rows, ..frame }),
             size: Size {
                 most_rows: size
                     .bytes
@@ -185,7 +193,7 @@ impl Reader {
                 ..size
             },
             stoppable: table.unsized_row_bytes.is_some(),
-            narrowed: entry.row_security || !entry.is_stored(),
+            narrowed: table.is_narrowed(),
             row_security: entry.row_security,
             zone_assumed: server.zone.is_none(),
         }
@@ -220,6 +228,10 @@ impl Reader {
 }
 
 impl Table {
+    fn is_narrowed(&self) -> bool {
+        self.entry.row_security || !self.entry.is_stored()
+    }
+
     pub(super) fn is_foreign(&self) -> bool {
         self.leaves.iter().any(|leaf| leaf.foreign)
     }

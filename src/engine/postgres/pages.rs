@@ -25,7 +25,7 @@ pub(super) struct Pages {
     /// The pages of a draw by TABLESAMPLE, where ranges of pages can't be read.
     pub(super) scatter: Option<u64>,
     /// Rows have a `ctid` that this role may read.
-    pub(super) addressed: bool,
+    addressed: bool,
     pub(super) steering: Steering,
     /// How many partitions one page number is read in.
     breadth: u64,
@@ -71,6 +71,7 @@ impl Pages {
             unit_bytes: self.page_cost() * self.scatter.unwrap_or(1),
             unit_rows: rows.unwrap_or(0.0).max(self.stored_rows) / self.units().max(1) as f64,
             page_capacity: (capacity * self.breadth) as f64,
+            recorded_rows: None,
             divisible: self.addressed,
             signposts: (0, 0),
             scatter: self.scatter,

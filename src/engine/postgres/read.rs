@@ -1,4 +1,4 @@
-//! Running a probe, and stopping it at its bytes.
+//! Running a probe, and charging what it read.
 
 use serde_json::Value;
 use sqlx::Row;
@@ -6,6 +6,7 @@ use sqlx::postgres::PgRow;
 
 use super::Reader;
 use super::batch::Batch;
+use super::brake::{Brake, PULLED};
 use super::fault::Fault;
 use super::open::Table;
 use super::session::query;
@@ -15,40 +16,10 @@ use crate::model::Strategy;
 use crate::probe::{Group, Probe, Reach, Reading, Spent, Stop, Ticket, Unit};
 use crate::set::Set;
 
-/// Each watched relation costs a call for every row, in every partition's scan.
-const MOST_WATCHED: usize = 64;
-/// The text that fails to be cast to a number when the brake is pulled.
-const PULLED: &str = "headcount stopped at its budget";
 /// Below this, a relation is one of the system's, and is left out of the meter.
 const FIRST_USER_OID: i64 = 16384;
 /// What a larger budget leaves unspent covers the pages that planning touches.
 const SMALL_BUDGET: u64 = 4 << 20;
-
-/// How a statement is stopped when its pages alone don't bound it.
-pub(super) enum Brake {
-    None,
-    /// Each row looks at the server's own count of the pages touched in these relations.
-    Pages {
-        watched: Vec<i64>,
-        most: u64,
-    },
-    /// It takes only this many rows.
-    Rows(u64),
-}
-
-impl Brake {
-    /// A condition that is true until it raises an error. The clock makes it volatile, so that it
-    /// runs for every row and never while planning.
-    pub(super) fn condition(&self) -> Option<String> {
-        let Self::Pages { watched, most } = self else { return None };
-        let counters = watched.iter().map(|oid| format!("pg_stat_get_xact_blocks_fetched({oid})"));
-        let touched = counters.collect::<Vec<_>>().join(" + ");
-        Some(format!(
-            "(CASE WHEN {touched} > {most} AND clock_timestamp() IS NOT NULL \
-             THEN '{PULLED}' END)::int IS NULL"
-        ))
-    }
-}
 
 impl Reader {
     pub(super) async fn read(&mut self, table: &Table, probe: &Probe<'_>) -> Result<Reading> {
@@ -84,58 +55,6 @@ impl Reader {
         Ok(())
     }
 
-    /// The brake for a batch, when the probe has spent this much already.
-    pub(super) fn brake(
-        &self,
-        table: &Table,
-        probe: &Probe<'_>,
-        batch: &Batch,
-        spent: u64,
-    ) -> Brake {
-        let Some(bytes) = probe.bytes.map(|most| most.saturating_sub(spent + batch.bytes)) else {
-            return Brake::None;
-        };
-        let (forecast, page_bytes) = (probe.forecast, self.session.server.page_bytes);
-        let costly = !(forecast.base + forecast.overhead(probe.tested)).is_nothing();
-        let mut watched = match (&probe.reach, table.unsized_row_bytes) {
-            (Reach::Whole, Some(row_bytes)) => return Brake::Rows((bytes / row_bytes).max(1)),
-            (Reach::Whole, None)
-                if costly || forecast.scan_bytes.is_none_or(|scan| scan > bytes) =>
-            {
-                table.leaves.iter().map(|leaf| leaf.oid).collect()
-            }
-            (Reach::Through(given), _) => {
-                let route = self.store.routes.get(&probe.expressions.conjunction(*given));
-                match route.cloned().unwrap_or_default() {
-                    route if route.len() > MOST_WATCHED => {
-                        return Brake::Rows(
-                            (bytes / page_bytes).saturating_sub(route.len() as u64).max(1),
-                        );
-                    }
-                    route => route,
-                }
-            }
-            _ => Vec::new(),
-        };
-        watched.truncate(MOST_WATCHED);
-        let mut bytes = bytes;
-        if costly || !table.entry.is_stored() {
-            watched.extend(self.store.beyond.iter().take(MOST_WATCHED));
-            // A subquery may read the sampled table, whose own pages then count against the brake.
-            if table.leaves.iter().any(|leaf| watched.contains(&leaf.oid)) {
-                bytes += batch.bytes;
-            }
-        }
-        watched.sort_unstable();
-        watched.dedup();
-        let so_far: u64 = watched.iter().filter_map(|oid| self.session.touched.get(oid)).sum();
-        if watched.is_empty() {
-            Brake::None
-        } else {
-            Brake::Pages { watched, most: so_far + bytes / page_bytes }
-        }
-    }
-
     async fn run(
         &mut self,
         table: &Table,
@@ -159,7 +78,8 @@ impl Reader {
         if let Err(Fault::Fatal(error)) = outcome {
             return Err(error);
         }
-        self.session.meter().await?;
+        let touched = self.session.meter().await?;
+        self.store.watch_strangers(touched);
         self.session.account.bytes += self.unmetered(table, probe, batch, rows);
         if let Some(lottery) = probe.lottery {
             lottery.keep_winners(&mut reading.tickets);

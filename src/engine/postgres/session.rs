@@ -23,6 +23,8 @@ pub(super) type Query = sqlx::query::Query<'static, Postgres, PgArguments>;
 const SILENCE: Duration = Duration::from_secs(2);
 /// A statement may outlast its time by this much, which saves setting the timeout for each one.
 const TIMEOUT_SLACK: Duration = Duration::from_millis(50);
+/// Goes before a command of our own, for which the last statement's timeout may be too short.
+const NO_TIMEOUT: &str = "SET LOCAL statement_timeout TO 0;";
 const QUERY_CANCELED: &str = "57014";
 
 /// A statement that goes through the extended protocol, which refuses a second one.
@@ -145,10 +147,10 @@ impl Session {
         if !self.settled.is_some_and(still_holds) {
             let timeout = time.map_or(0, milliseconds);
             let settings = format!("{} SET LOCAL statement_timeout TO {timeout};", steering.sql());
-            // The last statement's timeout may be too short even for these.
-            let lift = "SET LOCAL statement_timeout TO 0;";
-            self.command(format!("{lift} RELEASE headcount; SAVEPOINT headcount; {settings}"))
-                .await?;
+            self.command(format!(
+                "{NO_TIMEOUT} RELEASE headcount; SAVEPOINT headcount; {settings}"
+            ))
+            .await?;
             self.settled = Some((steering, time));
         }
         self.account.statements += 1;
@@ -237,23 +239,18 @@ impl Session {
         Ok(statement.columns().iter().map(column).collect())
     }
 
-    /// Charges the pages that the server has counted since the last time, and returns their bytes.
-    pub(super) async fn meter(&mut self) -> Result<u64> {
-        let mut rows = Vec::new();
-        let steering = self.settled.map_or(Steering::None, |(steering, _)| steering);
-        let take = |row| {
-            rows.push(row);
-            Ok(())
-        };
-        let until = self.account.catalog_deadline();
-        let read = self.stream(query(include_str!("sql/meter.sql")), steering, until, take).await;
-        read.map_err(|fault| fault.explain(&self.account))?;
-        let mut pages = 0;
+    /// Charges the pages that the server has counted since the last time, and returns whose.
+    pub(super) async fn meter(&mut self) -> Result<Vec<i64>> {
+        self.settled = None;
+        let meter = include_str!("sql/meter.sql");
+        let rows = self.command(format!("{NO_TIMEOUT} {meter}")).await?;
+        let mut grown = Vec::new();
         for (oid, now) in counters(&rows) {
-            pages += now.saturating_sub(self.touched.insert(oid, now).unwrap_or(0));
+            let pages = now.saturating_sub(self.touched.insert(oid, now).unwrap_or(0));
+            self.account.bytes += pages * self.server.page_bytes;
+            grown.extend((pages > 0).then_some(oid));
         }
-        self.account.bytes += pages * self.server.page_bytes;
-        Ok(pages * self.server.page_bytes)
+        Ok(grown)
     }
 }
 

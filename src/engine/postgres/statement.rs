@@ -4,9 +4,9 @@
 //! groups by them. `OFFSET 0` keeps the planner from merging one level into another.
 
 use super::batch::Batch;
+use super::brake::Brake;
 use super::open::Table;
 use super::pages::Pages;
-use super::read::Brake;
 use crate::probe::{Lottery, Probe, Reach};
 use crate::set::Set;
 use crate::sql::quote_name;
@@ -65,32 +65,47 @@ fn pack(probe: &Probe<'_>) -> Vec<String> {
 /// rows and the value's sum, or a lot, a key and the columns that were drawn.
 pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake) -> String {
     let mut inner = pack(probe);
-    let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
     let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
+    let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
+    let mut outputs = [&[unit.to_owned()], &keys[..]].concat();
     if let Some(lottery) = probe.lottery {
         inner.extend(entrants(table, lottery, unit));
-        let rows = rows(table, probe, batch, brake, &inner);
+        let rows = for_each_span(batch, rows(table, probe, batch, brake, &inner));
         let value_bytes =
             lottery.value_bytes.map(|bytes| bytes / table.batches(probe).len().max(1) as u64);
-        keys.insert(0, unit.to_owned());
-        return winners(table, lottery, value_bytes, keys, &rows);
+        return winners(table, lottery, value_bytes, outputs, &rows);
     }
 
     let mut sum = "NULL::float8";
-    let outputs: Vec<_> = std::iter::once(unit.to_owned()).chain(keys.clone()).collect();
-    keys.extend((!batch.spans.is_empty()).then(|| unit.to_owned()));
     if let Some((_, value)) = probe.value() {
         inner.push(format!("{}::float8 AS headcount_value", value.sql()));
         keys.push("headcount_value IS NULL".to_owned());
         sum = "sum(headcount_value)";
     }
+    outputs.extend(["count(*)", sum].map(str::to_owned));
     let grouping =
         if keys.is_empty() { String::new() } else { format!(" GROUP BY {}", keys.join(", ")) };
     let rows = rows(table, probe, batch, brake, &inner);
-    format!("SELECT {}, count(*), {sum} FROM {rows}{grouping}", outputs.join(", "))
+    let tally = format!("SELECT {} FROM {rows}{grouping}", outputs.join(", "));
+    if batch.spans.is_empty() {
+        return tally;
+    }
+    // Grouping each span by itself spares every row a pass through the join.
+    let tallies = for_each_span(batch, format!("({tally}) AS headcount_tally"));
+    format!("SELECT headcount_tally.* FROM {tallies}")
 }
 
-/// The FROM items that give `outputs` for each row that is reached.
+fn for_each_span(batch: &Batch, item: String) -> String {
+    if batch.spans.is_empty() {
+        return item;
+    }
+    format!(
+        "unnest($1::tid[], $2::tid[], $3, $4, $5) AS headcount_spans(headcount_from, headcount_to, \
+         headcount_part, headcount_luck, headcount_unit), LATERAL {item}"
+    )
+}
+
+/// The FROM item that gives `outputs` for each row that is reached, in one span if there are any.
 fn rows(
     table: &Table,
     probe: &Probe<'_>,
@@ -98,7 +113,7 @@ fn rows(
     brake: &Brake,
     outputs: &[String],
 ) -> String {
-    let mut conditions: Vec<String> = brake.condition().into_iter().collect();
+    let mut conditions = brake.conditions();
     let subqueries = probe.forecast.has_subquery(probe.tested);
     let few_rows = || vec![FEW_ROWS.to_owned(); if probe.forecast.follows_keys { 4 } else { 0 }];
     let mut from = match (&table.pages, brake) {
@@ -109,7 +124,9 @@ fn rows(
         (Some(pages), _) if !batch.spans.is_empty() => {
             // A join whose keys find nothing gives no row to the brake above it.
             let mut guards = few_rows();
-            guards.extend(brake.condition().filter(|_| probe.forecast.base.row_bytes.is_some()));
+            if probe.forecast.base.row_bytes.is_some() {
+                guards.extend(brake.conditions());
+            }
             gathered(table, pages, probe, batch, &guards)
         }
         (_, Brake::Rows(most)) if probe.reach.given().is_empty() => {
@@ -130,18 +147,8 @@ fn rows(
 
     let fence =
         if let Brake::Rows(most) = brake { format!("LIMIT {most}") } else { "OFFSET 0".to_owned() };
-    let rows = format!(
-        "(SELECT {} FROM {from}{} {fence}) AS headcount_rows",
-        outputs.join(", "),
-        clause(&conditions)
-    );
-    if batch.spans.is_empty() {
-        return rows;
-    }
-    format!(
-        "unnest($1::tid[], $2::tid[], $3, $4, $5) AS headcount_spans(headcount_from, headcount_to, \
-         headcount_part, headcount_luck, headcount_unit), LATERAL {rows}"
-    )
+    let (outputs, clause) = (outputs.join(", "), clause(&conditions));
+    format!("(SELECT {outputs} FROM {from}{clause} {fence}) AS headcount_rows")
 }
 
 fn clause(conditions: &[String]) -> String {

@@ -11,7 +11,7 @@ use super::session::{Fault, Session, query};
 use super::tree::Tree;
 use crate::Result;
 use crate::model::{Method, RateSource};
-use crate::probe::{Size, Subject};
+use crate::probe::{Frame, Size, Subject};
 use crate::sql::{Dialect, Lens, Relation, RelationSource, Select, quote_name};
 
 /// Statistics that are further than this factor from the b-tree's size are old.
@@ -216,7 +216,7 @@ impl Session {
             indexes: table.shape.indexes.clone(),
             source: self.account.source("sqlite", &self.file.name, &relation.text),
             size,
-            frame,
+            frame: frame.map(|frame| Frame { recorded_rows: analysed, ..frame }),
             stoppable: true,
             narrowed: kind != "table",
             row_security: false,

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, TypeInfo, ValueRef};
 
+use super::super::account::WITHHELD;
 use super::catalog::get;
 use super::gauge::Tallies;
 use super::open::{Base, Table};
@@ -39,10 +40,9 @@ impl Session {
         reading.stop = match outcome {
             Ok(()) => None,
             Err(Fault::Spent(spent)) => Some(Stop::Spent(spent)),
-            Err(Fault::Refused(message)) => Some(Stop::Failed(
-                self.account
-                    .redact(&message, "an error whose text is withheld, as it may quote a row"),
-            )),
+            Err(Fault::Refused(message)) => {
+                Some(Stop::Failed(self.account.redact(&message, WITHHELD)))
+            }
             Err(Fault::Fatal(error)) => return Err(error),
         };
         reading.groups = std::mem::take(&mut *self.gauge.tallies()).into_groups();
