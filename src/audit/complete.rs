@@ -1,6 +1,7 @@
 //! From the report of a draft to the report of its query.
 
 use super::checks::Located;
+use super::counter::is_from_rows;
 use super::draft::{Draft, limit_constraint};
 use super::query::{Block, Limit};
 use crate::findings::{is_none, quoted};
@@ -29,16 +30,18 @@ impl Draft {
             finding.about(parts.first().map(|(at, _)| *at).or(named))
         });
         let placed: Vec<_> = placed.collect();
-        report.findings.iter_mut().filter(|own| own.code == FindingCode::ZeroMatch).for_each(|own| {
-            let parts = own.constraints.iter().filter_map(|at| self.parts.get(*at));
-            if parts.into_iter().any(|part| ["'{{", "'${"].iter().any(|start| part.sql.contains(start))) {
-                "It seems to hold a template marker. Render the template, and give the SQL that comes out.".clone_into(&mut own.help);
-            }
-        });
         let is_idle = main.limit.as_ref().is_some_and(|limit| limit.idle);
         report.findings.retain(|own| {
             !(self.is_noise(own, &placed) || (is_idle && own.code == FindingCode::Truncated))
         });
+        // Statistics can't rule a cut out, but where they expect none it is no cause for a warning.
+        let most = main.limit.as_ref().and_then(Limit::rows);
+        let is_unlikely = |rows: Figure| !is_from_rows(rows) && Some(rows.count()) <= most;
+        for own in report.findings.iter_mut().filter(|own| own.code == FindingCode::Truncated) {
+            if own.rows.is_some_and(is_unlikely) {
+                own.level = Level::Note;
+            }
+        }
         for finding in placed {
             // The report's own survey may have seen what a NULL in a subquery does to a constraint.
             let is_on_plain = finding
@@ -59,7 +62,7 @@ impl Draft {
         let (Some(limit), Some(rows)) = (&main.limit, answers.count(layout.delivered)) else {
             return;
         };
-        let most = limit.rows().filter(|_| !is_idle).unwrap_or(u64::MAX);
+        let most = most.filter(|_| !is_idle).unwrap_or(u64::MAX);
         report.delivered = Some(rows.map(|count| count.saturating_sub(limit.offset()).min(most)));
         if (limit.rows().is_none() || limit.skips.is_some()) && !is_none(rows) && !is_idle {
             report

@@ -12,7 +12,7 @@ const PLANNING_BYTES: u64 = 384 << 10;
 /// Conjunctions of conditions on one relation, to be counted in one survey.
 #[derive(Debug, Clone)]
 pub(super) struct Counter {
-    pub(super) relation: String,
+    relation: String,
     conditions: Vec<String>,
     wanted: Vec<Set>,
 }

@@ -47,7 +47,7 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     }
     let mut found = outcome.findings;
     if !is_none(measurement.report.pool) {
-        found.extend(checks.run(run, job.share).await?);
+        found.extend(checks.run(run, &measurement, job.share).await?);
     }
     found.extend(job.cuts(&reading, &measurement.report));
     found.extend(job.opaque(&reading, &draft.pool).map(opaque));
@@ -105,12 +105,7 @@ impl<'a> Job<'a> {
     }
 
     fn checks<'b>(&self, reading: &'b Reading, draft: &Draft) -> Checks<'b> {
-        Checks::of(
-            &reading.parts.blocks,
-            &draft.pool,
-            reading.chosen.as_deref(),
-            self.opened.terrain,
-        )
+        Checks::of(&reading.parts, &draft.pool, reading.chosen.as_deref(), self.opened.terrain)
     }
 
     /// Each TABLESAMPLE, in the report of the whole query.
@@ -184,7 +179,8 @@ impl<'a> Job<'a> {
         report.branches.clone_from(&self.branches);
         let (sql, pool_reason) = (self.text.clone(), draft.reason.clone());
         report.audited = Some(Audited { sql, pool_reason, matches });
-        ledger::assess(run, &draft.request, &mut measurement).await?;
+        let written = self.brief.request.map(|request| &*request.claims).unwrap_or_default();
+        ledger::assess_as_written(run, &draft.request, written, &mut measurement).await?;
         let expectations = crate::check::expectations(&draft.request, &measurement.report);
         Ok(Report { expectations, ..measurement.report })
     }

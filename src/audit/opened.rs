@@ -67,5 +67,5 @@ pub(super) async fn describe(run: &mut Run<'_>, relation: &str) -> Result<Table>
     let subject = run.open(&relation).await?;
     let is_stored = matches!(subject.kind, "table" | "partitioned table" | "materialized view");
     let table = Table::described(&relation, subject.columns(), subject.indexes(), is_stored);
-    Ok(Table { bytes: subject.rough_bytes(), ..table })
+    Ok(Table { bytes: subject.rough_bytes(), rows: subject.rough_rows(), ..table })
 }

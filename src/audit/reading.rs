@@ -18,8 +18,15 @@ pub(super) struct Reading {
 }
 
 impl Job<'_> {
-    /// The finest reading that the database accepts. At worst the query stays whole.
     pub(super) async fn reading(&self, run: &mut Run<'_>) -> Result<Reading> {
+        let mut reading = self.finest_reading(run).await?;
+        reading.parts.stand_in =
+            self.query.ok().and_then(|query| stand_in(query, &self.opened.catalog));
+        Ok(reading)
+    }
+
+    /// The finest reading that the database accepts. At worst the query stays whole.
+    async fn finest_reading(&self, run: &mut Run<'_>) -> Result<Reading> {
         let pool = match self.brief.from() {
             Some(from) => Some((from, describe(run, from).await?)),
             None => None,
@@ -53,7 +60,10 @@ impl Job<'_> {
             }
         }
         let blocks = vec![self.as_one_source(run, what).await?];
-        Ok(Reading { parts: Parts { blocks, opaque: vec![what] }, chosen: None })
+        Ok(Reading {
+            parts: Parts { blocks, opaque: vec![what], ..Parts::default() },
+            chosen: None,
+        })
     }
 
     async fn vet(&self, run: &mut Run<'_>, reading: &Reading) -> Result<()> {

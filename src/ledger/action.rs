@@ -1,12 +1,14 @@
 //! What to do with the answer, and the specifics.
 
 use super::command::Commands;
-use super::entry::{named, quoted};
+use super::entry::named;
 use super::figures::{has_unknown_effect, is_pinned, is_sampled, unchecked};
 use super::scorecard::has_finding;
+use crate::findings::quoted;
 use crate::model::{
     Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType, Finding,
-    FindingCode, LedgerEntry, Level, Options, RateSource, Report, Request, Scorecard, Tag,
+    FindingCode, LedgerEntry, Level, Options, RateSource, Report, Request, Scorecard, Strategy,
+    Tag,
 };
 use crate::sql::{Dialect, Relation, RelationSource};
 use crate::words;
@@ -75,13 +77,12 @@ fn by_confidence(confidence: f64) -> ActionLevel {
 
 /// The boldest action that a finding leaves open.
 fn allowed_by(finding: &Finding) -> ActionLevel {
+    use FindingCode::{FanOut, NoHits, Opaque, Unchecked};
     match finding.level {
         Level::Error => ActionLevel::DoNotExecute,
         Level::Warning => ActionLevel::ProceedWithSafeguards,
-        // It is a note only for want of proof: an exact count could make it `zero-match`.
-        Level::Note if finding.code == FindingCode::NoHits => ActionLevel::ProceedWithSafeguards,
-        // A part of an audited query was not checked, and could hold any fault.
-        Level::Note if matches!(finding.code, FindingCode::Opaque | FindingCode::Unchecked) => {
+        // These are notes only for want of proof that the query is wrong.
+        Level::Note if matches!(finding.code, FanOut | NoHits | Opaque | Unchecked) => {
             ActionLevel::ProceedWithSafeguards
         }
         Level::Note => ActionLevel::ExecuteWithMonitoring,
@@ -97,10 +98,12 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
     let mut signals = Vec::new();
     if let Some(rows) = report.delivered.or(report.joint) {
         let before = if uncounted(report).next().is_some() {
-            " before the filters that were not counted"
+            ", before the filters that were not counted"
         } else {
             ""
         };
+        // A query that sums its rows up returns one.
+        let how = if report.audited.is_some() { ", listed or summed up" } else { "" };
         let (expected, other) = if is_pinned(rows) {
             (words::whole(rows.count()), "any other number")
         } else {
@@ -110,7 +113,7 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
         signals.push(if rows.rate_source() == RateSource::Estimated {
             "The number of rows is a guess: put a LIMIT on the first run.".to_owned()
         } else {
-            format!("Rows to expect{before}: {expected}. {stop} on {other}.")
+            format!("Rows to expect{how}{before}: {expected}. {stop} on {other}.")
         });
     }
     let scan = report.fetch.filter(|fetch| fetch.access == Access::Scan);
@@ -137,6 +140,10 @@ fn missing_evidence(report: &Report, commands: &Commands<'_>) -> Vec<String> {
     if let Some(joint) = report.joint.filter(|joint| !joint.is_measured()) {
         steps.push(format!("Count the rows exactly: {}", commands.count_exactly()));
         from_statistics = !is_sampled(report, joint);
+    }
+    let could_read_more = report.audited.is_some() && commands.options.strategy != Strategy::Exact;
+    if could_read_more && has_finding(report, FindingCode::Unchecked) {
+        steps.push(format!("Finish the checks: {}", commands.again_exactly()));
     }
     if from_statistics || has_finding(report, FindingCode::StaleStatistics) {
         steps.push(analyse(report));

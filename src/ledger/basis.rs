@@ -8,7 +8,7 @@ use crate::model::{Tag, Zone};
 
 /// Words that admit to a guess.
 const HUNCH: &str = "assume assumed assuming assumption believe feel feeling feels guess guessed \
-    gut hope hunch intuition maybe think trust-me vibes";
+    gut hope hunch intuition maybe obvious obviously think trust-me vibes";
 /// Words that draw a conclusion.
 const REASONING: &str = "because extrapolated follows hence implies likely must probably should \
     so suggests therefore thus would";
@@ -65,11 +65,11 @@ impl Support {
     }
 }
 
-/// Whether a capital stands where no sentence begins, as in "the FAA's registry".
+/// Whether it names an organisation or a work, as "the FAA's registry" does. One capital inside a
+/// sentence is as likely a place or a month.
 fn has_proper_name(basis: &str) -> bool {
-    basis
-        .split(['.', '!', '?'])
-        .any(|sentence| sentence.trim_start().chars().skip(1).any(|c| c.is_uppercase() && c != 'I'))
+    let letters = basis.split(['.', '!', '?']).flat_map(|one| one.trim_start().chars().skip(1));
+    letters.filter(|letter| letter.is_uppercase() && *letter != 'I').count() > 1
 }
 
 /// Where `phrase` starts among `words`.
@@ -116,6 +116,8 @@ mod tests {
             ("the last one did", Support::Reasoning),
             ("the report shows growth, so it will go on", Support::Reasoning),
             ("we haven't measured it", Support::Reasoning),
+            ("obviously", Support::Nothing),
+            ("it went the same way in Germany", Support::Reasoning),
             ("no benchmark yet", Support::Reasoning),
             ("https://example.com/fleet", Support::Source),
             ("The 2013 annual report, page 4", Support::Source),

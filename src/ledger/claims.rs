@@ -1,11 +1,11 @@
 //! Finding the count, share or mean that each claim is about.
 
-use super::entry::quoted;
 use super::figures::{is_sampled, unchecked};
 use super::reading::Reading;
 use super::riders::{Vetted, extras, vet};
 use super::stated::{Quantity, Stated};
 use super::verdict::{Check, Found, Verdict, on_claim};
+use crate::findings::quoted;
 use crate::measure::Measurement;
 use crate::model::{Among, Claim, Report, Request};
 use crate::set::Set;
@@ -20,9 +20,11 @@ const OF_THE_SURVIVORS: [&str; 3] = ["of them", "of these", "of those"];
 pub(super) async fn check(
     run: &mut Run<'_>,
     request: &Request,
+    written: &[Claim],
     measurement: &Measurement,
 ) -> Result<Vec<Verdict>> {
     let mut claims = vet(request, run.dialect())?;
+    claims.iter_mut().zip(written).for_each(|(vetted, written)| vetted.claim = written);
     if claims.is_empty() {
         return Ok(Vec::new());
     }
@@ -156,18 +158,18 @@ impl Survey {
         hide: bool,
     ) -> Result<Reading, Found> {
         let set = rows.set | self.condition(claim);
-        let what = match &claim.condition {
-            Some(condition) => format!("{} that meet {}", rows.name, quoted(condition.text())),
+        let what = match &claim.claim.predicate {
+            Some(condition) => format!("{} that meet {}", rows.name, quoted(condition)),
             None => rows.name.to_owned(),
         };
         let count = |set| self.answers.count(set).ok_or_else(|| self.failure(set));
         let part = count(set)?;
         let sampled = is_sampled(report, part);
-        match (quantity, &claim.value) {
+        match (quantity, &claim.claim.of) {
             (Quantity::Count, _) => Ok(Reading::count(part, sampled, &what)),
             (Quantity::Mean, Some(value)) => match self.answers.mean(set) {
                 Some(mean) => {
-                    Ok(Reading::mean(mean, hide, &format!("{} over {what}", quoted(value.text()))))
+                    Ok(Reading::mean(mean, hide, &format!("{} over {what}", quoted(value))))
                 }
                 None if part.count() == 0 => Err(Found::Nothing),
                 None => {

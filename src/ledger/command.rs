@@ -36,6 +36,10 @@ impl Commands<'_> {
         }
     }
 
+    pub(super) fn again_exactly(&self) -> String {
+        format!("{} --method exact", self.again())
+    }
+
     fn measure(&self) -> String {
         self.line("measure", self.request())
     }

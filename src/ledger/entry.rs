@@ -1,12 +1,10 @@
 //! One line of the ledger, and what it is worth.
 
+use crate::findings::quoted;
 use crate::model::{Claimant, ConstraintReport, LedgerEntry, RateSource, Tag};
-use crate::words;
 
 /// An interval at most this many bits wide is narrow: its ends are within a factor of two.
 pub(super) const NARROW_BITS: f64 = 1.0;
-/// How much of a user's text a sentence about it quotes.
-const QUOTED_COLUMNS: usize = 80;
 
 /// A tag, with what it rests on and what would make it wrong.
 #[derive(Debug, Clone)]
@@ -54,10 +52,6 @@ pub(super) fn tag_of(label: RateSource) -> Tag {
         RateSource::Approximated => Tag::Inference,
         RateSource::Estimated => Tag::Guess,
     }
-}
-
-pub(super) fn quoted(text: &str) -> String {
-    format!("\"{}\"", words::shorten(text, QUOTED_COLUMNS))
 }
 
 pub(super) fn named(constraint: &ConstraintReport) -> String {

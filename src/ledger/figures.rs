@@ -1,7 +1,8 @@
 //! The ledger's lines for the report's own figures.
 
-use super::entry::{Standing, named, quoted, tag_of};
+use super::entry::{Standing, named, tag_of};
 use super::proof::{self, Rows};
+use crate::findings::quoted;
 use crate::measure::Measurement;
 use crate::model::{
     Among, Claimant, ConstraintReport, ConstraintType, Figure, Judged, LedgerEntry, Method,

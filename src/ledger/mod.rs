@@ -19,7 +19,7 @@ pub(crate) use riders::riders;
 
 use crate::Result;
 use crate::measure::Measurement;
-use crate::model::{Claimant, Inflation, LedgerEntry, Options, Report, Request, Tag, Trust};
+use crate::model::{Claim, Claimant, Inflation, LedgerEntry, Options, Report, Request, Tag, Trust};
 use crate::survey::Run;
 
 /// Holds the request's claims against the data, and fills `report.trust` for an audit or under
@@ -29,7 +29,18 @@ pub(crate) async fn assess(
     request: &Request,
     measurement: &mut Measurement,
 ) -> Result<()> {
-    let mut verdicts = claims::check(run, request, measurement).await?;
+    assess_as_written(run, request, &request.claims, measurement).await
+}
+
+/// The same for a request whose claims were rewritten in the terms of its pool. The ledger quotes
+/// those that the caller wrote.
+pub(crate) async fn assess_as_written(
+    run: &mut Run<'_>,
+    request: &Request,
+    written: &[Claim],
+    measurement: &mut Measurement,
+) -> Result<()> {
+    let mut verdicts = claims::check(run, request, written, measurement).await?;
     let report = &mut measurement.report;
     verdicts.extend(verdict::on_rates(request, report));
     let mut entries = Vec::new();

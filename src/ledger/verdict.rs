@@ -1,10 +1,11 @@
 //! The tag that a caller's claim earns, and the finding when the data contradicts it.
 
 use super::basis::{Support, ceiling};
-use super::entry::{Standing, named, quoted, tag_of};
+use super::entry::{Standing, named, tag_of};
 use super::figures::is_sampled;
 use super::reading::Reading;
 use super::stated::{Quantity, Stated};
+use crate::findings::quoted;
 use crate::model::{
     Claim, Claimant, Finding, FindingCode, LedgerEntry, Level, Rate, RateSource, Report, Request,
     Tag,

@@ -139,21 +139,28 @@ impl Speller<'_> {
             plain => {
                 let mut plain = plain.clone();
                 let _ = walk::visit_expressions_mut(&mut plain, |inner| {
-                    *inner = simplest(inner).unwrap_or_else(|| inner.clone());
+                    if let Some(simpler) = simplest(inner).or_else(|| self.first_twin(inner)) {
+                        *inner = simpler;
+                    }
                     ControlFlow::<()>::Continue(())
                 });
-                let sql = print_with(&plain, &|alias, name| self.column(alias, name));
-                lower_case(&sql).replace("count(1)", "count(*)")
+                lower_case(&self.0.without_aliases(&plain)).replace("count(1)", "count(*)")
             }
         }
     }
 
-    /// A table's first use in the block goes by its name, and a later one by its place.
-    fn column(&self, alias: &str, name: &str) -> String {
-        let title = self.0.source(alias).map_or(alias, Source::title);
-        let before = self.0.sources.iter().take_while(|source| source.alias != alias);
-        let earlier = before.filter(|source| source.title() == title).count();
-        format!("{}{}", qualified(title, name), "'".repeat(2 * earlier))
+    /// The one column that stands for all those which inner joins make equal to this one.
+    fn first_twin(&self, column: &Expr) -> Option<Expr> {
+        as_column(column)?;
+        let pairs = self.0.links.iter().flat_map(equated);
+        let pairs: Vec<_> = pairs.filter(|(_, twin)| as_column(twin).is_some()).collect();
+        let mut twins = vec![column];
+        while let Some((_, twin)) =
+            pairs.iter().find(|(a, b)| twins.contains(a) && !twins.contains(b))
+        {
+            twins.push(twin);
+        }
+        twins.into_iter().min_by_key(|twin| self.0.without_aliases(twin)).cloned()
     }
 
     /// What a filter compares with constants, and whether it asks for inequality. Two filters with

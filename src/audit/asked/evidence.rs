@@ -21,6 +21,8 @@ pub(super) enum Fate {
     /// The rows of the answer that fail it, if they could be counted.
     Missing(Option<Figure>),
     Near(Box<NearMiss>),
+    /// A subquery has it, and too little was read to tell whether the answer meets it.
+    OnlyInSubquery,
     Matched,
 }
 

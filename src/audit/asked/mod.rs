@@ -17,11 +17,12 @@ use sqlparser::ast::Expr;
 use super::checks::Located;
 use super::pool::{Pool, Terrain};
 use super::query::{Block, Catalog, Parts, Role, has_subquery};
+use crate::findings::{is_none, is_seen};
 use crate::survey::Run;
 use crate::{InferredMatch, Request, Result};
 use canonical::Speller;
 use comparison::{Comparison, Reach};
-use evidence::Evidence;
+use evidence::{Evidence, Fate};
 
 /// The share of the bytes that are left which one comparison may spend. The report comes after.
 const SHARE: f64 = 0.3;
@@ -44,6 +45,8 @@ pub(super) async fn hold(
     let wishes = reader.wishes(request)?;
     let asked: Vec<_> = wishes.iter().flat_map(|wish| reader.spellings(wish)).flatten().collect();
     let missed: Vec<_> = wishes.iter().filter(|wish| !reader.holds(wish)).cloned().collect();
+    let aside = missed.iter().filter(|wish| reader.mentions(wish)).map(|wish| wish.text.clone());
+    let aside: Vec<_> = aside.collect();
     for (at, block) in parts.blocks.iter_mut().enumerate() {
         let readings = missed.iter().flat_map(|wish| &wish.readings).filter(|(own, _)| *own == at);
         let shapes: Vec<_> = readings.map(|(_, one)| Speller(block).shape(&one.expr)).collect();
@@ -66,6 +69,14 @@ pub(super) async fn hold(
                 let comparison = Comparison::plan(&evidence, (at, block), &pool, &reach);
                 comparison.count(run, terrain.share(SHARE), &mut evidence).await?;
             }
+        }
+    }
+    // A filter in a subquery may narrow the answer after all, as in `id = (SELECT max(id) ...)`.
+    for (_, fate) in evidence.wishes.iter_mut().filter(|(wish, _)| aside.contains(&wish.text)) {
+        match fate {
+            Fate::Missing(Some(rows)) if is_none(*rows) => *fate = Fate::Matched,
+            Fate::Missing(rows) if !rows.is_some_and(is_seen) => *fate = Fate::OnlyInSubquery,
+            _ => {}
         }
     }
     for (at, text) in &evidence.excused {

@@ -12,26 +12,17 @@ pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
         |(at, text): &(usize, String), finding| Located::new(finding, parts.blocks.get(*at), text);
     let (mut findings, mut explained) = (Vec::new(), Vec::new());
     for (wish, fate) in &evidence.wishes {
-        match fate {
-            Fate::Matched => {}
-            Fate::Missing(rows) if !parts.opaque.is_empty() && !rows.is_some_and(is_seen) => {
-                findings.push(Located::nowhere(unchecked(wish, "a part that was kept whole")));
-            }
-            // A join may stand for a subquery, and only the data could have told.
-            Fate::Missing(None) if wish.may_be_a_join(parts) => {
-                findings.push(Located::nowhere(unchecked(wish, "a join or a subquery")));
-            }
-            Fate::Missing(rows) => findings.push(Located::nowhere(dropped(wish, *rows))),
-            Fate::Near(near) => {
+        match (fate, hiding_place(wish, fate, parts)) {
+            (_, Some(place)) => findings.push(Located::nowhere(unchecked(wish, place))),
+            (Fate::Missing(rows), _) => findings.push(Located::nowhere(dropped(wish, *rows))),
+            (Fate::Near(near), _) => {
                 findings.extend(near_miss(wish, near).into_iter().map(|f| locate(&near.filter, f)));
                 explained.push(near.filter.clone());
             }
+            (Fate::Matched | Fate::OnlyInSubquery, _) => {}
         }
     }
-    let is_undecided = |(wish, fate): &&(Wish, Fate)| {
-        matches!(fate, Fate::Missing(None)) && wish.may_be_a_join(parts)
-    };
-    let undecided = evidence.wishes.iter().find(is_undecided).map(|(wish, _)| wish);
+    let undecided = evidence.wishes.iter().find(|(wish, fate)| may_be_reworded(wish, fate, parts));
     for (at, block) in parts.blocks.iter().enumerate() {
         for filter in block.filters.iter().filter(|f| f.injected && f.first_of_each.is_none()) {
             let key = (at, filter.text.clone());
@@ -39,7 +30,7 @@ pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
             // A CTE that is used twice has its filters in two blocks.
             if explained.iter().all(|(_, text)| *text != filter.text) {
                 let mut finding = injected(&filter.text, rows);
-                if let Some(wish) = undecided {
+                if let Some((wish, _)) = undecided {
                     finding.level = Level::Note;
                     finding.message += &format!(" It may stand for {}.", quoted(&wish.text));
                 }
@@ -49,6 +40,24 @@ pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
         }
     }
     Outcome { findings, matches: evidence.matches }
+}
+
+/// Where a wish that was not found may stand all the same, as no row was seen to fail it.
+fn hiding_place(wish: &Wish, fate: &Fate, parts: &Parts) -> Option<&'static str> {
+    match fate {
+        Fate::OnlyInSubquery => Some("a subquery"),
+        Fate::Missing(Some(rows)) if is_seen(*rows) => None,
+        Fate::Missing(_) if !parts.opaque.is_empty() => Some("a part that was kept whole"),
+        Fate::Missing(_) if wish.may_be_in_a_view(parts) => Some("a view"),
+        _ => may_be_reworded(wish, fate, parts).then_some("a join or a subquery"),
+    }
+}
+
+/// Whether a join may stand for the wish's subquery, which only more of the data could have told.
+fn may_be_reworded(wish: &Wish, fate: &Fate, parts: &Parts) -> bool {
+    let is_settled = |rows: Figure| is_seen(rows) || is_none(rows);
+    matches!(fate, Fate::Missing(rows) if !rows.is_some_and(is_settled))
+        && wish.may_be_a_join(parts)
 }
 
 /// "12 rows", or what a sample that saw none allows.

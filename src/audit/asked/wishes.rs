@@ -22,8 +22,20 @@ pub(in crate::audit) struct Wish {
 impl Wish {
     /// Whether it reads other rows, as the query does too.
     pub(super) fn may_be_a_join(&self, parts: &Parts) -> bool {
-        let reads_others = parts.blocks.iter().map(|block| block.sources.len()).sum::<usize>() > 1;
+        let mut filters = parts.blocks.iter().flat_map(|block| &block.filters);
+        let reads_others = parts.blocks.iter().map(|block| block.sources.len()).sum::<usize>() > 1
+            || filters.any(|filter| !filter.is_simple());
         reads_others && !self.is_foreign && self.readings.iter().any(|(_, one)| !one.is_simple())
+    }
+
+    /// Whether it is about the rows of a view, whose own filters can't be seen.
+    pub(super) fn may_be_in_a_view(&self, parts: &Parts) -> bool {
+        let is_view = |source: &&Source| source.table.name.is_some() && !source.table.is_stored;
+        self.readings.iter().any(|(at, filter)| {
+            let mut views =
+                parts.blocks.get(*at).into_iter().flat_map(|b| &b.sources).filter(is_view);
+            views.any(|view| self.is_foreign || filter.sources().contains(&view.alias))
+        })
     }
 }
 
@@ -86,9 +98,26 @@ impl<'a> Reader<'a> {
         Wish { text, readings, is_foreign }
     }
 
-    /// Whether the query holds the whole wish, in any of its blocks.
+    /// Whether the query holds the whole wish, in a block that narrows its answer.
     pub(in crate::audit) fn holds(&self, wish: &Wish) -> bool {
-        let present: Vec<_> = self.blocks.iter().flat_map(present).collect();
+        let is_of_main = wish.readings.iter().any(|(at, _)| *at == 0);
+        let sums_up = self.blocks.first().is_some_and(|main| !main.measures.is_empty());
+        // `total > (SELECT avg(total) FROM orders WHERE paid)` doesn't keep only paid orders.
+        let is_aside = |block: &&Block| match block.role {
+            Role::Test(_) => block.keys.as_ref().is_some_and(Vec::is_empty),
+            Role::Value => !sums_up,
+            Role::Main | Role::Source(_) => false,
+        };
+        self.is_among(wish, self.blocks.iter().filter(|block| !(is_of_main && is_aside(block))))
+    }
+
+    /// Whether the whole wish is anywhere in the query.
+    pub(super) fn mentions(&self, wish: &Wish) -> bool {
+        self.is_among(wish, self.blocks.iter())
+    }
+
+    fn is_among(&self, wish: &Wish, blocks: impl Iterator<Item = &'a Block>) -> bool {
+        let present: Vec<_> = blocks.flat_map(present).collect();
         self.spellings(wish).any(|atoms| atoms.iter().all(|atom| present.contains(atom)))
     }
 
@@ -115,9 +144,12 @@ impl<'a> Reader<'a> {
 
 /// Every condition that a block tests, whether it removes rows or only picks what is summed.
 fn present(block: &Block) -> Vec<String> {
-    let aggregates = block.measures.iter().flat_map(|output| Aggregate::all_in(&output.expr));
-    let picked: Vec<_> = aggregates.filter_map(|aggregate| aggregate.condition).collect();
-    let outer = block.sources.iter().filter_map(Source::outer_conditions).flatten();
+    let picked: Vec<_> = block.aggregates().filter_map(|aggregate| aggregate.condition).collect();
+    // In a left join's ON, a condition on the kept side removes none of its rows.
+    let outer = block.sources.iter().flat_map(|source| {
+        let on = source.outer_conditions().unwrap_or_default().iter();
+        on.filter(|condition| sources_of(*condition).contains(&source.alias))
+    });
     let filters = block.filters.iter().map(|filter| &filter.expr);
     let all = filters.chain(&block.links).chain(outer).chain(&picked);
     all.flat_map(|condition| Speller(block).atoms(condition)).collect()
@@ -127,8 +159,16 @@ fn present(block: &Block) -> Vec<String> {
 /// split, unless some wish differs from it only in a literal or a bound.
 pub(super) fn mark_injected(block: &mut Block, asked: &[String], missed_shapes: &[String]) {
     let speller = Speller(block);
+    let is_spelt = |atom: &Expr| speller.atoms(atom).iter().all(|one| asked.contains(one));
+    // IS NOT NULL adds nothing to a join, or to a test that was asked for, which no NULL passes.
+    let is_implied = |atom: &Expr| {
+        let Expr::IsNotNull(value) = atom else { return false };
+        let tests = block.filters.iter().map(|filter| &filter.expr).filter(|test| is_spelt(test));
+        let mut tests = tests.chain(&block.links);
+        block.is_never_null(value) || tests.any(|test| rejects_null(test, &|c| c == bare(value)))
+    };
     let marked = block.filters.iter().flat_map(|filter| {
-        let is_asked = |atom: &Expr| speller.atoms(atom).iter().all(|one| asked.contains(one));
+        let is_asked = |atom: &Expr| is_spelt(atom) || is_implied(atom);
         let (yes, no): (Vec<_>, Vec<_>) = atoms(&filter.expr).into_iter().partition(is_asked);
         let is_whole = yes.is_empty()
             || no.is_empty()

@@ -1,59 +1,87 @@
 //! `fan-out`: a join repeats the rows that are then counted or summed.
 
+use super::groupings::groupings;
 use super::{Rows, Suspicion};
-use crate::audit::pool::{Pool, Terrain, counted_sources};
+use crate::audit::pool::{Counted, Intent, Pool, Terrain, counted};
 use crate::audit::query::*;
 use crate::findings::{is_seen, quoted};
 use crate::{Figure, Finding, FindingCode, Level, words};
 
+/// A sample of a join that repeats nothing must not pass its table's rows by bad luck.
+const MARGIN: u64 = 2;
+
 pub(super) fn suspect(block: &Block, chosen: Option<&str>, terrain: Terrain) -> Vec<Suspicion> {
-    // Without its outer row's conditions a subquery would seem to repeat more than it does.
-    if block.correlated || block.sources.len() < 2 {
-        return Vec::new();
-    }
-    let mut grouped: Vec<(Vec<Aggregate>, &Source)> = Vec::new();
-    for (aggregate, source) in counted_sources(block, chosen) {
-        let is_alike = |(known, owner): &&mut (Vec<Aggregate>, &Source)| {
-            owner.alias == source.alias && known.iter().all(|k| k.condition == aggregate.condition)
-        };
-        match grouped.iter_mut().find(is_alike) {
-            Some((known, _)) => known.push(aggregate),
-            None => grouped.push((vec![aggregate], source)),
-        }
-    }
-    let each = grouped.into_iter();
-    each.filter_map(|(aggregates, source)| of_aggregates(block, source, &aggregates, terrain))
-        .collect()
+    suspect_among(block, chosen, |_| true, terrain)
 }
 
-fn of_aggregates(
+/// The same for the tables that a block hides, and its stand-in shows.
+pub(super) fn hidden_in(block: &Block, stand_in: &Block, terrain: Terrain) -> Vec<Suspicion> {
+    let is_hidden = |one: &Source| block.sources.iter().all(|own| own.table.sql != one.table.sql);
+    suspect_among(stand_in, None, is_hidden, terrain)
+}
+
+fn suspect_among(
     block: &Block,
-    source: &Source,
-    aggregates: &[Aggregate],
+    chosen: Option<&str>,
+    is_suspect: impl Fn(&Source) -> bool,
     terrain: Terrain,
-) -> Option<Suspicion> {
+) -> Vec<Suspicion> {
+    let mut found = Vec::new();
+    for block in groupings(block) {
+        let mut all = counted(&block, chosen);
+        all.retain(|one| is_suspect(one.source));
+        while let Some(first) = all.first() {
+            let (source, intent) = (first.source, first.intent);
+            let condition = first.aggregate.condition.clone();
+            let is_alike = |one: &mut Counted| {
+                (&one.source.alias, one.intent) == (&source.alias, intent)
+                    && one.aggregate.condition == condition
+            };
+            let alike: Vec<_> = all.extract_if(.., is_alike).collect();
+            found.extend(of_aggregates(&block, &alike, terrain));
+        }
+    }
+    found
+}
+
+/// Aggregates that share their source, their intent and their condition.
+fn of_aggregates(block: &Block, alike: &[Counted], terrain: Terrain) -> Option<Suspicion> {
+    let Counted { aggregate, source, intent } = alike.first()?;
     let mut block = block.requiring(&source.alias);
-    block.filters.extend(aggregates.first()?.condition.clone().map(Filter::of));
-    let mut calls: Vec<_> = aggregates.iter().map(|one| quoted(&print(&one.call))).collect();
+    block.filters.extend(aggregate.condition.clone().map(Filter::of));
+    let mut calls: Vec<_> = alike.iter().map(|one| quoted(&print(&one.aggregate.call))).collect();
     calls.dedup();
-    let (calls, table) = (words::list(&calls), source.title().to_owned());
-    let help = match (&aggregates.first()?.value, source.identity()) {
-        (None, Some(key)) if key.len() == 1 => format!(
-            "To count {table}, write count(DISTINCT {}) or test the other table with EXISTS. If \
-             the other table's rows are meant, count its key, or name it with --from.",
-            listed(&key)
+    let effect =
+        format!("{} {}", words::list(&calls), if calls.len() > 1 { "take" } else { "takes" });
+    let table = source.title();
+    let remedy = match (aggregate.name.as_str(), source.identity()) {
+        ("count", Some(key)) if key.len() == 1 => {
+            format!("write count(DISTINCT {}), or test the other table with EXISTS", listed(&key))
+        }
+        _ => "sum the other table up in a subquery first, or test it with EXISTS".to_owned(),
+    };
+    let (level, help) = match intent {
+        Intent::Once if aggregate.value.is_none() => (
+            Level::Error,
+            format!(
+                "To take each row of {table} once, {remedy}. If the other table's rows are meant, \
+                 count its key, or name it with --from."
+            ),
         ),
-        _ => format!(
-            "Aggregate {table} before the join, or sum the other table up in a subquery first, or \
-             test it with EXISTS."
+        Intent::Once => (Level::Error, format!("To take each row of {table} once, {remedy}.")),
+        Intent::Unclear => (
+            Level::Note,
+            format!(
+                "That is right if it is meant for each joined row. To take each row of {table} \
+                 once, {remedy}."
+            ),
         ),
     };
-    let mut suspicion = repeats(&block, source, terrain, move |fact| {
-        let message = format!("{fact}, and {calls} takes each copy.");
-        Finding::new(FindingCode::FanOut, Level::Error, message, &help)
+    let suspicion = repeats(&block, source, terrain, move |fact| {
+        let message = format!("{fact}, and {effect} each copy.");
+        Finding::new(FindingCode::FanOut, level, message, &help)
     })?;
-    suspicion.question = Some(format!("whether a join repeats rows of {}", source.title()));
-    Some(suspicion)
+    Some(suspicion.leaving_open(format!("whether a join repeats rows of {table}")))
 }
 
 /// A query that returns the pool's rows, and may return some of them twice.
@@ -71,18 +99,36 @@ fn repeats(
     block: &Block,
     source: &Source,
     terrain: Terrain,
-    finding: impl Fn(String) -> Finding + Send + Sync + 'static,
+    finding: impl Fn(String) -> Finding + Clone + Send + Sync + 'static,
 ) -> Option<Suspicion> {
     let keys = block.keys.as_deref().unwrap_or_default();
-    let singles = block.singles(&source.alias, keys, Evidence::Filters);
+    let singles = block.singles(&source.alias, keys, Grounds::Filters);
     let is_single = |other: &&Source| singles.iter().any(|(alias, _)| *alias == other.alias);
     let culprits: Vec<_> = block.sources.iter().filter(|other| !is_single(other)).collect();
     let about = culprits.first()?.alias.clone();
     let culprits = words::list(&culprits.iter().map(|s| s.title().to_owned()).collect::<Vec<_>>());
+    let (join, table) = (format!("The join with {culprits}"), source.title().to_owned());
     let filters: Vec<_> = block.row_filters().collect();
     let pool = Pool::of_source(block, &source.alias, terrain);
-    let joined = Pool::of_join(block, &[], terrain);
-    let table = source.title().to_owned();
+    let joined = match block.proven_finest() {
+        Some(finest) => Pool::of_source(block, &finest.alias, terrain),
+        None => Pool::of_join(block, &[], terrain),
+    };
+    let [own, joined] = [&pool, &joined].map(|pool| Rows::of(pool, pool.conditions(&filters)));
+
+    // Where no index leads from a row to its matches, a sample of the matches can still show that
+    // there are more of them than the table has rows.
+    let by_numbers = block.determines(&source.alias, &sources_of(&keys.to_vec()), Grounds::Joins);
+    let fallback = by_numbers.then(|| {
+        let (join, table, finding) = (join.clone(), table.clone(), finding.clone());
+        let wording = move |all: Figure, stored: &[Option<Figure>]| {
+            let stored = (*stored.first()?)
+                .filter(|own| own.high().is_some_and(|n| n < all.low() / MARGIN))?;
+            let (all, stored) = (words::rows(all), words::count(stored));
+            Some(finding(format!("{join} makes {all} out of the {stored} of {table}")))
+        };
+        Box::new(Suspicion::weighing(joined.clone(), vec![Rows::of(&pool, Vec::new())], wording))
+    });
     let wording = move |rows: Figure, further: &[Option<Figure>]| {
         let growth = match further {
             [Some(own), Some(all)] if is_seen(*own) && all.count() > own.count() => {
@@ -90,12 +136,8 @@ fn repeats(
             }
             _ => String::new(),
         };
-        finding(format!(
-            "The join with {culprits} repeats {} of {table}{growth}",
-            words::rows(rows)
-        ))
+        Some(finding(format!("{join} repeats {} of {table}{growth}", words::rows(rows))))
     };
-    let further = [&pool, &joined].map(|pool| Rows::of(pool, pool.conditions(&filters))).to_vec();
     let proof = Rows::of(&pool, vec![pool.repeats(&filters)?]);
-    Some(Suspicion { proof, further, wording: Box::new(wording), about, question: None })
+    Some(Suspicion { about, fallback, ..Suspicion::weighing(proof, vec![own, joined], wording) })
 }

@@ -13,7 +13,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
     let mut found: Vec<_> =
         block.padded.iter().filter_map(|side| padded(block, side, terrain)).collect();
     // Inside a test, dropping the rows that have no match is the point of a join.
-    let tells_of_inner_joins = !matches!(block.role, Role::Test(_)) && !block.correlated;
+    let tells_of_inner_joins = !matches!(block.role, Role::Test(_)) && !block.is_correlated();
     let finest = block.finest().map(|source| &source.alias);
     for (position, later) in block.sources.iter().enumerate() {
         let on = match &later.join {
@@ -51,16 +51,15 @@ fn unmatched(
     pair.links =
         on.iter().filter(|link| sources_of(*link).is_subset(&pair.aliases())).cloned().collect();
     let alone = Pool::of_source(&Block::of(kept.clone()), &kept.alias, terrain);
-    let mut conditions = alone.conditions(&block.filters_on(&kept.alias).collect::<Vec<_>>());
+    let conditions = alone.conditions(&block.filters_on(&kept.alias).collect::<Vec<_>>());
     let matched = Pool::of_source(&pair, &kept.alias, terrain).conditions(&[]);
-    conditions.push(format!("NOT ({})", all_of(matched)));
-    Rows::of(&alone, conditions)
+    Rows { unless: Some(all_of(matched)), ..Rows::of(&alone, conditions) }
 }
 
 fn inner(proof: Rows, (kept, other): (&Source, &Source)) -> Suspicion {
     let (kept, about, other) =
         (kept.title().to_owned(), other.alias.clone(), other.title().to_owned());
-    let wording = move |rows: Figure, _: &[_]| {
+    let wording = move |rows: Figure| {
         Finding::new(
             FindingCode::JoinLoss,
             Level::Note,
@@ -71,7 +70,7 @@ fn inner(proof: Rows, (kept, other): (&Source, &Source)) -> Suspicion {
             format!("If they belong in the answer, start from {kept} and use a LEFT JOIN."),
         )
     };
-    Suspicion { proof, further: Vec::new(), wording: Box::new(wording), about, question: None }
+    Suspicion { about, ..Suspicion::new(proof, wording) }
 }
 
 fn undone(proof: Rows, by: &Filter, kept: &str, other: &Source) -> Suspicion {
@@ -93,9 +92,9 @@ fn outer(proof: Rows, by: &Filter, lost: String, other: &str, about: &str) -> Su
     // Whoever asks for IS NOT NULL means to drop the padded rows.
     let is_meant = matches!(bare(&by.expr), Expr::IsNotNull(_));
     let level = if is_meant { Level::Note } else { Level::Warning };
-    let question = Some(format!("whether the outer join with {other} is undone"));
+    let question = format!("whether the outer join with {other} is undone");
     let fact = format!("{} turns the outer join with {other} into an inner one", quoted(&by.text));
-    let wording = move |rows: Figure, _: &[_]| {
+    let wording = move |rows: Figure| {
         Finding::new(
             FindingCode::JoinLoss,
             level,
@@ -104,11 +103,5 @@ fn outer(proof: Rows, by: &Filter, lost: String, other: &str, about: &str) -> Su
              outer one too. If they should go, write an inner join.",
         )
     };
-    Suspicion {
-        proof,
-        further: Vec::new(),
-        wording: Box::new(wording),
-        about: about.to_owned(),
-        question,
-    }
+    Suspicion { about: about.to_owned(), ..Suspicion::new(proof, wording) }.leaving_open(question)
 }

@@ -14,7 +14,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
     let [Output { expr, .. }] = &block.outputs[..] else { return None };
     let is_plain = block.limit.is_none()
         && block.filters.iter().all(|filter| filter.stage == Stage::Row)
-        && !(block.correlated || has_aggregate(expr) || has_window(expr));
+        && !(block.is_correlated() || has_aggregate(expr) || has_window(expr));
     if !block.excludes || !is_plain || block.is_never_null(expr) {
         return None;
     }
@@ -22,8 +22,8 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
     let pool = Pool::of_rows(block, std::slice::from_ref(expr), terrain);
     let filters: Vec<_> = block.filters.iter().chain([&is_null]).collect();
     let value = quoted(&print(expr));
-    let question = Some(format!("whether NOT IN meets a NULL in {value}"));
-    let wording = move |rows: Figure, _: &[_]| {
+    let question = format!("whether NOT IN meets a NULL in {value}");
+    let wording = move |rows: Figure| {
         Finding::new(
             FindingCode::NullLoss,
             Level::Warning,
@@ -34,6 +34,5 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
             "Use NOT EXISTS, or add IS NOT NULL to the subquery.",
         )
     };
-    let (proof, wording) = (Rows::of(&pool, pool.conditions(&filters)), Box::new(wording));
-    Some(Suspicion { proof, further: Vec::new(), wording, about: String::new(), question })
+    Some(Suspicion::new(Rows::of(&pool, pool.conditions(&filters)), wording).leaving_open(question))
 }

@@ -1,12 +1,12 @@
 //! `null-loss` in a share whose denominator counts rows that its numerator can't judge.
 
-use sqlparser::ast::{BinaryOperator, Expr, SelectItem, SetExpr, TableFactor};
+use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::{Rows, Suspicion};
 use crate::audit::pool::{Pool, Terrain};
 use crate::audit::query::*;
 use crate::findings::quoted;
-use crate::findings::syntax::find_in;
+use crate::findings::syntax::bare;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
 /// A test whose rows are set against others.
@@ -17,15 +17,15 @@ struct Share {
 }
 
 pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
-    let shares = block.measures.iter().flat_map(|output| shares_in(block, &output.expr));
+    let shares = block.measures.iter().flat_map(|output| shares_in(&output.expr));
     // A test of a left join's columns is rightly false of the rows that found no match.
     let is_padded = |alias: &String| block.source(alias).is_none_or(Source::is_outer);
-    let shares =
-        shares.filter(|share| !block.correlated && !sources_of(&share.test).iter().any(is_padded));
+    let shares = shares
+        .filter(|share| !block.is_correlated() && !sources_of(&share.test).iter().any(is_padded));
     shares.map(|share| of(block, share, terrain)).collect()
 }
 
-fn shares_in(block: &Block, measure: &Expr) -> Vec<Share> {
+fn shares_in(measure: &Expr) -> Vec<Share> {
     let is_tally = |one: &Aggregate| match one.name.as_str() {
         "count" => !one.else_zero,
         "sum" | "total" => one.value.is_none(),
@@ -40,9 +40,7 @@ fn shares_in(block: &Block, measure: &Expr) -> Vec<Share> {
     let ratios = divisions.iter().filter_map(|division| {
         let Expr::BinaryOp { left, right, .. } = division else { return None };
         let above = Aggregate::all_in(left).into_iter().find(is_tally)?;
-        let Some(below) = Aggregate::all_in(right).into_iter().find(is_tally) else {
-            return of_whole_table(block, right).filter(|_| above.condition.is_none());
-        };
+        let below = Aggregate::all_in(right).into_iter().find(is_tally)?;
         let is_there = below.value.map(|value| Expr::IsNotNull(Box::new(enclosed(value))));
         let counted_if = below.condition.into_iter().chain(is_there).collect();
         Some(Share { test: above.condition?, counted_if })
@@ -50,35 +48,52 @@ fn shares_in(block: &Block, measure: &Expr) -> Vec<Share> {
     means.chain(ratios).collect()
 }
 
-/// `count(*) / (SELECT count(*) FROM t)` over `t`, where the WHERE is the test.
-fn of_whole_table(block: &Block, denominator: &Expr) -> Option<Share> {
-    let ([source], [filter], Some([])) =
-        (&block.sources[..], &block.filters[..], block.keys.as_deref())
-    else {
-        return None;
+/// The share that this block's count is of another's, which has the same rows and fewer filters.
+pub(super) fn of_another_count(
+    block: &Block,
+    others: &[Block],
+    terrain: Terrain,
+) -> Option<Suspicion> {
+    let is_count = |block: &Block| {
+        let counts_all = |one: Aggregate| {
+            one.name == "count"
+                && one.condition.is_none()
+                && one.value.is_none_or(|value| block.is_never_null(&value))
+        };
+        block.keys.as_ref().is_some_and(Vec::is_empty)
+            && !block.is_correlated()
+            && !block.sources.iter().any(Source::is_outer)
+            && block.aggregates().any(counts_all)
     };
-    find_in(denominator, |expr| {
-        let Expr::Subquery(query) = expr else { return None };
-        let SetExpr::Select(select) = &*query.body else { return None };
-        let [SelectItem::UnnamedExpr(count)] = &select.projection[..] else { return None };
-        let TableFactor::Table { name, .. } = &select.from.first()?.relation else { return None };
-        let counts_all =
-            Aggregate::all_in(count).first()?.value.is_none() && select.selection.is_none();
-        let is_same = print(name).trim_matches('"').eq_ignore_ascii_case(source.title());
-        (counts_all && is_same).then(|| Share { test: filter.expr.clone(), counted_if: Vec::new() })
-    })
+    let tables = |block: &Block| -> Vec<_> {
+        block.sources.iter().map(|source| source.table.sql.clone()).collect()
+    };
+    let conditions = |block: &Block| -> Vec<_> {
+        let all = block.links.iter().chain(block.filters.iter().map(|filter| &filter.expr));
+        all.map(|condition| block.without_aliases(condition)).collect()
+    };
+    let own = conditions(Some(block).filter(|block| is_count(block))?);
+    let wholes = others.iter().filter(|other| is_count(other) && tables(other) == tables(block));
+    let shared = wholes
+        .map(conditions)
+        .find(|theirs| theirs.len() < own.len() && theirs.iter().all(|one| own.contains(one)))?;
+    let mut whole = block.clone();
+    let is_test = |filter: &mut Filter| !shared.contains(&block.without_aliases(&filter.expr));
+    let tests = whole.filters.extract_if(.., is_test).map(|filter| enclosed(filter.expr));
+    let test = tests.reduce(|a, b| binary(a, BinaryOperator::And, b))?;
+    Some(of(&whole, Share { test: bare(&test).clone(), counted_if: Vec::new() }, terrain))
 }
 
 fn of(block: &Block, share: Share, terrain: Terrain) -> Suspicion {
     let test = quoted(&print(&share.test));
-    let unknown = Expr::IsNull(Box::new(enclosed(share.test.clone())));
+    let unknown = Expr::IsNull(Box::new(enclosed(share.test)));
     let extra: Vec<_> = share.counted_if.into_iter().chain([unknown]).collect();
     let pool = Pool::of_rows(block, &extra, terrain);
     let extra: Vec<_> = extra.into_iter().map(Filter::of).collect();
-    let filters = block.row_filters().filter(|filter| filter.expr != share.test).chain(&extra);
+    let filters = block.row_filters().chain(&extra);
     let proof = Rows::of(&pool, pool.conditions(&filters.collect::<Vec<_>>()));
-    let question = Some(format!("whether {test} is NULL on rows that its share counts"));
-    let wording = move |rows: Figure, _: &[_]| {
+    let question = format!("whether {test} is NULL on rows that its share counts");
+    let wording = move |rows: Figure| {
         Finding::new(
             FindingCode::NullLoss,
             Level::Warning,
@@ -90,11 +105,5 @@ fn of(block: &Block, share: Share, terrain: Terrain) -> Suspicion {
              count(column), or say that the unknown ones are included.",
         )
     };
-    Suspicion {
-        proof,
-        further: Vec::new(),
-        wording: Box::new(wording),
-        about: String::new(),
-        question,
-    }
+    Suspicion::new(proof, wording).leaving_open(question)
 }

@@ -1,21 +1,16 @@
 //! The findings that `measure` raises, for the conditions that the report's own survey doesn't see
 //! bare: those on joined tables, in subqueries, in lists and in aggregates.
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget};
+use sqlparser::ast::{BinaryOperator, Expr};
 
+use super::literals::literals;
 use crate::audit::counter::{affordable, is_from_rows};
 use crate::audit::draft::limit_constraint;
 use crate::audit::pool::{Pool, Terrain};
 use crate::audit::query::*;
-use crate::findings::syntax::string;
 use crate::measure::{Extras, measure_in, optional};
 use crate::survey::Run;
 use crate::{Constraint, Finding, FindingCode, Level, Report, Request, Result};
-
-/// A longer list of values was not typed by hand.
-const LONGEST_LIST: usize = 64;
-/// Each takes a place in a survey.
-const MOST_LITERALS: usize = 12;
 
 /// A request that is measured only for its findings.
 pub(super) struct TableCheck {
@@ -24,6 +19,8 @@ pub(super) struct TableCheck {
     filters: usize,
     /// For each constraint, the text of the filter that it comes from.
     origins: Vec<String>,
+    /// It could only find that a filter matches nothing, which one row of the answer disproves.
+    pub(super) is_passed_by_any_row: bool,
 }
 
 /// `pool` is the report's, when this is the report's block.
@@ -38,6 +35,10 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<T
         filters.retain(|_| surveyed != Some(&source.alias));
         let whole = filters.len();
         filters.extend(literals(block, source));
+        let is_passed_by_any_row = pool.is_some()
+            && !source.is_outer()
+            && filters.len() == whole
+            && filters.iter().all(|filter| can_only_miss(block, &filter.expr));
         let pool = Pool::of_source(&Block::of(source.clone()), &source.alias, terrain);
         let parts = pool.parts(&filters.iter().collect::<Vec<_>>());
         let constraints = parts.iter().map(|part| Constraint {
@@ -46,14 +47,32 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<T
         });
         let request = constraints.fold(Request::new(pool.relation()), Request::with);
         let origins = filters.into_iter().map(|filter| filter.text).collect();
-        (!parts.is_empty()).then_some(TableCheck { request, filters: whole, origins })
+        (!parts.is_empty()).then_some(TableCheck {
+            request,
+            filters: whole,
+            origins,
+            is_passed_by_any_row,
+        })
     });
     of_sources.chain(pool.is_none().then(|| inner_limit(block, terrain)).flatten()).collect()
 }
 
+/// Whether a filter is a positive test that has nothing to do with dates.
+fn can_only_miss(block: &Block, filter: &Expr) -> bool {
+    use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq};
+    let is_literal = |value: &Expr| matches!(value, Expr::Value(_));
+    let is_integer = |subject| block.column(subject).is_some_and(|(_, own)| own.is_integer);
+    conjuncts(filter).into_iter().all(|test| match test {
+        Expr::BinaryOp { op: Eq, right, .. } => is_literal(right),
+        Expr::BinaryOp { left: subject, op: Lt | LtEq | Gt | GtEq, .. }
+        | Expr::Between { expr: subject, negated: false, .. } => is_integer(subject),
+        _ => as_column(test).is_some(),
+    })
+}
+
 /// A subquery's limit, which `truncated` holds against the subquery's own rows.
 fn inner_limit(block: &Block, terrain: Terrain) -> Option<TableCheck> {
-    let limit = block.limit.as_ref().filter(|limit| !limit.idle && !block.correlated)?;
+    let limit = block.limit.as_ref().filter(|limit| !limit.idle && !block.is_correlated())?;
     // One row that an order picks is a lookup, such as "the latest".
     if limit.rows()? == 1 && block.order.is_some() && !matches!(block.role, Role::Source(_)) {
         return None;
@@ -63,66 +82,7 @@ fn inner_limit(block: &Block, terrain: Terrain) -> Option<TableCheck> {
     let constraints = filters.into_iter().map(Constraint::verified);
     let constraints = constraints.chain(limit_constraint(limit, block.order.clone()));
     let request = constraints.fold(Request::new(pool.relation()), Request::with);
-    Some(TableCheck { request, filters: 0, origins: Vec::new() })
-}
-
-/// `column = 'value'` for each string whose misspelling would not show in its filter's count.
-fn literals(block: &Block, source: &Source) -> Vec<Filter> {
-    let filters = block.row_filters().map(|filter| &filter.expr);
-    let whole: Vec<_> = filters.clone().collect();
-    let tests = filters.chain(block.measures.iter().map(|output| &output.expr));
-    let tests = tests
-        .flat_map(|test| collect(test, |inner| !whole.contains(&inner) || !is_one_value(inner)));
-    let mut found: Vec<(Expr, Expr)> = Vec::new();
-    for test in tests {
-        for pair in
-            Some(compared(&test)).filter(|list| list.len() <= LONGEST_LIST).into_iter().flatten()
-        {
-            let is_own = sources_of(&pair.0) == only(&source.alias) && !has_aggregate(&pair.0);
-            if is_own
-                && string(&pair.1).is_some()
-                && found.len() < LONGEST_LIST
-                && !found.contains(&pair)
-            {
-                found.push(pair);
-            }
-        }
-    }
-    // Whoever lists 'paid' and 'PAID' knows that one of them may match nothing.
-    let folded = |(subject, value): &(Expr, Expr)| {
-        (print(subject), string(value).map(|v| v.trim().to_lowercase()))
-    };
-    let is_alone = |pair: &&(Expr, Expr)| {
-        found.iter().filter(|other| folded(other) == folded(pair)).count() == 1
-    };
-    let alone = found.iter().filter(is_alone).take(MOST_LITERALS).cloned();
-    alone.map(|(subject, value)| Filter::of(binary(subject, BinaryOperator::Eq, value))).collect()
-}
-
-fn is_one_value(test: &Expr) -> bool {
-    match test {
-        Expr::In { target: InTarget::List(values), negated, .. } => values.len() == 1 && !negated,
-        _ => !equated(test).is_empty(),
-    }
-}
-
-/// What a test compares for equality.
-fn compared(test: &Expr) -> Vec<(Expr, Expr)> {
-    let each = |subject: &Expr, values: Vec<&Expr>| {
-        values.into_iter().map(|value| (subject.clone(), value.clone())).collect()
-    };
-    match test {
-        Expr::BinaryOp { left, op: BinaryOperator::Eq | BinaryOperator::NotEq, right } => {
-            if string(left).is_some() { each(right, vec![left]) } else { each(left, vec![right]) }
-        }
-        Expr::In { expr, target: InTarget::List(values), .. } => {
-            each(expr, values.iter().collect())
-        }
-        Expr::Case { operand: Some(operand), conditions, .. } => {
-            each(operand, conditions.iter().map(|when| &when.condition).collect())
-        }
-        _ => Vec::new(),
-    }
+    Some(TableCheck { request, filters: 0, origins: Vec::new(), is_passed_by_any_row: false })
 }
 
 impl TableCheck {
@@ -155,9 +115,8 @@ impl TableCheck {
                 ZeroMatch | NoHits if position >= self.filters => {
                     finding.level == Level::Error && position < self.origins.len()
                 }
-                ZeroMatch | NoHits | NullLoss | LastDay | DateFormat | TimeZone => {
-                    position < self.filters
-                }
+                LastDay => position < self.origins.len(),
+                ZeroMatch | NoHits | NullLoss | DateFormat | TimeZone => position < self.filters,
                 _ => false,
             };
             counts.then(|| (finding, self.origins.get(position).cloned().unwrap_or_default()))

@@ -2,7 +2,8 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::{Pool, Shape, Terrain, counted_sources};
+use super::counted::is_counted_distinct;
+use super::{Intent, Pool, Shape, Terrain, counted};
 use crate::audit::query::*;
 
 impl Pool {
@@ -63,13 +64,10 @@ fn listed_source(block: &Block) -> Option<&Source> {
 }
 
 fn summed_source(block: &Block) -> Option<&Source> {
-    let counted = counted_sources(block, None).into_iter().map(|(_, source)| source);
-    let aggregates = block.measures.iter().flat_map(|output| Aggregate::all_in(&output.expr));
-    let distinct = aggregates.filter(|one| one.distinct).filter_map(|one| {
-        let (source, column) = block.column(one.value.as_ref()?)?;
-        (source.table.identity.as_ref()? == std::slice::from_ref(&column.name)).then_some(source)
-    });
-    let meant: Vec<_> = counted.chain(distinct).filter(|source| source.can_be_pool()).collect();
+    let once = counted(block, None).into_iter().filter(|one| one.intent == Intent::Once);
+    let distinct = block.sources.iter().filter(|source| is_counted_distinct(block, source));
+    let meant = once.map(|one| one.source).chain(distinct);
+    let meant: Vec<_> = meant.filter(|source| source.can_be_pool()).collect();
     let finest = block.finest();
     let is_meant = |finest: &&Source| meant.iter().any(|source| source.alias == finest.alias);
     finest.filter(is_meant).or(meant.first().copied()).or(finest)

@@ -1,76 +1,184 @@
 //! Whose rows each count or sum means to take once each.
 
-use sqlparser::ast::Expr;
+use sqlparser::ast::{BinaryOperator, Expr};
 
+use super::vocabulary::{Due, names_a_thing, thing};
 use crate::audit::query::*;
+use crate::findings::syntax::split;
 
-/// What a column is called that holds an amount for one unit, which is due again at each use. An
-/// order's `total` or `shipping_cost` is joined in just the same way, so only names tell them apart.
-const UNIT_AMOUNTS: [&str; 7] = ["price", "cost", "rate", "weight", "seats", "msrp", "unitprice"];
-const UNIT_QUALIFIERS: [&str; 8] =
-    ["unit", "list", "retail", "base", "standard", "cents", "usd", "kg"];
+/// An order has a few lines, while a product is on many. A table with this many times fewer rows
+/// than one that looks it up reads like a catalogue.
+const CATALOGUE_RATIO: u64 = 8;
 
-/// Each aggregate that a repeated row would change, with the source whose rows it is about.
-/// `chosen` is the source that the caller named as the pool.
-pub(in crate::audit) fn counted_sources<'a>(
-    block: &'a Block,
-    chosen: Option<&str>,
-) -> Vec<(Aggregate, &'a Source)> {
-    let aggregates = block.measures.iter().flat_map(|output| {
-        let found = Aggregate::all_in(&output.expr).into_iter().filter(Aggregate::feels_repeats);
-        found.map(|aggregate| (aggregate, output.name.as_str()))
-    });
-    let aggregates: Vec<_> = aggregates.collect();
-    let meant = |(aggregate, label): &(Aggregate, &str)| {
-        let owner = owner(block, aggregate)?;
-        let other = match aggregate.name.as_str() {
-            _ if chosen == Some(&owner.alias) => None,
-            "count" => named_by(block, label).filter(|named| looks_up(block, named, owner)),
-            _ => user_of_unit_amount(block, aggregate.value.as_ref()?, owner),
-        };
-        other.or(Some(owner))
-    };
-    let owners: Vec<_> = aggregates.iter().map(meant).collect();
-    let finest = block.finest().map(|source| &source.alias);
-    let sums_finest = owners.iter().flatten().any(|owner| Some(&owner.alias) == finest);
-    let counted = aggregates.into_iter().zip(owners).filter_map(|((aggregate, label), owner)| {
-        let source = match owner {
-            None if counts_rows(block, &aggregate) => {
-                let chosen = chosen.and_then(|alias| block.source(alias));
-                let chosen = chosen.filter(|source| !is_grouped_by(block, source));
-                named_by(block, label).or(chosen).or_else(|| leading(block, sums_finest))
-            }
-            owner => owner,
-        };
-        Some((aggregate, source?))
-    });
-    counted.collect()
+/// An aggregate that a repeated row would change, and a source whose rows it is about.
+pub(in crate::audit) struct Counted<'a> {
+    pub(in crate::audit) aggregate: Aggregate,
+    pub(in crate::audit) source: &'a Source,
+    pub(in crate::audit) intent: Intent,
 }
 
-/// The source that fixes the aggregate's value.
-fn owner<'a>(block: &'a Block, aggregate: &Aggregate) -> Option<&'a Source> {
-    let sources = sources_of(aggregate.value.as_ref().filter(|_| !counts_rows(block, aggregate))?);
-    let owners = sources.iter().filter(|alias| block.determines(alias, &sources, Evidence::Looks));
+/// Whether the query means to take each row of a source once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::audit) enum Intent {
+    Once,
+    /// It may as well mean the repeats.
+    Unclear,
+}
+
+type Meanings<'a> = Vec<(&'a Source, Intent)>;
+
+/// `chosen` is the source that the caller named as the pool.
+pub(in crate::audit) fn counted<'a>(block: &'a Block, chosen: Option<&str>) -> Vec<Counted<'a>> {
+    let chosen = chosen.and_then(|alias| block.source(alias));
+    let labelled = block.measures.iter().flat_map(|output| {
+        Aggregate::all_in(&output.expr).into_iter().map(|one| (one, output.name.as_str()))
+    });
+    let labelled: Vec<_> = labelled.filter(|(one, _)| one.feels_repeats()).collect();
+    let of_values: Vec<_> =
+        labelled.iter().map(|(one, label)| of_value(block, one, label, chosen)).collect();
+    let finest = block.finest().map(|source| &source.alias);
+    let sums_finest = of_values.iter().flatten().any(|(source, _)| Some(&source.alias) == finest);
+    let each = labelled.into_iter().zip(of_values).flat_map(|((aggregate, label), meanings)| {
+        let meanings = match counts_rows(block, &aggregate) {
+            true => of_rows(block, label, chosen, sums_finest),
+            false => meanings,
+        };
+        let meanings = meanings.into_iter();
+        meanings.map(move |(source, intent)| Counted {
+            aggregate: aggregate.clone(),
+            source,
+            intent,
+        })
+    });
+    each.collect()
+}
+
+/// The meanings of an aggregate of some column's values.
+fn of_value<'a>(
+    block: &'a Block,
+    aggregate: &Aggregate,
+    label: &str,
+    chosen: Option<&Source>,
+) -> Meanings<'a> {
+    let value = aggregate.value.as_ref().filter(|_| !counts_rows(block, aggregate));
+    let Some((value, owner)) = value.and_then(|value| Some((value, owner(block, value)?))) else {
+        return Vec::new();
+    };
+    // Whatever a group's copies of one value do to a sum, they do nothing to a mean.
+    if !matches!(aggregate.name.as_str(), "count" | "sum" | "total") && is_grouped_by(block, owner)
+    {
+        return Vec::new();
+    }
+    let is_chosen = chosen.is_some_and(|chosen| chosen.alias == owner.alias);
+    let is_user = |source: &&Source| !is_chosen && looks_up(block, source, owner);
+    // A query that starts from the rows which look a value up may mean it for each of them.
+    let user = block.sources.iter().take_while(|source| source.alias != owner.alias).find(is_user);
+    let named = named_by(block, label).filter(|_| aggregate.name == "count");
+    let mut meanings = match (named.filter(is_user), user) {
+        (Some(named), _) => vec![(named, Intent::Once)],
+        (_, Some(user)) if aggregate.name != "count" => of_lookup(value, owner, user),
+        // A count of any column but the key may only be after the rows that have a value.
+        (None, Some(user)) if !is_key(block, value) => {
+            vec![(user, Intent::Once), (owner, Intent::Unclear)]
+        }
+        _ => vec![(owner, Intent::Once)],
+    };
+    if matches!(aggregate.name.as_str(), "sum" | "total") {
+        meanings.extend(of_terms(block, value, owner));
+    }
+    meanings
+}
+
+/// The meanings of an amount that each row of `user` looks up in `owner`. Its name and the sizes of
+/// the two tables are the witnesses, and only a name for a total is believed on its own.
+fn of_lookup<'a>(value: &Expr, owner: &'a Source, user: &'a Source) -> Meanings<'a> {
+    // Without statistics, the rows of a small table are a wilder guess than its bytes.
+    let sizes = [owner.table.rows.zip(user.table.rows), owner.table.bytes.zip(user.table.bytes)];
+    let verdicts = sizes.into_iter().flatten();
+    let is_catalogue =
+        verdicts.map(|(own, uses)| own.saturating_mul(CATALOGUE_RATIO) <= uses).max();
+    match (due(value, owner), is_catalogue) {
+        (Some(Due::Once), _) | (None, Some(false) | None) => vec![(owner, Intent::Once)],
+        (Some(Due::AtEachUse), Some(true) | None) => vec![(user, Intent::Once)],
+        _ => vec![(user, Intent::Once), (owner, Intent::Unclear)],
+    }
+}
+
+/// The terms of a sum that come from coarser rows than the whole, as shipping does in
+/// `sum(line.amount + order.shipping)`.
+fn of_terms<'a>(block: &'a Block, value: &Expr, whole: &Source) -> Meanings<'a> {
+    let terms = split(Some(value), &[BinaryOperator::Plus, BinaryOperator::Minus]);
+    let coarser = terms.into_iter().filter_map(|term| {
+        let owner = owner(block, term).filter(|owner| owner.alias != whole.alias)?;
+        match due(term, owner) {
+            Some(Due::Once) => Some((owner, Intent::Once)),
+            Some(Due::AtEachUse) => None,
+            None => Some((owner, Intent::Unclear)),
+        }
+    });
+    coarser.collect()
+}
+
+/// What the names of the value's columns agree on, unless one of them is a total.
+fn due(value: &Expr, owner: &Source) -> Option<Due> {
+    let columns = columns_of(value);
+    let names = columns.iter().filter_map(as_column);
+    let each: Vec<_> = names.map(|(_, name)| Due::by_name(owner.title(), name)).collect();
+    if each.contains(&Some(Due::Once)) {
+        return Some(Due::Once);
+    }
+    each.iter().all(Option::is_some).then_some(Due::AtEachUse)
+}
+
+/// The meanings of a count that doesn't say what it counts.
+fn of_rows<'a>(
+    block: &'a Block,
+    label: &str,
+    chosen: Option<&'a Source>,
+    sums_finest: bool,
+) -> Meanings<'a> {
+    let chosen = chosen.filter(|source| !is_grouped_by(block, source));
+    if let Some(said) = named_by(block, label).or(chosen) {
+        return vec![(said, Intent::Once)];
+    }
+    let is_grouped = block.keys.as_ref().is_some_and(|keys| !keys.is_empty());
+    let first = block.sources.first().filter(|first| !is_counted_distinct(block, first));
+    let first = first.filter(|_| !is_grouped && !sums_finest);
+    let Some(meant) = first.or_else(|| finest_in_group(block)) else { return Vec::new() };
+    // A table that is joined to itself gives pairs.
+    let is_paired = block.sources.iter().any(|twin| {
+        twin.table.sql == meant.table.sql
+            && !block.determines(&meant.alias, &only(&twin.alias), Grounds::Filters)
+    });
+    if is_paired {
+        vec![(meant, Intent::Unclear)]
+    } else if first.is_some() && names_a_thing(label) {
+        // It may be another word for any table's rows.
+        let finest = finest_in_group(block).map(|finest| (finest, Intent::Once));
+        finest.into_iter().chain([(meant, Intent::Unclear)]).collect()
+    } else {
+        vec![(meant, Intent::Once)]
+    }
+}
+
+/// The source that fixes the value.
+fn owner<'a>(block: &'a Block, value: &Expr) -> Option<&'a Source> {
+    let sources = sources_of(value);
+    let owners = sources.iter().filter(|alias| block.determines(alias, &sources, Grounds::Looks));
     owners.filter_map(|alias| block.source(alias)).next()
 }
 
 fn looks_up(block: &Block, source: &Source, other: &Source) -> bool {
-    block.determines(&source.alias, &only(&other.alias), Evidence::Looks)
+    block.determines(&source.alias, &only(&other.alias), Grounds::Looks)
 }
 
-/// The earlier source whose rows each look this value up, if it is a price or the like.
-fn user_of_unit_amount<'a>(block: &'a Block, value: &Expr, owner: &Source) -> Option<&'a Source> {
-    let is_unit_amount = |column: &Expr| {
-        let name = as_column(column).map(|(_, name)| name.to_lowercase()).unwrap_or_default();
-        let table = owner.title().to_lowercase();
-        let is_qualifier =
-            |word: &&str| UNIT_QUALIFIERS.contains(word) || *word == table.trim_end_matches('s');
-        let words: Vec<_> = name.split('_').filter(|word| !is_qualifier(word)).collect();
-        matches!(words[..], [word] if UNIT_AMOUNTS.contains(&word))
+/// Whether the value is a column that tells its source's rows apart, or one by which it is joined.
+fn is_key(block: &Block, value: &Expr) -> bool {
+    let is_unique = |(source, column): (&Source, &TableColumn)| {
+        source.table.unique.iter().any(|key| *key == [column.name.clone()])
     };
-    let mut earlier = block.sources.iter().take_while(|source| source.alias != owner.alias);
-    let user = earlier.find(|source| looks_up(block, source, owner));
-    user.filter(|_| columns_of(value).iter().all(is_unit_amount))
+    block.column(value).is_some_and(is_unique)
+        || block.links.iter().flat_map(equated).any(|(side, _)| side == value)
 }
 
 /// Whether it counts joined rows, whatever column it may name.
@@ -79,7 +187,7 @@ fn counts_rows(block: &Block, aggregate: &Aggregate) -> bool {
     let idiom = |(source, _): (&Source, _)| {
         // A count of a lookup's key counts the rows that found a match.
         let is_lookup = block.finest().is_some() && source.is_outer();
-        is_lookup || is_grouped_by(block, source)
+        is_lookup || is_grouped_by(block, source) || block.keys.iter().flatten().any(|k| k == value)
     };
     aggregate.name == "count" && block.column(value).is_some_and(idiom)
 }
@@ -91,30 +199,26 @@ fn is_grouped_by(block: &Block, source: &Source) -> bool {
     block.is_keyed_by(source) || keys.iter().any(is_id)
 }
 
+/// Whether the block takes `count(DISTINCT key)` of the source, and so knows that its rows repeat.
+pub(super) fn is_counted_distinct(block: &Block, source: &Source) -> bool {
+    let key = source.identity();
+    block
+        .aggregates()
+        .any(|one| one.distinct && one.value.is_some_and(|value| key == Some(vec![value])))
+}
+
 /// The source that a label such as `n_orders` or `order_count` speaks of.
 fn named_by<'a>(block: &'a Block, label: &str) -> Option<&'a Source> {
-    const COUNTING_WORDS: [&str; 8] = ["n", "num", "number", "of", "count", "cnt", "total", "nb"];
-    let words = |name: &str| -> Vec<String> {
-        let words = name.split(['_', ' ']).map(str::to_lowercase);
-        let words = words.filter(|word| !COUNTING_WORDS.contains(&word.as_str()));
-        words.map(|word| word.trim_end_matches('s').to_owned()).collect()
-    };
-    // The last word names the thing: `order_items` counts items, and `paid_orders` orders.
-    let thing = words(label).pop()?;
-    let mut named = block.sources.iter().filter(|s| words(s.title()).last() == Some(&thing));
+    let meant = Some(thing(label)?);
+    let mut named = block.sources.iter().filter(|source| thing(source.title()) == meant);
     let only = named.next().filter(|_| named.next().is_none())?;
     (!is_grouped_by(block, only)).then_some(only)
 }
 
-/// What a bare `count(*)` is taken to count.
-fn leading(block: &Block, sums_finest: bool) -> Option<&Source> {
-    let is_grouped = block.keys.as_ref().is_some_and(|keys| !keys.is_empty());
-    if !is_grouped && !sums_finest {
-        return block.sources.first();
-    }
-    // Per group it counts the finest rows, which may be those of a left join.
+/// The finest rows in a group, which may be those of a left join.
+fn finest_in_group(block: &Block) -> Option<&Source> {
     let is_finest = |source: &&Source| {
-        block.requiring(&source.alias).determines(&source.alias, &block.aliases(), Evidence::Looks)
+        block.requiring(&source.alias).determines(&source.alias, &block.aliases(), Grounds::Looks)
     };
     let key_sources = sources_of(&block.keys.clone().unwrap_or_default());
     let others = || block.sources.iter().find(|source| !key_sources.contains(&source.alias));

@@ -27,7 +27,7 @@ impl Pool {
         for component in self.block.components(Some(root), &ties) {
             let filters = joined.iter().copied().filter(|f| !f.sources().is_disjoint(&component));
             let filters: Vec<_> = filters.collect();
-            parts.extend(match self.block.determines(root, &component, Evidence::Joins) {
+            parts.extend(match self.block.determines(root, &component, Grounds::Joins) {
                 true => self.looked_up(root, &component, &filters),
                 false => self.bundled(root, &component, &filters),
             });
@@ -52,7 +52,7 @@ impl Pool {
 
     /// The sources through which these are reached from the root, and they themselves.
     fn path(&self, root: &str, mut needed: Aliases) -> Aliases {
-        for (alias, inputs) in self.block.singles(root, &[], Evidence::Joins).into_iter().rev() {
+        for (alias, inputs) in self.block.singles(root, &[], Grounds::Joins).into_iter().rev() {
             if needed.contains(&alias) {
                 needed.extend(inputs);
             }
@@ -152,7 +152,7 @@ impl Pool {
         }
         if self.terrain.dialect == Dialect::Sqlite {
             return sources().all(|source| source.table.has_indexes)
-                && self.block.determines(root, others, Evidence::Joins);
+                && self.block.determines(root, others, Grounds::Joins);
         }
         // Postgres hashes a subquery that only equalities tie to the outer row.
         let is_hashable = |link: &Expr| {
@@ -175,7 +175,7 @@ impl Pool {
         }
         let lookup =
             format!("(SELECT {} {})", print(expr), self.block.joined(&path, &only(root), &[]));
-        self.block.determines(root, &path, Evidence::Joins).then_some(lookup)
+        self.block.determines(root, &path, Grounds::Joins).then_some(lookup)
     }
 }
 

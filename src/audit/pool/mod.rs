@@ -4,11 +4,12 @@ mod choose;
 mod counted;
 mod groups;
 mod joins;
+mod vocabulary;
 
 use sqlparser::ast::Expr;
 
 pub(super) use choose::adopt;
-pub(super) use counted::counted_sources;
+pub(super) use counted::{Counted, Intent, counted};
 
 use super::query::*;
 use crate::sql::Dialect;

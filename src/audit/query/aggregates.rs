@@ -29,7 +29,8 @@ impl Aggregate {
     fn of(call: &Function) -> Self {
         let distinct = matches!(&call.args, FunctionArguments::List(list)
             if list.duplicate_treatment == Some(DuplicateTreatment::Distinct));
-        let mut value = arguments(call).first().copied().map(uncast);
+        let ordered = call.within_group.first().map(|term| &term.expr);
+        let mut value = ordered.or(arguments(call).first().copied()).map(uncast);
         let (mut condition, mut else_zero) = (call.filter.as_deref().cloned(), false);
         let name = last_name(&call.name, Dialect::Sqlite);
         if let Some((test, then, otherwise)) =
@@ -44,7 +45,9 @@ impl Aggregate {
 
     /// Whether a row that comes twice changes it.
     pub(in crate::audit) fn feels_repeats(&self) -> bool {
-        !self.distinct && matches!(self.name.as_str(), "count" | "sum" | "total" | "avg")
+        let is_statistic = ["stddev", "var", "percentile"].iter().any(|s| self.name.starts_with(s));
+        let is_plain = matches!(self.name.as_str(), "count" | "sum" | "total" | "avg" | "median");
+        !self.distinct && (is_plain || is_statistic)
     }
 }
 
@@ -86,7 +89,7 @@ pub(in crate::audit) fn has_aggregate(expr: &Expr) -> bool {
     !calls(expr, is_aggregate).is_empty()
 }
 
-pub(super) fn windows_in(expr: &Expr) -> Vec<Expr> {
+pub(in crate::audit) fn windows_in(expr: &Expr) -> Vec<Expr> {
     calls(expr, |call| call.over.is_some()).into_iter().map(Expr::Function).collect()
 }
 

@@ -27,6 +27,7 @@ pub(in crate::audit) struct Table {
     /// Its keys are declared, and not only found in its rows.
     pub(in crate::audit) has_indexes: bool,
     pub(in crate::audit) bytes: Option<u64>,
+    pub(in crate::audit) rows: Option<u64>,
     /// What it is, when the filters inside it can't be told from it.
     pub(in crate::audit) opaque: Option<&'static str>,
 }

@@ -4,7 +4,7 @@ use sqlparser::ast::{
     BinaryOperator, Expr, JoinConstraint, JoinOperator, Query, TableFactor, TableWithJoins,
 };
 
-use super::lower::{Draft, Lowerer};
+use super::lower::{Builder, Lowerer};
 use super::names::{alias_mut, last_name};
 use super::tree::*;
 use super::{Binding, Block, Filter, Join, Output, Role, Source, Table, Taken};
@@ -51,49 +51,53 @@ fn steps(item: &TableWithJoins) -> Taken<Vec<Step<'_>>> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn add_from(&mut self, draft: &mut Draft<'a>, from: &[TableWithJoins]) -> Taken<()> {
+    pub(super) fn add_from(
+        &mut self,
+        builder: &mut Builder<'a>,
+        from: &[TableWithJoins],
+    ) -> Taken<()> {
         let items = from.iter().map(steps).collect::<Taken<Vec<_>>>()?;
         let is_tangled = |step: &Step| {
             matches!(step.kind, Kind::Right | Kind::Full)
                 || matches!(step.factor, TableFactor::NestedJoin { .. })
         };
         if items.iter().flatten().any(is_tangled) {
-            return self.add_tangle(draft, from, &items);
+            return self.add_tangle(builder, from, &items);
         }
         for step in items.iter().flatten() {
-            let mut binding = self.add_factor(draft, step.factor, step.kind == Kind::Inner)?;
+            let mut binding = self.add_factor(builder, step.factor, step.kind == Kind::Inner)?;
             let mut conditions = Vec::new();
-            for name in self.shared_names(draft, &binding, step.constraint) {
+            for name in self.shared_names(builder, &binding, step.constraint) {
                 let own = binding.columns.iter().find(|c| self.catalog.same(&c.name, &name));
-                let (own, other) = own.zip(draft.scope.find(None, &name)).ok_or("USING")?;
+                let (own, other) = own.zip(builder.scope.find(None, &name)).ok_or("USING")?;
                 let (left, right) = (enclosed(other), enclosed(own.expr.clone()));
                 conditions.push(Filter::of(binary(left, BinaryOperator::Eq, right)));
                 binding.merged.push(own.name.clone());
             }
-            draft.scope.bindings.push(binding);
+            builder.scope.bindings.push(binding);
             if let JoinConstraint::On(on) = step.constraint {
-                conditions.extend(draft.filters(on));
+                conditions.extend(builder.filters(on));
             }
-            match draft.block.sources.last_mut().filter(|_| step.kind == Kind::Left) {
+            match builder.block.sources.last_mut().filter(|_| step.kind == Kind::Left) {
                 Some(source) => {
                     source.join = Join::Left(conditions.iter().map(|c| c.expr.clone()).collect());
                     self.nest_outer_conditions(source, conditions);
                 }
-                None => conditions.into_iter().try_for_each(|on| draft.block.add_on(on))?,
+                None => conditions.into_iter().try_for_each(|on| builder.block.add_on(on))?,
             }
         }
         Ok(())
     }
 
     /// The columns of USING, or of a natural join.
-    fn shared_names(&self, draft: &Draft, new: &Binding, on: &JoinConstraint) -> Vec<String> {
+    fn shared_names(&self, builder: &Builder, new: &Binding, on: &JoinConstraint) -> Vec<String> {
         match on {
             JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
                 names.iter().map(|name| last_name(name, self.catalog.dialect)).collect()
             }
             JoinConstraint::Natural => {
                 let names = new.columns.iter().map(|column| column.name.clone());
-                names.filter(|name| draft.scope.find(None, name).is_some()).collect()
+                names.filter(|name| builder.scope.find(None, name).is_some()).collect()
             }
             JoinConstraint::On(_) | JoinConstraint::None => Vec::new(),
         }
@@ -102,14 +106,14 @@ impl<'a> Lowerer<'a> {
     /// Adds one source, or all those of a subquery that can be merged.
     fn add_factor(
         &mut self,
-        draft: &mut Draft,
+        builder: &mut Builder,
         factor: &TableFactor,
         inner: bool,
     ) -> Taken<Binding> {
         let (written, names) = self.catalog.names_of(factor).pop().ok_or("an unusual source")?;
         let mut bound = match factor {
             TableFactor::Derived { lateral: false, .. } => factor.clone(),
-            _ => draft.scope.bind(factor),
+            _ => builder.scope.bind(factor),
         };
         let renamed = alias_mut(&mut bound).and_then(Option::take).map(|alias| alias.columns);
         let renamed: Vec<_> = renamed.iter().flatten().map(print).collect();
@@ -125,7 +129,7 @@ impl<'a> Lowerer<'a> {
             TableFactor::Derived { subquery, lateral, .. } => {
                 let may_merge = self.merges && inner && !lateral;
                 if let Some(merged) = self.try_block(subquery, |b| may_merge && b.is_plain()) {
-                    let outputs = draft.block.merge(merged);
+                    let outputs = builder.block.merge(merged);
                     return Ok(Binding::new(&written, named(outputs, names)));
                 }
                 self.add_subquery(&mut table, subquery);
@@ -139,7 +143,7 @@ impl<'a> Lowerer<'a> {
         self.cast(first_nested, &Role::Source(alias.clone()));
         let source = Source { alias, table, needs: sources_of(&bound), join: Join::Inner };
         let binding = source.binding(&written);
-        draft.block.sources.push(source);
+        builder.block.sources.push(source);
         Ok(binding)
     }
 
@@ -151,11 +155,7 @@ impl<'a> Lowerer<'a> {
             let position = block.outputs.iter().position(|output| output.expr == *key)?;
             Some(table.columns.get(position)?.name.clone())
         };
-        let finest = block.finest().filter(|root| {
-            block.keys.is_none()
-                && block.determines(&root.alias, &block.aliases(), super::Evidence::Filters)
-        });
-        let keys = block.keys.clone().or_else(|| finest?.identity());
+        let keys = block.keys.clone().or_else(|| block.proven_finest()?.identity());
         let is_one = block.summarised || block.limit.as_ref().is_some_and(|l| l.rows() == Some(1));
         let key = keys.and_then(|keys| keys.iter().map(name_of).collect());
         table.unique.extend(if is_one { Some(Vec::new()) } else { key });
@@ -164,7 +164,7 @@ impl<'a> Lowerer<'a> {
     /// Keeps joins that no one source leads as a single source, with all their columns.
     fn add_tangle(
         &mut self,
-        draft: &mut Draft,
+        builder: &mut Builder,
         from: &[TableWithJoins],
         items: &[Vec<Step>],
     ) -> Taken<()> {
@@ -176,32 +176,38 @@ impl<'a> Lowerer<'a> {
             Output { name: name.clone(), expr: column(&alias, &label) }
         };
         for step in items.iter().flatten() {
-            let before = draft.scope.bindings.clone();
+            let before = builder.scope.bindings.clone();
             for (written, columns) in self.catalog.names_of(step.factor) {
                 let columns = columns.iter();
                 let own =
                     columns.map(|c| expose(qualified(&written, c), c, format!("{written}.{c}")));
                 let binding = Binding::new(&written, own.collect());
-                for shared in self.shared_names(draft, &binding, step.constraint) {
-                    if !draft.scope.bindings.iter().any(|b| b.alias.is_empty() && b.has(&shared)) {
+                for shared in self.shared_names(builder, &binding, step.constraint) {
+                    if !builder.scope.bindings.iter().any(|b| b.alias.is_empty() && b.has(&shared))
+                    {
                         let both = expose(name(&shared), &shared, shared.clone());
-                        draft.scope.bindings.insert(0, Binding::new("", vec![both]));
+                        builder.scope.bindings.insert(0, Binding::new("", vec![both]));
                     }
                 }
                 if matches!(step.kind, Kind::Left | Kind::Full) {
-                    draft.block.padded.push(binding.clone());
+                    builder.block.padded.push(binding.clone());
                 }
-                draft.scope.bindings.push(binding);
+                builder.scope.bindings.push(binding);
             }
             if matches!(step.kind, Kind::Right | Kind::Full) {
-                draft.block.padded.extend(before.into_iter().filter(|b| !b.alias.is_empty()));
+                builder.block.padded.extend(before.into_iter().filter(|b| !b.alias.is_empty()));
             }
         }
         let from: Vec<_> = from.iter().map(print).collect();
         let sql = format!("(SELECT {} FROM {})", selected.join(", "), from.join(", "));
         let table = Table::computed(sql, names, "a FULL, RIGHT or nested join");
         self.opaque.extend(table.opaque);
-        draft.block.sources.push(Source { alias, table, needs: Aliases::new(), join: Join::Inner });
+        builder.block.sources.push(Source {
+            alias,
+            table,
+            needs: Aliases::new(),
+            join: Join::Inner,
+        });
         Ok(())
     }
 }

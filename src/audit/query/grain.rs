@@ -8,7 +8,7 @@ use crate::findings::syntax::bare;
 
 /// What may show that a join finds at most one row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::audit) enum Evidence {
+pub(in crate::audit) enum Grounds {
     /// Unique keys that the joins' own conditions fix.
     Joins,
     /// Those that the filters fix, too.
@@ -24,13 +24,13 @@ impl Block {
         &self,
         root: &str,
         given: &[Expr],
-        evidence: Evidence,
+        grounds: Grounds,
     ) -> Vec<(String, Aliases)> {
         let (mut found, mut known) = (vec![(root.to_owned(), Aliases::new())], only(root));
         loop {
             let mut unknown = self.sources.iter().filter(|source| !known.contains(&source.alias));
             let next = unknown.find_map(|source| {
-                Some((source.alias.clone(), self.fixers(source, &known, given, evidence)?))
+                Some((source.alias.clone(), self.fixers(source, &known, given, grounds)?))
             });
             let Some(next) = next else { return found };
             known.insert(next.0.clone());
@@ -43,9 +43,9 @@ impl Block {
         &self,
         root: &str,
         others: &Aliases,
-        evidence: Evidence,
+        grounds: Grounds,
     ) -> bool {
-        let singles = self.singles(root, &[], evidence);
+        let singles = self.singles(root, &[], grounds);
         others.iter().all(|other| singles.iter().any(|(alias, _)| alias == other))
     }
 
@@ -53,10 +53,15 @@ impl Block {
     pub(in crate::audit) fn finest(&self) -> Option<&Source> {
         let mut roots: Vec<_> = self.sources.iter().filter(|source| source.can_be_pool()).collect();
         roots.sort_by_key(|source| source.table.name.is_none());
-        [Evidence::Filters, Evidence::Looks].into_iter().find_map(|evidence| {
+        [Grounds::Filters, Grounds::Looks].into_iter().find_map(|grounds| {
             let all = self.aliases();
-            roots.iter().copied().find(|root| self.determines(&root.alias, &all, evidence))
+            roots.iter().copied().find(|root| self.determines(&root.alias, &all, grounds))
         })
+    }
+
+    /// The same, where keys prove it.
+    pub(in crate::audit) fn proven_finest(&self) -> Option<&Source> {
+        self.finest().filter(|root| self.determines(&root.alias, &self.aliases(), Grounds::Filters))
     }
 
     /// Whether each group holds one row of this source, and each row of it lies in one group.
@@ -75,7 +80,7 @@ impl Block {
                 pairs.any(|(a, b)| a == bare(key) && sources_of(b) == only(&source.alias))
             };
             let others: Vec<_> = keys.iter().filter(|key| !is_own(key)).cloned().collect();
-            self.determines(&source.alias, &sources_of(&others), Evidence::Joins)
+            self.determines(&source.alias, &sources_of(&others), Grounds::Joins)
         }
     }
 
@@ -97,15 +102,15 @@ impl Block {
         source: &Source,
         known: &Aliases,
         given: &[Expr],
-        evidence: Evidence,
+        grounds: Grounds,
     ) -> Option<Aliases> {
         if !source.needs.is_subset(known) {
             return None;
         }
-        if evidence != Evidence::Joins && self.absence_of(source).is_some() {
+        if grounds != Grounds::Joins && self.absence_of(source).is_some() {
             return Some(Aliases::new());
         }
-        let filters = self.row_filters().filter(|_| evidence != Evidence::Joins);
+        let filters = self.row_filters().filter(|_| grounds != Grounds::Joins);
         let conditions = self.links.iter().chain(source.outer_conditions().unwrap_or_default());
         let pairs = conditions.chain(filters.map(|filter| &filter.expr)).flat_map(equated);
         let pairs = pairs.filter(|(_, other)| sources_of(*other).is_subset(known));
@@ -118,7 +123,7 @@ impl Block {
             .collect();
         let is_fixed = |name: &String| fixed.iter().any(|(own, _)| own == name);
         let is_unique = source.table.unique.iter().any(|key| key.iter().all(is_fixed));
-        let looks_unique = evidence == Evidence::Looks
+        let looks_unique = grounds == Grounds::Looks
             && fixed.iter().any(|(own, other)| self.looks_like_lookup(source, own, other));
         let on = source.outer_conditions().unwrap_or_default().iter();
         let inputs = fixed.iter().map(|(_, other)| *other).chain(on).flat_map(sources_of);

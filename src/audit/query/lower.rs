@@ -1,8 +1,8 @@
 //! From one SELECT's clauses to a block.
 
 use sqlparser::ast::{
-    Distinct, Expr, GroupByExpr, Query, Select, SelectItem, SelectItemQualifiedWildcardKind,
-    SetExpr,
+    BinaryOperator, Distinct, Expr, GroupByExpr, Query, Select, SelectItem,
+    SelectItemQualifiedWildcardKind, SetExpr,
 };
 
 use super::aggregates::has_aggregate;
@@ -24,7 +24,11 @@ pub(in crate::audit) fn take_apart(query: &Query, catalog: &Catalog, merges: boo
     let block = lowerer.block(query)?;
     let mut blocks = vec![lowerer.finish(block)];
     blocks.append(&mut lowerer.nested);
-    Ok(Parts { blocks, opaque: lowerer.opaque })
+    let divisions = collect(query, |expr| {
+        let Expr::BinaryOp { op: BinaryOperator::Divide, right, .. } = expr else { return false };
+        has_subquery(right) || !is_fixed(right)
+    });
+    Ok(Parts { blocks, opaque: lowerer.opaque, divides: !divisions.is_empty(), stand_in: None })
 }
 
 pub(super) struct Lowerer<'a> {
@@ -38,12 +42,12 @@ pub(super) struct Lowerer<'a> {
 }
 
 /// A block in the making, and the names that its clauses may use.
-pub(super) struct Draft<'a> {
+pub(super) struct Builder<'a> {
     pub(super) block: Block,
     pub(super) scope: Scope<'a>,
 }
 
-impl Draft<'_> {
+impl Builder<'_> {
     pub(super) fn filters(&self, condition: &Expr) -> Vec<Filter> {
         let filter = |part: &Expr| {
             Filter::new(bare(&self.scope.bind(part)).clone(), print(part), Stage::Row)
@@ -107,6 +111,7 @@ impl Draft<'_> {
             self.block.keys = Some(varying(keys));
             // They ran over the rows, and no later filter can name them.
             self.block.windows.clear();
+            self.block.order = None;
         }
         having.into_iter().try_for_each(|filter| self.block.add_after_grouping(filter))
     }
@@ -125,6 +130,10 @@ impl Draft<'_> {
     }
 
     fn order_and_limit(&mut self, query: &Query) {
+        // The subquery that this SELECT wraps has cut the rows before this order can pick any.
+        if self.block.limit.is_some() {
+            return;
+        }
         let is_pinned = |term: &Expr| {
             let mut pairs = self.block.row_filters().flat_map(|filter| equated(&filter.expr));
             pairs.any(|(side, value)| side == term && is_fixed(value))
@@ -169,30 +178,31 @@ impl Lowerer<'_> {
             SetExpr::Table(_) => return Err("TABLE"),
             _ => return Err("a set operation"),
         };
-        let mut draft = Draft { block: Block::default(), scope: Scope::new(self.catalog) };
-        let wraps = self.merges && self.unwrap(&mut draft, select, query);
+        let mut builder = Builder { block: Block::default(), scope: Scope::new(self.catalog) };
+        let wraps = self.merges && self.unwrap(&mut builder, select, query);
         if !wraps {
-            self.add_from(&mut draft, &select.from)?;
+            self.add_from(&mut builder, &select.from)?;
         }
-        draft.block.outputs = draft.outputs(select)?;
-        draft.scope.bindings.push(Binding::new("", draft.block.outputs.clone()));
-        let filters: Vec<_> = select.selection.iter().flat_map(|all| draft.filters(all)).collect();
+        builder.block.outputs = builder.outputs(select)?;
+        builder.scope.bindings.push(Binding::new("", builder.block.outputs.clone()));
+        let filters: Vec<_> =
+            select.selection.iter().flat_map(|all| builder.filters(all)).collect();
         if wraps {
-            draft.wrap(select, filters)?;
+            builder.wrap(select, filters)?;
         } else {
-            draft.block.add_where(filters)?;
-            draft.block.undo_outer_joins();
-            draft.group(select, query)?;
+            builder.block.add_where(filters)?;
+            builder.block.undo_outer_joins();
+            builder.group(select, query)?;
         }
-        draft.note_windows(select);
+        builder.note_windows(select);
         match &select.distinct {
-            Some(Distinct::Distinct) => draft.distinct()?,
-            Some(Distinct::On(keys)) => draft.first_of_each(keys, query)?,
+            Some(Distinct::Distinct) => builder.distinct()?,
+            Some(Distinct::On(keys)) => builder.first_of_each(keys, query)?,
             Some(Distinct::All) | None => {}
         }
-        draft.order_and_limit(query);
-        draft.block.names.splice(..0, draft.scope.bindings);
-        Ok(draft.block)
+        builder.order_and_limit(query);
+        builder.block.names.splice(..0, builder.scope.bindings);
+        Ok(builder.block)
     }
 
     /// Completes a block that will not be merged into another.

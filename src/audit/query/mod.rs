@@ -16,21 +16,23 @@ mod nulls;
 mod prepare;
 mod rename;
 mod scope;
+mod stand_in;
 mod tree;
 mod wrapping;
 
 use sqlparser::ast::Expr;
 
-pub(super) use aggregates::{Aggregate, has_aggregate, has_window};
+pub(super) use aggregates::{Aggregate, has_aggregate, has_window, windows_in};
 pub(super) use catalog::{Catalog, Table, TableColumn, tables_in};
 pub(super) use filter::{Filter, Stage, is_fixed, ranges};
-pub(super) use grain::Evidence;
+pub(super) use grain::Grounds;
 pub(super) use limit::Limit;
 pub(super) use lower::take_apart;
 pub(super) use nested::branches;
 pub(super) use nulls::rejects_null;
 pub(super) use prepare::{Prepared, prepare};
 pub(super) use scope::{Binding, Scope};
+pub(super) use stand_in::stand_in;
 pub(super) use tree::*;
 
 /// What could not be taken apart, as a noun: "a recursive WITH".
@@ -43,6 +45,10 @@ pub(super) struct Parts {
     pub(super) blocks: Vec<Block>,
     /// What kept some subquery whole.
     pub(super) opaque: Vec<&'static str>,
+    /// Somewhere it divides by a subquery or by a column, which may be another block's count.
+    pub(super) divides: bool,
+    /// Shows the repeats among the tables that the query's own block hides.
+    pub(super) stand_in: Option<Block>,
 }
 
 /// One SELECT, with the subqueries that were merged into it.
@@ -69,8 +75,8 @@ pub(super) struct Block {
     /// Each window function, and the rows over which it runs where they can be told apart.
     windows: Vec<(Expr, Option<filter::Window>)>,
     pub(super) role: Role,
-    /// It lost conditions that name the rows of an outer query.
-    pub(super) correlated: bool,
+    /// The conditions that it lost because they name the rows of an outer query.
+    pub(super) correlations: Vec<Expr>,
     /// It gives the values that a NOT IN excludes.
     pub(super) excludes: bool,
 }
@@ -172,11 +178,31 @@ impl Block {
         self.sources.iter().map(|source| source.alias.clone()).collect()
     }
 
+    pub(super) fn is_correlated(&self) -> bool {
+        !self.correlations.is_empty()
+    }
+
+    /// Every aggregate that it computes.
+    pub(super) fn aggregates(&self) -> impl Iterator<Item = Aggregate> {
+        self.measures.iter().flat_map(|output| Aggregate::all_in(&output.expr))
+    }
+
     /// The column that a bound name stands for.
     pub(super) fn column(&self, expr: &Expr) -> Option<(&Source, &TableColumn)> {
         let (alias, name) = as_column(expr)?;
         let source = self.source(alias)?;
         Some((source, source.table.columns.iter().find(|column| column.name == name)?))
+    }
+
+    /// The expression as SQL that another block of the same tables would spell alike. A table's
+    /// first use goes by its name, and a later one by its place.
+    pub(super) fn without_aliases(&self, expr: &Expr) -> String {
+        print_with(expr, &|alias, name| {
+            let title = self.source(alias).map_or(alias, Source::title);
+            let before = self.sources.iter().take_while(|source| source.alias != alias);
+            let earlier = before.filter(|source| source.title() == title).count();
+            format!("{}{}", qualified(title, name), "'".repeat(2 * earlier))
+        })
     }
 
     pub(super) fn is_never_null(&self, expr: &Expr) -> bool {

@@ -2,12 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Expr, InTarget, Query, SetExpr, SetOperator, Visitor};
+use sqlparser::ast::{
+    BinaryOperator, Expr, InTarget, Query, SetExpr, SetOperator, UnaryOperator, Visitor,
+};
 
 use super::lower::Lowerer;
 use super::tree::*;
 use super::{Block, Filter, Role, Source, ranges};
-use crate::findings::syntax::contains;
+use crate::findings::syntax::{bare, contains};
 use crate::sql::walk;
 
 /// Each block may cost several surveys, and no query that a person reads has more.
@@ -88,21 +90,18 @@ impl Lowerer<'_> {
         let tests = block.filters.iter().map(|one| (&one.expr, Role::Test(one.text.clone())));
         let values = block.outputs.iter().map(|output| (&output.expr, Role::Value));
         for (expr, role) in tests.chain(values) {
-            let exists = collect(expr, |inner| matches!(inner, Expr::Exists { .. }));
             for mut query in subqueries(expr) {
-                let is_it =
+                let is_tested =
                     |e: &Expr| matches!(e, Expr::Exists { subquery, .. } if **subquery == query);
-                if exists.iter().any(is_it) {
+                let excludes = contains(expr, |test| excluded(test) == Some(&query));
+                if contains(expr, is_tested) {
                     query.limit_clause = None;
                 }
                 let first = self.nested.len();
                 if self.nest(&query).is_some()
                     && let Some(own) = self.nested.last_mut()
                 {
-                    own.excludes = contains(
-                        expr,
-                        |inner| matches!(inner, Expr::In { target: InTarget::Subquery(values), negated: true, .. } if **values == query),
-                    );
+                    own.excludes = excludes;
                 }
                 self.cast(first, &role);
             }
@@ -121,11 +120,32 @@ impl Lowerer<'_> {
 
 /// The block without the conditions that name the rows of an outer query.
 fn uncorrelated(mut block: Block) -> Block {
-    let (own, before) = (block.aliases(), block.links.len() + block.filters.len());
-    block.links.retain(|link| sources_of(link).is_subset(&own));
-    block.filters.retain(|filter| filter.sources().is_subset(&own));
-    block.correlated = block.links.len() + block.filters.len() < before;
+    let own = block.aliases();
+    let links = block.links.extract_if(.., |link| !sources_of(link).is_subset(&own));
+    let filters = block.filters.extract_if(.., |filter| !filter.sources().is_subset(&own));
+    block.correlations = links.chain(filters.map(|filter| filter.expr)).collect();
     block
+}
+
+/// The subquery of a NOT IN, in any of its spellings.
+fn excluded(test: &Expr) -> Option<&Query> {
+    let (test, has_not) = match test {
+        Expr::UnaryOp { op: UnaryOperator::Not, expr } => (bare(expr), true),
+        _ => (test, false),
+    };
+    match test {
+        Expr::In { target: InTarget::Subquery(values), negated, .. } if *negated != has_not => {
+            Some(values)
+        }
+        Expr::AllOp { compare_op: BinaryOperator::NotEq, right, .. } if !has_not => {
+            if let Expr::Subquery(values) = bare(right) {
+                Some(values)
+            } else {
+                None
+            }
+        }
+        _ => None,
+    }
 }
 
 /// The outermost subqueries of an expression.

@@ -4,13 +4,13 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
 
 use super::names::last_name;
 use super::tree::as_column;
-use crate::findings::syntax::bare;
+use crate::findings::syntax::{bare, string};
 use crate::sql::Dialect;
 use crate::sql::calls::arguments;
 
 /// Functions that give NULL when any argument is NULL. An unknown one may not.
 const STRICT: &str = "abs age btrim char_length date date_part date_trunc datetime instr \
-    json_extract julianday length lower ltrim round rtrim strftime substr to_char unixepoch upper";
+    json_extract julianday length lower ltrim replace round rtrim strftime substr to_char unixepoch upper";
 
 /// Whether the condition is false or NULL when these columns are all NULL.
 pub(in crate::audit) fn rejects_null(condition: &Expr, is_null: &dyn Fn(&Expr) -> bool) -> bool {
@@ -49,6 +49,11 @@ fn gives_null(value: &Expr, is_null: &dyn Fn(&Expr) -> bool) -> bool {
         }
         | Expr::Like { expr: left, pattern: right, any: false, .. }
         | Expr::ILike { expr: left, pattern: right, any: false, .. } => null(left) || null(right),
+        // Two arrays are joined in spite of a NULL, so only text will do.
+        Expr::BinaryOp { left, op: StringConcat, right } => {
+            let is_text = |side| string(side).is_some_and(|text| !text.starts_with('{'));
+            (null(left) && is_text(right)) || (is_text(left) && null(right))
+        }
         Expr::In { expr, target: InTarget::List(values), .. } => !values.is_empty() && null(expr),
         Expr::UnaryOp { op: UnaryOperator::Not | UnaryOperator::Minus, expr }
         | Expr::Between { expr, .. }

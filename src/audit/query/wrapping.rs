@@ -5,9 +5,9 @@ use sqlparser::ast::{Expr, GroupByExpr, Query, Select, SelectItem, TableFactor};
 use super::aggregates::{has_aggregate, has_window, windows_in};
 use super::filter::Window;
 use super::from::named;
-use super::lower::{Draft, Lowerer};
+use super::lower::{Builder, Lowerer};
 use super::tree::*;
-use super::{Binding, Block, Evidence, Filter, Join, Limit, Output, Stage, Taken, rejects_null};
+use super::{Binding, Block, Filter, Join, Limit, Output, Stage, Taken, rejects_null};
 use crate::findings::syntax::verbatim;
 
 const LOST_WINDOW: &str = "a filter on a window function";
@@ -22,7 +22,7 @@ fn items(select: &Select) -> impl Iterator<Item = &Expr> {
 impl Lowerer<'_> {
     /// Starts from the subquery's block, if the SELECT only filters, reshapes or sums up the groups
     /// or the first rows of one subquery.
-    pub(super) fn unwrap(&mut self, draft: &mut Draft, select: &Select, query: &Query) -> bool {
+    pub(super) fn unwrap(&mut self, builder: &mut Builder, select: &Select, query: &Query) -> bool {
         let [item] = &select.from[..] else { return false };
         let TableFactor::Derived { subquery, .. } = &item.relation else { return false };
         let regroups = select.group_by != GroupByExpr::Expressions(Vec::new(), Vec::new())
@@ -40,13 +40,13 @@ impl Lowerer<'_> {
         };
         let Some(inner) = self.try_block(subquery, fits) else { return false };
         let (alias, names) = self.catalog.names_of(&item.relation).pop().unwrap_or_default();
-        draft.scope.bindings.push(Binding::new(&alias, named(inner.outputs.clone(), names)));
-        draft.block = inner;
+        builder.scope.bindings.push(Binding::new(&alias, named(inner.outputs.clone(), names)));
+        builder.block = inner;
         true
     }
 }
 
-impl Draft<'_> {
+impl Builder<'_> {
     /// Adds what a SELECT does to the block that it wraps.
     pub(super) fn wrap(&mut self, select: &Select, filters: Vec<Filter>) -> Taken<()> {
         self.block.summarised = items(select).any(has_aggregate);
@@ -97,17 +97,14 @@ impl Draft<'_> {
 impl Block {
     /// The block's rows so far, if each can be found again.
     fn window(&self) -> Option<Window> {
-        let aliases = self.aliases();
-        let finest =
-            self.finest().filter(|f| self.determines(&f.alias, &aliases, Evidence::Filters));
-        let identity = match finest {
+        let identity = match self.proven_finest() {
             Some(finest) => finest.identity()?,
             None => {
                 let each = self.sources.iter().map(|s| s.identity().filter(|_| !s.is_outer()));
                 each.collect::<Option<Vec<_>>>()?.concat()
             }
         };
-        Some(Window { identity, aliases, rows: self.rows(self.row_filters()) })
+        Some(Window { identity, aliases: self.aliases(), rows: self.rows(self.row_filters()) })
     }
 
     /// A condition from the ON of an inner join.

@@ -95,7 +95,10 @@ fn claims_are_read_in_the_querys_terms_and_checked() {
         for (claim, tag) in [("All of them", "fact"), ("German", "fact"), ("Far more", "guess")] {
             assert_eq!(tag_of(&report, claim), tag, "{claim}: {}", report["ledger"]);
         }
-        assert!(report["ledger"].to_string().contains("mean"), "{}", report["ledger"]);
+        let ledger = report["ledger"].to_string();
+        for as_written in [r#"mean of \"credit\""#, r#"that meet \"c.country = 'DE'\""#] {
+            assert!(ledger.contains(as_written), "{ledger}");
+        }
         assert!(finding_codes(&report).contains(&"claim-contradicted"));
         assert!(!finding_codes(&report).contains(&"injected-filter"));
         assert_eq!(report["action"]["level"], "do-not-execute");
@@ -163,6 +166,7 @@ fn a_dry_run_plans_and_the_planner_alone_earns_no_trust() {
     assert!(plan["steps"].to_string().contains("audit's findings"), "{plan}");
     let report = audit_all(&db, [json!({"sql": FAN_OUT})], &["--method", "planner"]).remove(0);
     assert!(finding_codes(&report).contains(&"unchecked"));
+    assert!(report["action"].to_string().contains("Finish the checks: headcount audit"));
     assert_ne!(report["action"]["level"], "execute-with-monitoring");
 }
 

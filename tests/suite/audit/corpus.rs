@@ -54,11 +54,13 @@ impl Judge<'_> {
             let code = finding["code"].as_str().unwrap().to_owned();
             let is_unwanted = case.silent.contains(&code)
                 || (case.finds.is_empty() && finding["level"] != "note")
-                || (matches!(&*code, "opaque" | "unchecked") && !case.may_be_opaque());
+                || (matches!(&*code, "opaque" | "unchecked") && !case.may_go_unchecked());
             self.expect(!is_unwanted, || format!("{code}: {}", finding["message"]));
         }
         let is_trusted = report["action"]["level"] == "execute-with-monitoring";
         self.expect(case.finds.is_empty() || !is_trusted, || "a wrong query is trusted".into());
+        let repeats = findings.iter().any(|finding| finding["code"] == "fan-out");
+        self.expect(!(repeats && is_trusted), || "repeated rows are trusted".into());
         let matches = report["audited"]["matches"].as_array().map_or(0, Vec::len);
         self.expect(case.matches.is_none_or(|n| n == matches), || format!("{matches} matches"));
     }

@@ -79,6 +79,21 @@ fn a_near_miss_is_counted_through_an_index_and_rare_predicates_never_match_by_a_
     }
 }
 
+/// No index leads from a product to its lines, so only their number can show that it repeats.
+#[test]
+fn a_small_table_that_a_large_one_repeats_is_found_without_an_index() {
+    for engine in Engine::ALL {
+        let db = shop(engine, ORDERS);
+        let line = |amount: &str| {
+            let join = "products p join order_items i on i.product_id = p.id";
+            json!({"sql": format!("select sum({amount}) from {join}")})
+        };
+        let reports = audit_all(&db, ["p.price", "i.quantity"].map(line), &["--max-read", "2MiB"]);
+        assert_eq!(finding_codes(&reports[0]).first(), Some(&"fan-out"), "{}", reports[0]);
+        assert!(!finding_codes(&reports[1]).contains(&"fan-out"), "{}", reports[1]);
+    }
+}
+
 /// An index whose order is not the table's touches a page for each row, and so passes the budget.
 #[test]
 fn small_tables_with_scattered_keys_are_counted_exactly() {

@@ -37,8 +37,8 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn may_be_opaque(&self) -> bool {
-        self.notes.contains_key("opaque")
+    pub fn may_go_unchecked(&self) -> bool {
+        self.notes.contains_key("opaque") || self.notes.contains_key("unchecked")
     }
 
     /// Its line in a batch.
