@@ -1,7 +1,7 @@
 //! What it would take to settle a gate.
 
-use super::gate::{Gate, Remedy};
-use crate::model::{Expectation, Options, Report, Strategy};
+use super::gate::{Gate, Needs, Remedy};
+use crate::model::{Expectation, Options, Outcome, Report, Strategy};
 use crate::survey::{Caveats, Spent};
 use crate::words;
 
@@ -37,8 +37,8 @@ fn conclude(gates: Vec<Gate>, settle: impl Fn(&Remedy) -> String) -> Vec<Expecta
 /// How a check read, and why it stopped.
 #[derive(Debug)]
 pub(super) struct Reading {
-    bytes: u64,
-    max_read: u64,
+    /// The bytes that it had.
+    budget: u64,
     /// About what an exact pass would read.
     exact_bytes: Option<u64>,
     strategy: Strategy,
@@ -48,15 +48,21 @@ pub(super) struct Reading {
 impl Reading {
     pub(super) fn of(report: &Report, caveats: &Caveats, options: &Options) -> Self {
         Self {
-            bytes: report.cost.bytes_read,
-            max_read: options.max_read,
+            budget: options.max_read.max(report.cost.bytes_read),
             exact_bytes: caveats.exact_bytes,
             strategy: options.strategy,
             out_of_time: caveats.spent == Some(Spent::Time),
         }
     }
 
-    pub(super) fn conclude(&self, gates: Vec<Gate>) -> Vec<Expectation> {
+    pub(super) fn conclude(&self, mut gates: Vec<Gate>) -> Vec<Expectation> {
+        if self.strategy == Strategy::Exact && gates.iter().any(Gate::is_lost) {
+            // The pass stopped for that failure. What it would have mended is not another one.
+            let cut_short = gates.iter_mut().filter(|it| matches!(it.needs, Needs::Figures(_)));
+            cut_short.filter(|it| it.outcome == Outcome::Fail).for_each(|gate| {
+                gate.outcome = Outcome::Inconclusive;
+            });
+        }
         conclude(gates, |remedy| self.help(remedy))
     }
 
@@ -82,10 +88,12 @@ impl Reading {
             (_, Strategy::Planner) => {
                 "--method planner reads no rows, and so proves little. Leave it out.".to_owned()
             }
-            _ => match self.budget(remedy) {
+            _ if self.out_of_time => {
+                format!("The time ran out before the bytes did. Raise --timeout, or use {exact}.")
+            }
+            _ => match self.larger_budget(remedy) {
                 Some(budget) => {
-                    let time = if self.out_of_time { " and a longer --timeout" } else { "" };
-                    format!("About --max-read {budget}{time} should settle it. So will {exact}.")
+                    format!("About --max-read {budget} should settle it. So will {exact}.")
                 }
                 None => match self.exact_bytes.map(option_value) {
                     Some(all) => format!(
@@ -98,12 +106,11 @@ impl Reading {
     }
 
     /// The `--max-read` for a sample that would do, unless an exact pass is as cheap.
-    fn budget(&self, remedy: &Remedy) -> Option<String> {
+    fn larger_budget(&self, remedy: &Remedy) -> Option<String> {
         let Remedy::Sample(growth) = remedy else { return None };
-        let spent = if self.out_of_time { self.bytes } else { self.bytes.max(self.max_read) };
-        let bytes = (spent as f64 * growth.max(1.0) * MARGIN) as u64;
+        let bytes = (self.budget as f64 * growth.max(1.0) * MARGIN) as u64;
         let cheaper = self.exact_bytes.is_none_or(|exact| round_size(bytes) < exact);
-        (spent > 0 && cheaper).then(|| option_value(bytes))
+        (self.budget > 0 && cheaper).then(|| option_value(bytes))
     }
 }
 
@@ -118,5 +125,24 @@ fn option_value(bytes: u64) -> String {
     match mebibytes / 1024 {
         0 => format!("{mebibytes}MiB"),
         gibibytes => format!("{gibibytes}GiB"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_advice_is_about_the_limit_that_was_reached() {
+        let help = |out_of_time, remedy| {
+            let (budget, exact_bytes) = (32 * MIB, Some(900 * MIB));
+            Reading { budget, exact_bytes, strategy: Strategy::Auto, out_of_time }.help(&remedy)
+        };
+        assert!(help(false, Remedy::Sample(1.5)).starts_with("About --max-read 256MiB "));
+        assert!(help(false, Remedy::Sample(50.0)).contains("whole table: about --max-read 1GiB"));
+        for remedy in [Remedy::Sample(1.5), Remedy::Exact] {
+            let advice = help(true, remedy);
+            assert!(advice.contains("--timeout") && !advice.contains("--max-read"), "{advice}");
+        }
     }
 }

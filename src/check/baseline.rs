@@ -1,17 +1,16 @@
 //! Rates held against those of an earlier report.
 
-use super::compare::{Movement, Observed, counterparts, in_joint, same_joint};
+use super::change::{Change, Movement};
+use super::compare::{counterparts, in_joint, same_joint};
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
-use super::span::Span;
-use super::{phrase, saved};
-use crate::model::{Bounds, Method, Outcome, Report};
-use crate::{Error, ErrorCode, Result, words};
+use super::observed::Observed;
+use super::{phrase, rounding, saved};
+use crate::model::{Bounds, Outcome, Report};
+use crate::score::round_to;
+use crate::{Error, ErrorCode, Result};
 
 /// Samples that differ by this factor never pass as noise, however wide their intervals are.
 const GROSS_MOVE: f64 = 4.0;
-
-/// A baseline that stopped at the usual precision leaves no room for missed rows to move it so far.
-const PAST_A_POCKET: f64 = 2.5;
 
 /// Earlier reports, and how far a rate may move from them.
 #[derive(Debug, Clone)]
@@ -69,9 +68,9 @@ impl Baseline {
             })
             .collect();
         if in_joint(report).count() > 1 && same_joint(report, before, &counterparts) {
-            let joint = |report: &Report| Some(Observed::share(report.joint?, report.pool));
+            let [before, now] = [before, report].map(Observed::joint_rate);
             let asked = self.ask("constraints".to_owned(), "the joint");
-            gates.push(self.hold(asked, joint(before), joint(report), Rows::Joint));
+            gates.push(self.hold(asked, before, now, Rows::Joint));
         }
         Ok(gates)
     }
@@ -94,7 +93,7 @@ impl Baseline {
     }
 
     fn ask(&self, key: String, name: &str) -> Asked {
-        let tolerance = phrase::decimal(self.tolerance);
+        let tolerance = phrase::number(round_to(self.tolerance, 12));
         Asked::new(key, format!("the rate of {name} is within {tolerance}× of the baseline"))
     }
 
@@ -115,22 +114,20 @@ impl Baseline {
         };
         let both_seen = now.span.low > 0.0 && before.span.low > 0.0;
         let allowed = Bounds { min: Some(self.tolerance.recip()), max: Some(self.tolerance) };
-        let (mut has_moved, mut ratio) = change(before, now);
-        let is_certain = ratio.against(allowed) != Outcome::Inconclusive;
-        if !is_certain && let Some([before, now]) = as_seen(before, now) {
-            (has_moved, ratio) = change(before, now);
-        }
-        let [was, is] = [before, now].map(|rate| phrase::span(rate.span, words::percent));
+        let change @ Change { movement, ratio } = Change::between(before, now);
+        let is_certain =
+            Change::by_whole_intervals(before, now).ratio.against(allowed) != Outcome::Inconclusive;
+        let [was, is] = rounding::side_by_side([before.span, now.span]);
+        let [was, is] = [(was, before), (is, now)].map(|(shown, rate)| phrase::rate(shown, rate));
         let found = format!("{is}, against {was} before");
         let open = Needs::Figures(vec![rows, Rows::Pool]);
-        let factor = ratio.value.max(ratio.value.recip());
-        let looks_too_far =
-            factor > self.tolerance && (has_moved || both_seen && factor >= GROSS_MOVE);
+        let looks_too_far = ratio.factor() > self.tolerance
+            && (movement == Movement::Moved || both_seen && ratio.factor() >= GROSS_MOVE);
 
         match ratio.against(allowed) {
             Outcome::Pass if is_certain => asked.answer(Outcome::Pass, found),
             Outcome::Fail => asked
-                .answer(Outcome::Fail, format!("{found}: {}", phrase::change(ratio.value)))
+                .answer(Outcome::Fail, format!("{found}: {}", phrase::change(change)))
                 // A small sample may have missed a pocket that the baseline's saw.
                 .needing(if is_certain { Needs::Nothing } else { open }),
             _ if before.is_blind => asked
@@ -151,28 +148,4 @@ impl Baseline {
             }
         }
     }
-}
-
-/// Whether a rate moved, and how far. The first takes the stricter test, as a check makes many.
-fn change(before: Observed, now: Observed) -> (bool, Span) {
-    let has_moved = Movement::between(before, now) == Movement::Moved;
-    let is_sampled = |rate: Observed| rate.span.low > 0.0 && !rate.is_blind;
-    match has_moved && is_sampled(before) && is_sampled(now) {
-        true => (has_moved, now.span.over_sample(before.span)),
-        false => (has_moved, now.span.over(before.span)),
-    }
-}
-
-/// Two samples that are far apart, with only the noise that they showed. An upper end also allows
-/// for a page full of matches that was missed, but a page that both missed can't make them differ.
-fn as_seen(before: Observed, now: Observed) -> Option<[Observed; 2]> {
-    let has_hits = |rate: Observed| {
-        rate.span.low > 0.0 && rate.rows.is_some_and(|rows| rows.method() == Method::Sample)
-    };
-    let ratio = now.span.value / before.span.value;
-    let is_far = ratio.max(ratio.recip()) >= PAST_A_POCKET;
-    let narrowed =
-        |rate: Observed, other: Observed| Observed { span: rate.span.mirrored(other.span), ..rate };
-    (has_hits(before) && has_hits(now) && is_far)
-        .then(|| [narrowed(before, now), narrowed(now, before)])
 }

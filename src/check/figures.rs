@@ -1,9 +1,9 @@
 //! The gates on numbers: counts, rates, lifts, the score, and their labels.
 
-use super::compare::Observed;
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
-use super::phrase;
+use super::observed::Observed;
 use super::span::Span;
+use super::{phrase, rounding};
 use crate::model::{
     Bounds, ConstraintExpect, ConstraintReport, ConstraintType, Expect, Figure, LiftExpect,
     Outcome, RateSource, Report,
@@ -34,7 +34,7 @@ pub(super) fn of_constraint(
         let asked = Asked::new(key("rate"), format!("the rate of {name} is {limits}"));
         match Observed::rate(constraint, report.pool) {
             Some(rate) => {
-                let found = rate_in_words(rate, report.pool);
+                let found = rate_in_words(rate, bounds, report.pool);
                 let gate = asked.hold(rate.span, bounds, found, vec![rows, Rows::Pool]);
                 let asks_for_all = bounds.min == Some(1.0) && constraint.judged.is_none();
                 match gate.outcome {
@@ -94,18 +94,19 @@ fn unless_incomplete(gate: Gate, bounds: Bounds, report: &Report) -> Gate {
 }
 
 fn count(asked: Asked, figure: Figure, bounds: Bounds, rows: Rows) -> Gate {
-    asked.hold(Span::count(figure), bounds, phrase::rows(figure), vec![rows])
+    asked.hold(Span::count(figure), bounds, phrase::rows_against(figure, bounds), vec![rows])
 }
 
-/// An exact rate comes with its counts, as rounding may make it look equal to the bound it missed.
-fn rate_in_words(rate: Observed, pool: Figure) -> String {
-    let share = phrase::span(rate.span, words::percent);
+/// An exact rate comes with its counts.
+fn rate_in_words(rate: Observed, bounds: Bounds, pool: Figure) -> String {
+    let shown = rounding::against(rate.span, bounds, words::ROUGH_DIGITS);
+    let share = phrase::rate(shown, rate);
     match rate.rows {
         Some(rows) if rate.span.is_point() => {
             format!("{share} ({} of {})", words::count(rows), words::rows(pool))
         }
         Some(rows) if rate.is_blind && rate.span.low > 0.0 => {
-            format!("at least {}, from {}", words::percent(rate.span.low), phrase::rows(rows))
+            format!("at least {}, from {}", phrase::percentage(shown.low), phrase::rows(rows))
         }
         _ => share,
     }
@@ -136,7 +137,7 @@ fn lift(at: usize, expect: &LiftExpect, report: &Report) -> Gate {
 
     if let Some((lift, range)) = pair.lift.zip(pair.lift_range) {
         let lift = Span::around(lift, range);
-        return asked.hold(lift, bounds, phrase::span(lift, phrase::decimal), rows);
+        return asked.hold(lift, bounds, phrase::decimal(lift, bounds, false), rows);
     }
     if first.count() == 0 || second.count() == 0 {
         return asked.answer(Outcome::Fail, "no lift, as one of the two matches nothing");
@@ -144,11 +145,15 @@ fn lift(at: usize, expect: &LiftExpect, report: &Report) -> Gate {
     // A pair that a sample never saw has no lift, but it does have a ceiling.
     let [pool, both, first, second] = [report.pool, both, first, second].map(Span::count);
     let ceiling = pool.high * both.high / (first.low * second.low);
-    let (found, ceiling) = match ceiling.is_finite() {
-        true => (format!("at most {}", phrase::decimal(ceiling)), ceiling),
-        false => ("too few rows were seen to give a lift".to_owned(), f64::INFINITY),
+    let lift = Span::around(0.0, [0.0, if ceiling.is_nan() { f64::INFINITY } else { ceiling }]);
+    let found = match lift.against(bounds) {
+        Outcome::Inconclusive => "too few rows were seen to give a lift".to_owned(),
+        _ => {
+            let shown = rounding::against(lift, bounds, words::ROUGH_DIGITS);
+            format!("at most {}", phrase::number(shown.high))
+        }
     };
-    asked.hold(Span::around(0.0, [0.0, ceiling]), bounds, found, rows)
+    asked.hold(lift, bounds, found, rows)
 }
 
 fn fidelity(bounds: Bounds, report: &Report) -> Gate {
@@ -156,8 +161,8 @@ fn fidelity(bounds: Bounds, report: &Report) -> Gate {
     let asked = Asked::new("expect.fidelity", expected);
     let rows = vec![Rows::Joint, Rows::Pool];
     match (Observed::fidelity(report), report.joint.and(report.delivered)) {
-        (Some(Observed { span: score, .. }), _) => {
-            asked.hold(score, bounds, phrase::span(score, phrase::decimal), rows)
+        (Some(Observed { span: score, is_blind, .. }), _) => {
+            asked.hold(score, bounds, phrase::decimal(score, bounds, is_blind), rows)
         }
         (None, None) => asked.uncounted(),
         (None, Some(_)) if report.pool.is_measured() => {

@@ -1,8 +1,10 @@
 //! The gates on findings: those that a request forbids, and those that show a wrong database.
 
+use super::compare::in_joint;
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
 use super::phrase;
-use crate::model::{Expect, Figure, Finding, FindingCode, Outcome, Report};
+use crate::findings::is_seen;
+use crate::model::{Expect, Figure, Finding, FindingCode, Method, Outcome, Report};
 
 /// A gate for each finding that must not appear.
 pub(super) fn forbidden(expect: &Expect, report: &Report) -> Vec<Gate> {
@@ -36,8 +38,19 @@ fn not_raised(asked: Asked, code: FindingCode, report: &Report) -> Gate {
             "no row that was read meets every constraint",
             report.joint.filter(|joint| unseen(*joint)).map(|_| Rows::Joint).into_iter().collect(),
         ),
+        FindingCode::AlwaysTrue => (
+            "a constraint removed no row that was read",
+            counted()
+                .filter(|(.., figure)| may_be_all(*figure, report.pool))
+                .flat_map(|(rows, ..)| [rows, Rows::Pool])
+                .collect(),
+        ),
+        FindingCode::Redundant => (
+            "a constraint removed no row that was read and that the others leave",
+            Vec::from_iter(may_have_an_idle_constraint(report).then_some(Rows::Joint)),
+        ),
         _ if takes_rows(code) => (
-            "no row was read",
+            "too few rows were read to tell",
             counted()
                 .filter(|(_, it, figure)| it.null_rows.is_none() && !figure.is_measured())
                 .map(|(rows, ..)| rows)
@@ -51,10 +64,25 @@ fn not_raised(asked: Asked, code: FindingCode, report: &Report) -> Gate {
     asked.answer(Outcome::Inconclusive, doubt).needing(Needs::Figures(rows)).with(Remedy::Exact)
 }
 
+/// Whether `part` may be all of `whole`, though the counts are too rough for a finding to say so.
+fn may_be_all(part: Figure, whole: Figure) -> bool {
+    let rest = whole.minus(part);
+    // One sample gives two sets the same count unless it saw a row that is in only one.
+    let is_sampled = [part, whole].iter().all(|figure| figure.method() == Method::Sample);
+    let differs = is_seen(rest) || is_sampled && part.count() < whole.count();
+    !(rest.is_measured() || differs)
+}
+
+fn may_have_an_idle_constraint(report: &Report) -> bool {
+    let Some(joint) = report.joint.filter(|joint| joint.count() > 0) else { return false };
+    let mut without = in_joint(report).filter_map(|at| report.constraints.get(at)?.without);
+    in_joint(report).count() > 1 && without.any(|others| may_be_all(joint, others))
+}
+
 /// Whether it takes rows to raise this finding, and not only the request and the catalog.
 fn takes_rows(code: FindingCode) -> bool {
     use FindingCode::*;
-    [AlwaysTrue, Redundant, Overlap, Drift, NullLoss, PredicateFailed, ClaimContradicted]
+    [NoHits, Overlap, Drift, NullLoss, LastDay, DateFormat, PredicateFailed, ClaimContradicted]
         .contains(&code)
 }
 

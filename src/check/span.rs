@@ -1,12 +1,14 @@
 //! An interval of real numbers, and how it lies against bounds.
 
+use serde::Serialize;
+
 use crate::model::{Bounds, Figure, Outcome};
 
-/// A best value and the interval around it. `high` may be infinite.
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// A best value and the interval around it. `high` may be infinite, which is null in JSON.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub(crate) struct Span {
-    pub(crate) low: f64,
     pub(crate) value: f64,
+    pub(crate) low: f64,
     pub(crate) high: f64,
 }
 
@@ -31,6 +33,15 @@ impl Span {
 
     pub(crate) fn is_point(self) -> bool {
         self.low == self.high
+    }
+
+    pub(super) fn is_apart_from(self, other: Self) -> bool {
+        self.high < other.low || other.high < self.low
+    }
+
+    /// How far a ratio's best value is from 1, up or down.
+    pub(super) fn factor(self) -> f64 {
+        self.value.max(self.value.recip())
     }
 
     /// How many times `before` this is. Zero is once zero.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use headcount::{Database, Error, ErrorCode, Format, Options, Result, create_demo};
 
@@ -15,6 +16,9 @@ Examples:
 
 /// A request of the user's own to start from. It shows a finding that the demo's request doesn't.
 const NEXT: &str = "--from orders --where \"coupon <> 'VIP50'\" --where 'total > 100'";
+
+/// Time enough for the same figures on any machine. The file is ours, so nothing needs sparing.
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Build a sample SQLite database and measure a request on it
 #[derive(clap::Args)]
@@ -30,6 +34,7 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let mut options = Options::default();
+    options.timeout = Some(TIMEOUT);
     options.ledger = args.output.format() == Format::Html;
     options.observer = progress::start();
     options.cancel = interrupt::switch();

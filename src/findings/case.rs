@@ -9,9 +9,6 @@ use crate::sql::{Dialect, Predicate, quote_name};
 use crate::survey::Answers;
 use crate::{Column, Figure, Options, Report, words};
 
-/// Enough to tell constraints apart, and short enough for two in a sentence.
-const NAME_COLUMNS: usize = 70;
-
 /// A constraint that has a `where`.
 pub(crate) struct Test<'a> {
     /// Its position in the report.
@@ -65,7 +62,7 @@ impl Case<'_> {
     /// A constraint as a sentence names it.
     pub(super) fn name(&self, constraint: usize) -> String {
         let description = self.report.constraints.get(constraint).map(|one| &one.description);
-        quoted(description.map_or("", String::as_str))
+        words::quoted(description.map_or("", String::as_str))
     }
 
     /// How SQL names the one column that a test reads, or else a word to stand for it.
@@ -97,11 +94,6 @@ impl Case<'_> {
     pub(super) fn seen(&self, test: &Test, purpose: &Purpose) -> Option<Figure> {
         self.twins_of(test).filter(|twin| twin.purpose == *purpose).find_map(Twin::seen)
     }
-}
-
-/// A user's text within a sentence.
-pub(crate) fn quoted(text: &str) -> String {
-    format!("\"{}\"", words::shorten(&words::plain(text), NAME_COLUMNS))
 }
 
 /// Whether there are exactly no such rows.

@@ -2,7 +2,7 @@
 
 use sqlparser::ast::{BinaryOperator, DataType, Expr, Value};
 
-use super::case::{is_seen, quoted};
+use super::case::is_seen;
 use super::dates::Written;
 use super::syntax::{Comparison, Order, comparisons, find_in, leaves, print, string, unnegated};
 use super::twin::Purpose;
@@ -80,7 +80,7 @@ fn other_form(case: &Case, test: &Test) -> Option<Finding> {
         let message = format!(
             "SQLite compares dates as text, and in {} {} is not in the form of '{literal}'.",
             words::rows(rows),
-            quoted(subject),
+            words::quoted(subject),
         );
         let help = "Write the date exactly as the column stores it, or bring both sides to one \
                     form with date(...) or datetime(...). A Unix time needs unixepoch('...').";

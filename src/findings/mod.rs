@@ -25,10 +25,11 @@ mod unsatisfiable;
 
 use std::cmp::Reverse;
 
-pub(crate) use case::{Case, Setting, Test, is_none, is_seen, quoted};
+pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
 pub(crate) use twin::{Twin, twins};
 
-use crate::Finding;
+pub(crate) use crate::words::quoted;
+use crate::{Finding, FindingCode, Level};
 
 /// Every finding of a measured request, the gravest first.
 pub(crate) fn find(case: &Case) -> Vec<Finding> {
@@ -62,4 +63,12 @@ pub(crate) fn find(case: &Case) -> Vec<Finding> {
 /// Puts the gravest first, and otherwise keeps the order.
 pub(crate) fn sort(findings: &mut [Finding]) {
     findings.sort_by_key(|finding| Reverse(finding.level));
+}
+
+impl Finding {
+    /// Whether it points to a wrong filter, which may match too little and so earn too many bits.
+    pub(crate) fn may_raise_the_score(&self) -> bool {
+        self.level == Level::Error
+            || matches!(self.code, FindingCode::ZeroMatch | FindingCode::Unsatisfiable)
+    }
 }

@@ -1,7 +1,6 @@
 //! `truncated`: a limit that cuts the result.
 
 use super::Case;
-use super::case::quoted;
 use crate::set::Set;
 use crate::{ConstraintType, Finding, FindingCode, Level, words};
 
@@ -25,7 +24,7 @@ pub(super) fn find(case: &Case) -> Option<Finding> {
         Some(order) => Finding::new(
             FindingCode::Truncated,
             Level::Note,
-            format!("{cut}, going by {}.", quoted(order)),
+            format!("{cut}, going by {}.", words::quoted(order)),
             "Say so in the answer: what holds of these rows need not hold of the rest.",
         ),
         None => Finding::new(

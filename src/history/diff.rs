@@ -2,17 +2,19 @@
 
 use serde::Serialize;
 
-use crate::check::{Movement, Observed, counterparts, phrase, same_joint};
+use crate::check::{
+    Change, Movement, Observed, Span, counterparts, phrase, same_joint, side_by_side,
+};
 use crate::model::{Figure, Finding, Report, Source};
 use crate::render::{self, Cell, Column, Format, Notice, Page, Style, Table, Tone};
 use crate::words;
 
-/// A comparison of two reports. A number has moved when its two intervals don't overlap.
+/// A comparison of two reports. It tells a move from noise as a [`Baseline`](crate::Baseline) does.
 #[derive(Debug, Clone, Serialize)]
 pub struct Diff {
     before: Source,
     after: Source,
-    changes: Vec<Change>,
+    changes: Vec<Compared>,
     /// The descriptions of the constraints that only one of the two has.
     constraints_added: Vec<String>,
     constraints_removed: Vec<String>,
@@ -21,7 +23,7 @@ pub struct Diff {
 }
 
 #[derive(Debug, Clone, Serialize)]
-struct Change {
+struct Compared {
     figure: Quantity,
     description: String,
     verdict: Movement,
@@ -29,6 +31,8 @@ struct Change {
     ratio: f64,
     before: Side,
     after: Side,
+    #[serde(skip)]
+    in_words: String,
 }
 
 /// What is compared: the pool by its size, and constraints and the joint by their rates.
@@ -43,10 +47,8 @@ enum Quantity {
 
 #[derive(Debug, Clone, Copy, Serialize)]
 struct Side {
-    value: f64,
-    low: f64,
-    /// Null in JSON when nothing bounds it.
-    high: f64,
+    #[serde(flatten)]
+    span: Span,
     rows: Option<Figure>,
 }
 
@@ -56,7 +58,7 @@ impl Diff {
         let matched = counterparts(after, before);
         let mut changes = Vec::new();
         let mut compare = |figure, description: &str, a: Option<Observed>, b: Option<Observed>| {
-            changes.extend(a.zip(b).map(|(a, b)| Change::new(figure, description, a, b)));
+            changes.extend(a.zip(b).map(|(a, b)| Compared::new(figure, description, a, b)));
         };
 
         let pool = |report: &Report| Some(Observed::count(report.pool));
@@ -67,7 +69,7 @@ impl Diff {
             let is = Observed::rate(constraint, after.pool);
             compare(Quantity::Constraint, &constraint.description, was, is);
         }
-        let joint = |report: &Report| Some(Observed::share(report.joint?, report.pool));
+        let joint = Observed::joint_rate;
         let same = same_joint(after, before, &matched);
         let name = if same { "Joint" } else { "Joint, of other constraints" };
         compare(Quantity::Joint, name, joint(before), joint(after));
@@ -93,16 +95,16 @@ impl Diff {
         match format {
             Format::Json => render::json(self),
             Format::Brief => self.brief(),
-            _ => self.page().render(format, style),
+            _ => self.page(format).render(format, style),
         }
     }
 
-    fn with_verdict(&self, verdict: Movement) -> impl Iterator<Item = &Change> {
+    fn with_verdict(&self, verdict: Movement) -> impl Iterator<Item = &Compared> {
         self.changes.iter().filter(move |change| change.verdict == verdict)
     }
 
-    fn page(&self) -> Page {
-        let mut page = Page::default();
+    fn page(&self, format: Format) -> Page {
+        let mut page = Page::titled_as_html("What moved", format);
         page.notices([("before", &self.before), ("after", &self.after)].map(|(side, source)| {
             let relation = words::shorten(&source.relation, LONGEST_NAME);
             let text = format!("{relation} in {}, {}", source.database, source.time);
@@ -117,9 +119,13 @@ impl Diff {
             (Movement::Same, "Unchanged"),
             (Movement::Unknown, "Unknown, as a run took no sample"),
         ] {
+            if self.with_verdict(verdict).next().is_none() {
+                continue;
+            }
+            page.heading(heading);
             let numbers = ["Before", "After"].into_iter();
             let numbers = numbers.chain((verdict == Movement::Moved).then_some("Change"));
-            let columns = [Column::text(heading)].into_iter().chain(numbers.map(Column::number));
+            let columns = [Column::text("Figure")].into_iter().chain(numbers.map(Column::number));
             let mut table = Table::new(columns);
             self.with_verdict(verdict).for_each(|change| table.row(change.cells()));
             page.table(table);
@@ -140,7 +146,8 @@ impl Diff {
     }
 
     fn brief(&self) -> String {
-        let mut lines: Vec<String> = self.with_verdict(Movement::Moved).map(Change::line).collect();
+        let mut lines: Vec<String> =
+            self.with_verdict(Movement::Moved).map(Compared::line).collect();
         if lines.is_empty() {
             lines.push(NOTHING_MOVED.to_owned());
         }
@@ -159,50 +166,51 @@ const NOTHING_MOVED: &str = "No figure is known to have changed.";
 /// Enough of a description or a SELECT to know it by.
 const LONGEST_NAME: usize = 80;
 
-impl Change {
+impl Compared {
     fn new(figure: Quantity, description: &str, before: Observed, after: Observed) -> Self {
-        let side = |Observed { span, rows, .. }: Observed| Side {
-            value: span.value,
-            low: span.low,
-            high: span.high,
-            rows,
-        };
+        let side = |Observed { span, rows, .. }: Observed| Side { span, rows };
+        let change = Change::between(before, after);
         Self {
             figure,
             description: description.to_owned(),
-            verdict: Movement::between(before, after),
-            ratio: after.span.over(before.span).value,
+            verdict: change.movement,
+            ratio: change.ratio.value,
             before: side(before),
             after: side(after),
+            in_words: phrase::change(change),
         }
+    }
+
+    /// Before and after, rounded for a reader.
+    fn shown(&self) -> [Side; 2] {
+        let [before, after] = side_by_side([self.before.span, self.after.span]);
+        [Side { span: before, ..self.before }, Side { span: after, ..self.after }]
     }
 
     fn cells(&self) -> [Cell; 4] {
-        let cell = |side: Side| match (self.figure, side.rows) {
-            (Quantity::Pool, Some(rows)) => Cell::figure(rows),
-            (_, rows) if side.low == side.high => {
-                Cell::from(self.number(side)).note(rows.map(words::rows).unwrap_or_default())
+        let [before, after] = self.shown().map(|Side { span, rows }| {
+            let [value, low, high] = [span.value, span.low, span.high].map(phrase::percentage);
+            match (self.figure, rows) {
+                (Quantity::Pool, Some(rows)) => Cell::figure(rows),
+                _ if span.is_point() => {
+                    Cell::from(value).note(rows.map(words::rows).unwrap_or_default())
+                }
+                _ => Cell::new(Tone::Approximated, format!("~{value}"))
+                    .note(format!("{low} to {high}")),
             }
-            _ => Cell::new(Tone::Approximated, format!("~{}", words::percent(side.value)))
-                .note(format!("{} to {}", words::percent(side.low), words::percent(side.high))),
-        };
-        let change = Cell::new(self.verdict, phrase::movement(self.verdict, self.ratio));
-        [self.description.as_str().into(), cell(self.before), cell(self.after), change]
-    }
-
-    fn number(&self, side: Side) -> String {
-        match (self.figure, side.rows) {
-            (Quantity::Pool, Some(rows)) => words::rows(rows),
-            _ if side.low == side.high => words::percent(side.value),
-            _ => format!("about {}", words::percent(side.value)),
-        }
+        });
+        [self.description.as_str().into(), before, after, Cell::new(self.verdict, &self.in_words)]
     }
 
     fn line(&self) -> String {
+        let [before, after] = self.shown().map(|Side { span, rows }| match (self.figure, rows) {
+            (Quantity::Pool, Some(rows)) => words::rows(rows),
+            _ if span.is_point() => phrase::percentage(span.value),
+            _ if span.low == 0.0 => format!("at most {}", phrase::percentage(span.high)),
+            _ => format!("about {}", phrase::percentage(span.value)),
+        });
         let name = words::shorten(&self.description, LONGEST_NAME);
-        let (before, after) = (self.number(self.before), self.number(self.after));
-        let change = phrase::movement(self.verdict, self.ratio);
-        format!("{name} moved from {before} to {after} ({change}).")
+        format!("{name} moved from {before} to {after} ({}).", self.in_words)
     }
 }
 

@@ -81,11 +81,11 @@ impl Runs {
             Format::Brief if !self.runs.is_empty() => {
                 self.runs.iter().map(|run| words::plain(&run.sentence()) + "\n").collect()
             }
-            _ => self.page().render(format, style),
+            _ => self.page(format).render(format, style),
         }
     }
 
-    fn page(&self) -> Page {
+    fn page(&self, format: Format) -> Page {
         let mut table = Table::new([
             Column::number("Run"),
             Column::label("Time (UTC)"),
@@ -104,7 +104,7 @@ impl Runs {
                 run.outcome.map(|it| Cell::new(it, it.as_str())).unwrap_or_default(),
             ]);
         }
-        let mut page = Page::default();
+        let mut page = Page::titled_as_html("Recorded runs", format);
         page.table(table);
         if self.runs.is_empty() {
             page.text(Tone::Plain, "No runs match. A run is kept only when it is given --record.");
@@ -113,7 +113,7 @@ impl Runs {
     }
 }
 
-/// The columns of a title or a summary that a listing shows, which wrap to two lines at most.
+/// The columns of a title or a summary that a listing shows.
 const SHOWN: usize = 48;
 
 impl RecordedRun {
@@ -126,8 +126,12 @@ impl RecordedRun {
         self.time.chars().take("YYYY-MM-DD HH:MM".len()).collect::<String>().replace('T', " ")
     }
 
+    pub(super) fn joint_in_words(&self) -> String {
+        self.joint.map_or("no joint count".to_owned(), phrase::rows)
+    }
+
     fn sentence(&self) -> String {
-        let joint = self.joint.map_or("no joint count".to_owned(), phrase::rows);
+        let joint = self.joint_in_words();
         let outcome = self.outcome.map(|it| format!(", {}", it.as_str())).unwrap_or_default();
         format!("Run {}, {} UTC, {}: {joint}{outcome}.", self.id, self.minute(), self.title())
     }

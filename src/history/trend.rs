@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{RecordedRun, Runs};
-use crate::check::{Movement, Observed, phrase};
+use crate::check::{Change, Movement, Observed, phrase};
 use crate::render::{self, Cell, Column, Format, Page, Style, Table};
 use crate::words;
 
@@ -20,6 +20,8 @@ struct Step {
     /// The joint count over the one before.
     ratio: Option<f64>,
     verdict: Option<Movement>,
+    #[serde(skip)]
+    in_words: String,
 }
 
 impl Trend {
@@ -29,10 +31,14 @@ impl Trend {
         let mut last: Option<Observed> = None;
         let step = |run: RecordedRun| {
             let now = run.joint.map(Observed::count);
-            let both = last.zip(now);
+            let change = last.zip(now).map(|(before, now)| Change::between(before, now));
             last = now.or(last);
-            let ratio = both.map(|(before, now)| now.span.over(before.span).value);
-            Step { run, ratio, verdict: both.map(|(before, now)| Movement::between(before, now)) }
+            Step {
+                run,
+                ratio: change.map(|change| change.ratio.value),
+                verdict: change.map(|change| change.movement),
+                in_words: change.map_or("nothing to compare with".to_owned(), phrase::change),
+            }
         };
         Self { steps: runs.runs.into_iter().rev().map(step).collect() }
     }
@@ -63,7 +69,7 @@ impl Trend {
                 run.minute().into(),
                 Cell::figure(run.pool),
                 run.joint.map_or(words::UNKNOWN.into(), Cell::figure),
-                verdict.map(|verdict| Cell::new(verdict, step.change())).unwrap_or_default(),
+                verdict.map(|verdict| Cell::new(verdict, &step.in_words)).unwrap_or_default(),
             ]);
         }
         // A file's name says enough, where its whole path would fill the line.
@@ -76,15 +82,8 @@ impl Trend {
 }
 
 impl Step {
-    fn change(&self) -> String {
-        match self.verdict.zip(self.ratio) {
-            Some((verdict, ratio)) => phrase::movement(verdict, ratio),
-            None => "nothing to compare with".to_owned(),
-        }
-    }
-
     fn line(&self) -> String {
-        let joint = self.run.joint.map_or("no joint count".to_owned(), phrase::rows);
-        format!("Run {}, {} UTC: {joint}, {}.\n", self.run.id, self.run.minute(), self.change())
+        let joint = self.run.joint_in_words();
+        format!("Run {}, {} UTC: {joint}, {}.\n", self.run.id, self.run.minute(), self.in_words)
     }
 }

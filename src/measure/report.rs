@@ -23,7 +23,7 @@ pub(crate) fn require_rates(request: &Request) -> Result<()> {
         };
         return Err(Error::new(
             ErrorCode::BadRequest,
-            format!("\"{name}\" has no rate."),
+            format!("{} has no rate.", words::quoted(&name)),
             format!(
                 "Give it {key}: a number from 0 to 1, or near-unique, very-selective, moderate or \
                  broad."

@@ -3,7 +3,6 @@
 use super::Format;
 use super::bits::Term;
 use super::page::{Notice, Tone};
-use super::summary::quote;
 use crate::model::ConstraintType;
 use crate::words;
 
@@ -42,8 +41,7 @@ fn percent(score: f64, format: Format) -> String {
 
 fn band(score: f64, terms: &[Term]) -> String {
     let of_kind = |kind| terms.iter().filter(move |term| term.kind == kind);
-    let named =
-        |kind| words::list(&of_kind(kind).map(|t| quote(t.description)).collect::<Vec<_>>());
+    let named = |kind| words::list(&of_kind(kind).map(Term::in_a_sentence).collect::<Vec<_>>());
     if terms.iter().all(|term| term.kind == ConstraintType::Injected) {
         "There is no verified or inferred constraint to score.".to_owned()
     } else if score >= CHECKABLE {
@@ -57,7 +55,7 @@ fn band(score: f64, terms: &[Term]) -> String {
         // Reversed, so that the first of equals wins.
         let inferred = of_kind(ConstraintType::Inferred).rev();
         let heaviest = inferred.max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let heaviest = heaviest.map_or("it".to_owned(), |term| quote(term.description));
+        let heaviest = heaviest.map_or("it".to_owned(), Term::in_a_sentence);
         format!("This is mostly judgment; an objective proxy for {heaviest} would help most.")
     }
 }

@@ -2,6 +2,7 @@
 
 use super::page::{Page, Tone};
 use super::table::{Bar, Cell, Column, Table};
+use super::{charts, name};
 use crate::model::{ConstraintReport, ConstraintType, Fidelity, RateBasis, ScoredConstraint};
 use crate::words;
 
@@ -10,31 +11,56 @@ pub(super) struct Term<'a> {
     pub(super) description: &'a str,
     pub(super) kind: ConstraintType,
     pub(super) bits: Option<f64>,
+    /// It stands for all the constraints of its kind in a merged report, whose label it bears.
+    pub(super) is_part: bool,
 }
 
 impl<'a> Term<'a> {
+    fn new(description: &'a str, kind: ConstraintType, bits: Option<f64>) -> Self {
+        Self { description, kind, bits, is_part: false }
+    }
+
     pub(super) fn all<T>(constraints: &'a [T]) -> Vec<Self>
     where
         &'a T: Into<Self>,
     {
         constraints.iter().map(Into::into).collect()
     }
+
+    pub(super) fn in_a_sentence(&self) -> String {
+        let quoted = words::quoted(self.description);
+        if self.is_part { format!("the {} part of {quoted}", name(self.kind)) } else { quoted }
+    }
 }
 
 impl<'a> From<&'a ConstraintReport> for Term<'a> {
     fn from(constraint: &'a ConstraintReport) -> Self {
-        Self { description: &constraint.description, kind: constraint.kind, bits: constraint.bits }
+        Self::new(&constraint.description, constraint.kind, constraint.bits)
     }
 }
 
 impl<'a> From<&'a ScoredConstraint> for Term<'a> {
     fn from(constraint: &'a ScoredConstraint) -> Self {
-        Self { description: &constraint.description, kind: constraint.kind, bits: constraint.bits }
+        Self::new(&constraint.description, constraint.kind, constraint.bits)
     }
 }
 
+/// The section on a score's bits, if it has any.
+pub(super) fn add(page: &mut Page, terms: &[Term], score: &Fidelity, residual: Option<f64>) {
+    if score.total_bits.is_none_or(|bits| bits <= 0.0) {
+        return;
+    }
+    page.heading("Bits");
+    page.chart(charts::split(score));
+    page.table(table(terms, score, residual));
+    page.text(
+        Tone::Faint,
+        "Each bit halves the pool. Fidelity is the share of bits that are verified.",
+    );
+}
+
 /// A row and a bar for each scored constraint, with the sum of each kind under its rows.
-pub(super) fn add_table(page: &mut Page, terms: &[Term], score: &Fidelity, residual: Option<f64>) {
+fn table(terms: &[Term], score: &Fidelity, residual: Option<f64>) -> Table {
     /// The counts above have the whole description.
     const LONGEST_NAME: usize = 60;
     let scored = terms.iter().filter(|term| term.kind != ConstraintType::Injected);
@@ -72,11 +98,7 @@ pub(super) fn add_table(page: &mut Page, terms: &[Term], score: &Fidelity, resid
         }
         table.row([Cell::default(), name, Cell::new(Tone::Strong, bits(sum))]);
     }
-    page.table(table);
-    page.text(
-        Tone::Faint,
-        "Each bit halves the pool. Fidelity is the share of bits that are verified.",
-    );
+    table
 }
 
 fn adjustment(score: &Fidelity, residual: Option<f64>) -> [Cell; 3] {

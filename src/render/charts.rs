@@ -70,7 +70,9 @@ pub(super) fn headline(report: &Report) -> Chart {
         [("Pool", Some(report.pool)), ("Matching", report.joint), ("Delivered", delivered(report))];
     let counts = counts.into_iter().filter_map(|(name, rows)| Some((name, Cell::figure(rows?))));
     let range = score_range(report.fidelity_range, Format::Html).unwrap_or_default();
-    Chart::Headline { tiles: counts.chain([("Fidelity", score.note(range))]).collect() }
+    let verdict = report.outcome().map(|it| ("Expectations", Cell::new(it, it.as_str())));
+    let tiles = verdict.into_iter().chain(counts).chain([("Fidelity", score.note(range))]);
+    Chart::Headline { tiles: tiles.collect() }
 }
 
 /// The pool, and what is left of it as the verified constraints are added one by one.

@@ -7,15 +7,17 @@ use crate::words::{plain, plain_lines, shorten};
 pub(super) fn write(page: &Page) -> String {
     let title = (!page.title.is_empty()).then(|| format!("## {}\n", text(&page.title)));
     let subtitle = (!page.subtitle.is_empty()).then(|| text(&page.subtitle) + "\n");
-    let blocks = page.blocks.iter().map(|block| match block {
-        Block::Part(heading) => format!("## {}\n", text(heading)),
-        Block::Heading(heading) => format!("### {}\n", text(heading)),
-        Block::Text(paragraph) => toned(paragraph.tone, &paragraph.text) + "\n",
-        Block::Notices(notices) => notices.iter().map(notice).collect(),
-        Block::Bullets(bullets) => bullets.iter().map(bullet).collect(),
-        Block::Table(cells) => table(cells),
-        Block::Sql(sql) => fenced("sql", sql),
-        Block::Chart(_) => String::new(),
+    let blocks = page.blocks.iter().filter_map(|block| {
+        Some(match block {
+            Block::Part(heading) => format!("## {}\n", text(heading)),
+            Block::Heading(heading) => format!("### {}\n", text(heading)),
+            Block::Text(paragraph) => toned(paragraph.tone, &paragraph.text) + "\n",
+            Block::Notices(notices) => notices.iter().map(notice).collect(),
+            Block::Bullets(bullets) => bullets.iter().map(bullet).collect(),
+            Block::Table(cells) => table(cells),
+            Block::Sql(sql) => fenced("sql", sql),
+            Block::Chart(_) => return None,
+        })
     });
     title.into_iter().chain(subtitle).chain(blocks).collect::<Vec<_>>().join("\n")
 }

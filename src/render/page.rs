@@ -2,9 +2,12 @@
 
 use serde::Serialize;
 
+use super::Format;
 use super::charts::Chart;
 use super::table::{Cell, Table};
-use crate::model::{Level, Outcome, RateSource};
+use crate::model::{Expectation, Finding, Level, Outcome, RateSource};
+
+const HELP: &str = "help";
 
 /// What a piece of text means to the reader. It never carries the meaning alone.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -97,6 +100,11 @@ impl Page {
         Self { title: title.into(), subtitle: subtitle.into(), blocks: Vec::new() }
     }
 
+    /// A page that needs a title only as a file: a terminal has the command above it.
+    pub(crate) fn titled_as_html(title: &str, format: Format) -> Self {
+        Self::new(if format == Format::Html { title } else { "" }, "")
+    }
+
     pub(crate) fn heading(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Heading(text.into()));
     }
@@ -106,9 +114,14 @@ impl Page {
         self.blocks.push(Block::Text(Cell::new(tone, text)));
     }
 
-    /// A list of labelled statements. An empty one adds nothing.
+    /// A list of labelled statements. Neighbours with the same help have it once, under the last.
+    /// An empty list adds nothing.
     pub(crate) fn notices(&mut self, notices: impl IntoIterator<Item = Notice>) {
-        let notices: Vec<_> = notices.into_iter().collect();
+        let mut notices: Vec<_> = notices.into_iter().collect();
+        for at in 1..notices.len() {
+            let help = notices[at].details.last().filter(|line| line.starts_with(HELP)).cloned();
+            notices[at - 1].details.pop_if(|line| Some(&*line) == help.as_ref());
+        }
         self.blocks.extend((!notices.is_empty()).then_some(Block::Notices(notices)));
     }
 
@@ -123,9 +136,24 @@ impl Page {
         self.blocks.extend((!table.rows.is_empty()).then_some(Block::Table(table)));
     }
 
-    /// A statement, with its own line breaks.
-    pub(crate) fn sql(&mut self, sql: impl Into<String>) {
+    /// SQL, with its own line breaks.
+    pub(super) fn sql(&mut self, sql: impl Into<String>) {
         self.blocks.push(Block::Sql(sql.into()));
+    }
+
+    /// A statement of headcount's own. It has each predicate on a line of its own, in case that
+    /// ends in a comment, and reads better without those breaks where no string holds one.
+    pub(super) fn statement(&mut self, sql: &str) {
+        let ends_in_a_string = |line: &str| line.matches('\'').count() % 2 == 1;
+        match sql.contains("--") || sql.lines().any(ends_in_a_string) {
+            true => self.sql(sql),
+            false => self.sql(sql.replace("(\n", "(").replace("\n)", ")")),
+        }
+    }
+
+    /// A chart, if there is one to draw.
+    pub(super) fn chart(&mut self, chart: impl Into<Option<Chart>>) {
+        self.blocks.extend(chart.into().map(Block::Chart));
     }
 }
 
@@ -147,9 +175,29 @@ impl Notice {
         Self { tone: tone.into(), label: label.into(), text: text.into(), details: Vec::new() }
     }
 
-    /// Adds a lesser line, such as "help: ...", unless its text is empty.
+    /// Adds a lesser line, such as "found: ...", unless its text is empty.
     pub(crate) fn detail(mut self, name: &str, text: &str) -> Self {
         self.details.extend((!text.is_empty()).then(|| format!("{name}: {text}")));
         self
+    }
+
+    /// Adds what to do about it, as the last line.
+    pub(crate) fn help(self, text: &str) -> Self {
+        self.detail(HELP, text)
+    }
+}
+
+impl From<&Finding> for Notice {
+    fn from(finding: &Finding) -> Self {
+        let text = format!("{} [{}]", finding.message, finding.code.as_str());
+        Self::new(finding.level, finding.level.as_str(), text).help(&finding.help)
+    }
+}
+
+impl From<&Expectation> for Notice {
+    fn from(expectation: &Expectation) -> Self {
+        Self::new(expectation.outcome, expectation.outcome.as_str(), &expectation.expected)
+            .detail("found", &expectation.found)
+            .help(expectation.help.as_deref().unwrap_or_default())
     }
 }

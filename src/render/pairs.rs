@@ -1,9 +1,9 @@
 //! How constraints go together: the lift of each pair, and the correlations of a judged sample.
 
+use super::Format;
 use super::bits::{number, signed};
 use super::page::{Notice, Page, Tone};
 use super::table::{Cell, Column, Table};
-use super::{Format, summary};
 use crate::model::{Correlation, Pair, RateSource, Report};
 use crate::words;
 
@@ -99,7 +99,7 @@ pub(super) fn strongest_correlation(report: &Report) -> Option<Notice> {
         constraints.iter().zip(row).take(at).filter_map(move |(a, r)| Some((*a, *b, (*r)?)))
     });
     let (a, b, r) = below_diagonal.max_by(|one, other| one.2.abs().total_cmp(&other.2.abs()))?;
-    let [a, b] = [a, b].map(|position| summary::quote(description(report, position)));
+    let [a, b] = [a, b].map(|position| words::quoted(description(report, position)));
     let text =
         format!("The strongest in the judged sample is {}, of {a} and {b}.", signed(Some(r)));
     Some(Notice::new(Tone::Note, "correlation", text))

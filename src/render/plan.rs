@@ -26,9 +26,7 @@ impl Plan {
                 page.notices(lead);
                 for (step, notice) in self.steps.iter().zip(steps) {
                     page.notices([notice]);
-                    step.statement
-                        .iter()
-                        .for_each(|statement| page.sql(compact(statement, format)));
+                    step.statement.iter().for_each(|sql| page.statement(sql));
                 }
                 if self.steps.len() > 1 {
                     page.text(Tone::Faint, "A later step runs only if the precision needs it.");
@@ -37,15 +35,6 @@ impl Plan {
             }
         }
     }
-}
-
-/// A statement has each predicate on a line of its own, in case it ends in a comment. A terminal
-/// wraps it anyway, and it reads better without those breaks.
-fn compact(statement: &str, format: Format) -> String {
-    if format != Format::Table || statement.contains("--") {
-        return statement.to_owned();
-    }
-    statement.replace("(\n", "(").replace("\n)", ")")
 }
 
 fn notice(position: usize, step: &PlanStep) -> Notice {

@@ -44,23 +44,14 @@ pub(super) fn titled(label: Option<&str>, source: &Source) -> Page {
 fn add_report(page: &mut Page, report: &Report, format: Format) {
     if !report.findings.is_empty() {
         page.heading("Findings");
-        page.notices(report.findings.iter().enumerate().map(|(position, finding)| {
-            // Findings that share their help have it once, under the last.
-            let next = report.findings.get(position + 1);
-            let is_shared = next.is_some_and(|next| next.help == finding.help);
-            summary::finding(finding).detail("help", if is_shared { "" } else { &finding.help })
-        }));
+        page.notices(report.findings.iter().map(Notice::from));
     }
     page.heading("Result");
-    page.blocks.extend((format == Format::Html).then(|| Block::Chart(charts::headline(report))));
+    page.chart(charts::headline(report));
     page.notices(summary::of_report(report, format));
     if !report.expectations.is_empty() {
         page.heading("Expectations");
-        page.notices(
-            report.expectations.iter().map(|one| {
-                expectation(one).detail("help", one.help.as_deref().unwrap_or_default())
-            }),
-        );
+        page.notices(report.expectations.iter().map(Notice::from));
     }
     if let Some(audited) = &report.audited {
         page.heading("Query");
@@ -70,7 +61,7 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
         ));
         page.text(Tone::Plain, &audited.pool_reason);
         page.notices(audited.matches.iter().map(|one| {
-            let (found, asked) = (summary::quote(&one.found), summary::quote(&one.asked));
+            let (found, asked) = (words::quoted(&one.found), words::quoted(&one.asked));
             let text = format!("{found} is taken for {asked}. {}", one.basis);
             Notice::new(Tone::Note, "inferred", text)
         }));
@@ -86,22 +77,15 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
 }
 
 fn add_figures(page: &mut Page, report: &Report, format: Format) {
-    let with_charts = format == Format::Html;
-    if with_charts {
+    if format == Format::Html {
         page.heading("From the pool to the survivors");
-        page.blocks.push(Block::Chart(charts::funnel(report)));
+        page.chart(charts::funnel(report));
     }
     counts::add_counts(page, report);
-    if report.fidelity.total_bits.is_some_and(|bits| bits > 0.0) {
-        page.heading("Bits");
-        page.blocks
-            .extend(charts::split(&report.fidelity).filter(|_| with_charts).map(Block::Chart));
-        let terms = Term::all(&report.constraints);
-        bits::add_table(page, &terms, &report.fidelity, report.residual_bits);
-    }
+    bits::add(page, &Term::all(&report.constraints), &report.fidelity, report.residual_bits);
     if report.pairs.iter().any(|pair| pair.figure.get().is_some()) {
         page.heading("Pairs");
-        page.blocks.extend(with_charts.then(|| Block::Chart(charts::heat_map(report))));
+        page.chart(charts::heat_map(report));
         pairs::add_pairs(page, report, format);
     }
     if let Some(correlation) = &report.correlation {
@@ -128,7 +112,7 @@ fn add_cost(page: &mut Page, report: &Report, format: Format) {
     )]));
     if format == Format::Html && !cost.sql.is_empty() {
         page.heading("Statements that read rows");
-        cost.sql.iter().for_each(|statement| page.sql(statement));
+        cost.sql.iter().for_each(|sql| page.statement(sql));
     }
 }
 
@@ -150,7 +134,8 @@ fn fetch(fetch: Fetch) -> Notice {
     Notice::new(Tone::Faint, "fetch", format!("Getting the matching rows would {steps}."))
 }
 
-fn expectation(expectation: &Expectation) -> Notice {
+/// A brief has no lesser lines.
+fn in_one_line(expectation: &Expectation) -> Notice {
     let Expectation { expected, found, outcome, .. } = expectation;
     Notice::new(*outcome, outcome.as_str(), format!("{expected}; found: {found}"))
 }
@@ -168,7 +153,7 @@ fn brief(report: &Report) -> String {
             && matches!(finding.code, AlwaysTrue | Drift | Overlap | Redundant | SplitRange)
     };
     let (minor, major): (Vec<_>, Vec<_>) = report.findings.iter().partition(is_minor);
-    let mut notices: Vec<_> = major.into_iter().map(summary::finding).collect();
+    let mut notices: Vec<_> = major.into_iter().map(Notice::from).collect();
     let codes = FindingCode::ALL.iter().filter(|code| minor.iter().any(|note| note.code == **code));
     let codes = words::list(&codes.map(|code| code.as_str().to_owned()).collect::<Vec<_>>());
     if !minor.is_empty() {
@@ -183,7 +168,7 @@ fn brief(report: &Report) -> String {
     notices
         .extend(report.audited.iter().map(|of| Notice::new(Tone::Plain, "pool", &of.pool_reason)));
     notices.extend(report.trust.iter().flat_map(trust::in_brief));
-    notices.extend(report.expectations.iter().map(expectation));
+    notices.extend(report.expectations.iter().map(in_one_line));
     let branches = report.branches.iter().enumerate().map(|(position, branch)| {
         format!("\n{}\n{}", words::plain(&branch_title(position, branch)), brief(branch))
     });

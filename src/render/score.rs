@@ -3,9 +3,9 @@
 use super::band::{self, score_percent};
 use super::bits::{self, Term, bits};
 use super::counts::{described, known, rate_cell};
-use super::page::{Block, Notice, Page, Tone};
+use super::page::{Notice, Page, Tone};
 use super::table::{Cell, Column, Table};
-use super::{Format, Style, charts, json, name, summary};
+use super::{Format, Style, json, name, summary};
 use crate::model::{ConstraintType, MergedScore, RateBasis, RateSource, Score, ScoredConstraint};
 use crate::words;
 
@@ -34,13 +34,11 @@ impl Score {
                 let title = self.label.as_deref().unwrap_or("Fidelity score");
                 let mut page = Page::new(title, pool + &cap.unwrap_or_default());
                 page.notices(lead);
-                page.heading("Rates");
-                page.table(self.rates());
-                page.heading("Bits");
-                page.blocks.extend(
-                    charts::split(score).filter(|_| format == Format::Html).map(Block::Chart),
-                );
-                bits::add_table(&mut page, &terms, score, None);
+                if !self.constraints.is_empty() {
+                    page.heading("Rates");
+                    page.table(self.rates());
+                }
+                bits::add(&mut page, &terms, score, None);
                 page.render(format, style)
             }
         }
@@ -104,7 +102,7 @@ impl MergedScore {
                     Notice::new(
                         Tone::Plain,
                         "part",
-                        format!("{} scores {score}.", summary::quote(&part.label)),
+                        format!("{} scores {score}.", words::quoted(&part.label)),
                     )
                 });
                 summary::brief(lead.into_iter().chain(parts))
@@ -127,7 +125,12 @@ impl MergedScore {
                 (ConstraintType::Verified, part.verified_bits),
                 (ConstraintType::Inferred, part.inferred_bits),
             ]
-            .map(|(kind, bits)| Term { description: &part.label, kind, bits })
+            .map(|(kind, bits)| Term {
+                description: &part.label,
+                kind,
+                bits,
+                is_part: true,
+            })
         });
         let parts = parts.filter(|term| term.bits.is_some_and(|bits| bits > 0.0));
         parts.chain(Term::all(&self.bridge_constraints)).collect()

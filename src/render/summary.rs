@@ -7,13 +7,13 @@ use super::counts::{counted_and_unchecked, delivered, origin};
 use super::page::{Notice, Tone};
 use super::{Format, name};
 use crate::model::{
-    ActionLevel, Among, ConstraintReport, ConstraintType, Figure, Finding, FindingCode, Judged,
-    Level, Method, RateSource, Report,
+    ActionLevel, Among, ConstraintReport, ConstraintType, Figure, Finding, Judged, Method,
+    RateSource, Report,
 };
 use crate::words;
 
-/// The most of a description that a sentence quotes.
-const LONGEST_QUOTE: usize = 80;
+/// The most of a limit's order that is shown.
+const LONGEST_ORDER: usize = 80;
 /// The most of an injected filter's own words that is shown.
 const LONGEST_FILTER: usize = 400;
 
@@ -24,20 +24,12 @@ pub(super) fn brief(notices: impl IntoIterator<Item = Notice>) -> String {
     notices.into_iter().map(line).collect()
 }
 
-pub(super) fn finding(finding: &Finding) -> Notice {
-    let text = format!("{} [{}]", finding.message, finding.code.as_str());
-    Notice::new(finding.level, finding.level.as_str(), text)
-}
-
 /// The count, the score, what else narrowed the answer, and the verdict.
 pub(super) fn of_report(report: &Report, format: Format) -> Vec<Notice> {
     let terms = Term::all(&report.constraints);
     let mut score = fidelity(report.fidelity.fidelity_score, report.fidelity_range, &terms, format);
-    let misleads = |finding: &Finding| {
-        finding.level == Level::Error
-            || matches!(finding.code, FindingCode::ZeroMatch | FindingCode::Unsatisfiable)
-    };
-    if report.fidelity.fidelity_score.is_some() && report.findings.iter().any(misleads) {
+    let misleads = report.findings.iter().any(Finding::may_raise_the_score);
+    if report.fidelity.fidelity_score.is_some() && misleads {
         score.text += " Settle the findings first: a wrong filter can raise the score.";
     }
     let mut notices = vec![matching(report), score];
@@ -133,7 +125,7 @@ fn judged(constraint: &ConstraintReport, sample: &Judged, format: Format) -> Not
     let runs = if sample.runs > 1 { format!(" in {} runs", sample.runs) } else { String::new() };
     let mut text = format!(
         "{} holds for {} ({low} to {high}) of {rows}, judged on {judged}{runs}.",
-        quote(&constraint.description),
+        words::quoted(&constraint.description),
         if rate.starts_with(char::is_numeric) { format!("about {rate}") } else { rate },
     );
     if sample.unlabeled > 0 {
@@ -153,11 +145,12 @@ pub(super) fn injected(description: &str, effect: &str) -> Notice {
 pub(super) fn limited(description: &str, limit: u64, order_by: Option<&str>) -> String {
     let numbers = description.replace(',', "");
     let says_how_many = numbers.split_whitespace().any(|word| word == limit.to_string());
-    if says_how_many && order_by.is_some_and(|order| description.contains(order)) {
-        return String::new();
-    }
-    let order = order_by.map(|order| format!("by {}", words::shorten(order, LONGEST_QUOTE)));
-    let order = order.unwrap_or_else(|| "in no set order".to_owned());
+    let order = match order_by {
+        Some(order) if says_how_many && description.contains(order) => return String::new(),
+        Some(order) => format!("by {}", words::shorten(order, LONGEST_ORDER)),
+        None if says_how_many => return "in no set order".to_owned(),
+        None => "in no set order".to_owned(),
+    };
     format!("keeps the first {}, {order}", words::plural(limit, "row"))
 }
 
@@ -171,10 +164,6 @@ fn coverage(report: &Report) -> Option<Notice> {
     };
     let text = format!("{kept} of {} matching rows are delivered.", words::count(joint));
     Some(Notice::new(Tone::Warning, "coverage", text))
-}
-
-pub(super) fn quote(description: &str) -> String {
-    format!("\"{}\"", words::shorten(description, LONGEST_QUOTE))
 }
 
 pub(super) fn capital(text: &str) -> String {

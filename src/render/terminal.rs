@@ -56,11 +56,7 @@ pub(super) fn write(page: &Page, style: Style) -> String {
     out += &paragraph(Tone::Faint, &page.subtitle, style);
     let mut under_heading = false;
     for block in &page.blocks {
-        if !under_heading && !out.is_empty() {
-            out.push('\n');
-        }
-        under_heading = matches!(block, Block::Heading(_));
-        out += &match block {
+        let text = match block {
             Block::Part(text) => {
                 let rule = "═".repeat(style.columns());
                 paragraph(Tone::Faint, &rule, style) + &paragraph(Tone::Strong, text, style)
@@ -69,10 +65,15 @@ pub(super) fn write(page: &Page, style: Style) -> String {
             Block::Text(cell) => paragraph(cell.tone, &cell.text, style),
             Block::Notices(all) => notices(all, style),
             Block::Bullets(items) => items.iter().map(|item| bullet(item, style)).collect(),
-            Block::Chart(_) => String::new(),
+            Block::Chart(_) => continue,
             Block::Table(cells) => grid::write(cells, style),
             Block::Sql(sql) => sql.lines().map(|line| wrap(line, INDENT, "    ", style)).collect(),
         };
+        if !under_heading && !out.is_empty() {
+            out.push('\n');
+        }
+        under_heading = matches!(block, Block::Heading(_));
+        out += &text;
     }
     out
 }

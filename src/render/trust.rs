@@ -2,7 +2,6 @@
 
 use super::name;
 use super::page::{Notice, Page, Tone};
-use super::summary::quote;
 use super::table::{Cell, Column, Table};
 use crate::model::{Claimant, LedgerEntry, Scorecard, Tag, Trust};
 use crate::words;
@@ -38,7 +37,7 @@ pub(super) fn in_brief(trust: &Trust) -> Vec<Notice> {
     let ledger =
         Notice::new(Tone::Plain, "ledger", format!("Claims by tag: {}.", words::list(&tally)));
     let inflation = trust.inflation.iter().map(|claim| {
-        let (text, from, to) = (quote(&claim.text), name(claim.from), name(claim.to));
+        let (text, from, to) = (words::quoted(&claim.text), name(claim.from), name(claim.to));
         Notice::new(Tone::Warning, "inflation", format!("{text} goes down from {from} to {to}."))
     });
     steps.chain([ledger]).chain(inflation).collect()

@@ -1,10 +1,11 @@
 //! Scoring a file of rates, or a report's own.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::arithmetic::{BITS_PLACES, Term, bits, fidelity, round_to};
-use crate::input::{Document, Fault, Field, same_name};
-use crate::model::{ConstraintType, Rate, RateBasis, Score, ScoredConstraint};
+use crate::input::{Document, Fault, Field, quoted, same_name};
+use crate::model::{ConstraintType, Finding, Rate, RateBasis, Score, ScoredConstraint};
 use crate::words::{list, shorten};
 use crate::{Error, ErrorCode, Result};
 
@@ -14,9 +15,9 @@ const JOINT_RATE: &str = "verified_joint_survival_rate";
 const BASIS: &str = "verified_rate_basis";
 const TOP_KEYS: [&str; 6] = ["constraints", "pool_size", JOINT_COUNT, JOINT_RATE, BASIS, "label"];
 const CONSTRAINT_KEYS: [&str; 5] = ["description", "type", RATE, "rate_source", "bits"];
-/// A warning names this many things, and this much of each, so that it stays readable.
+/// A warning names this many things, so that it stays readable.
 const MOST_NAMED: usize = 5;
-const LONGEST_NAMED: usize = 60;
+const LONGEST_FINDING: usize = 300;
 
 /// Figures that win over those in a score's input.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -96,6 +97,7 @@ fn read_score(top: &Field, options: &ScoreOptions) -> Result<Score, Fault> {
     if stated_score.is_none() {
         score.warnings.extend(unused_keys(top));
     }
+    score.warnings.extend(misleading_findings(top).filter(|_| !unscored));
     Ok(score)
 }
 
@@ -208,6 +210,14 @@ fn assemble(
     Score { label: None, fidelity, constraints, warnings: warning.into_iter().collect() }
 }
 
+/// A score shows no findings, so a report's would otherwise be lost on the way through.
+fn misleading_findings(top: &Field) -> Option<String> {
+    let findings = Vec::<Finding>::deserialize(top.value().get("findings")?).ok()?;
+    let first = findings.into_iter().find(Finding::may_raise_the_score)?;
+    let message = shorten(&first.message, LONGEST_FINDING);
+    Some(format!("A wrong filter can raise the score, and the report found: {message}"))
+}
+
 /// Other tools may add keys, so these are no error; but a misspelt one would change the score.
 fn unused_keys(top: &Field) -> Option<String> {
     let keys = top.other_keys(&TOP_KEYS).map(|(key, _)| key);
@@ -217,7 +227,7 @@ fn unused_keys(top: &Field) -> Option<String> {
 }
 
 fn named<'a>(names: impl Iterator<Item = &'a String>) -> Option<String> {
-    let mut names = names.map(|name| format!("`{}`", shorten(name, LONGEST_NAMED)));
+    let mut names = names.map(|name| quoted(name));
     let mut shown: Vec<String> = names.by_ref().take(MOST_NAMED).collect();
     match names.count() {
         0 => {}

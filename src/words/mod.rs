@@ -5,9 +5,11 @@ use unicode_width::UnicodeWidthChar;
 use crate::model::{Figure, Method};
 
 /// No sample or statistic earns a third significant digit.
-const ROUGH_DIGITS: i32 = 2;
+pub(crate) const ROUGH_DIGITS: i32 = 2;
 /// An interval wider than a factor of four leaves even the second digit meaningless.
 const ONE_DIGIT_WIDTH_BITS: f64 = 2.0;
+/// Enough of a description to know it by, and short enough for two in a sentence.
+const QUOTED_COLUMNS: usize = 70;
 /// Stands for a number that is undefined or infinite.
 pub(crate) const UNKNOWN: &str = "n/a";
 
@@ -157,6 +159,11 @@ pub(crate) fn shorten(text: &str, columns: usize) -> String {
     text.to_owned()
 }
 
+/// A description within a sentence: in quotes, on one line, and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", shorten(&plain(text), QUOTED_COLUMNS))
+}
+
 /// The text on one line, with nothing in it that a terminal would obey. A line break and the
 /// indent after it become a space, and other control characters are spelt out, as in `\u{1b}`.
 pub(crate) fn plain(text: &str) -> String {
@@ -191,14 +198,19 @@ pub(crate) fn shell(text: &str) -> String {
 }
 
 /// A number that is not negative, cut to `digits` significant digits by `round`.
-fn significant(number: f64, digits: i32, round: fn(f64) -> f64) -> f64 {
+pub(crate) fn significant(number: f64, digits: i32, round: fn(f64) -> f64) -> f64 {
     if !number.is_normal() {
         return 0.0;
     }
     // Only whole powers of ten are exact, so a small number is multiplied and a large one divided.
     let shift = digits - 1 - number.log10().floor() as i32;
     let power = 10f64.powi(shift.abs());
-    if shift > 0 { round(number * power) / power } else { round(number / power) * power }
+    if shift <= 0 {
+        return round(number / power) * power;
+    }
+    // 0.14 times 100 is a hair over 14, and must not be rounded up for that.
+    let scaled = number * power;
+    if scaled.round() / power == number { number } else { round(scaled) / power }
 }
 
 #[cfg(test)]

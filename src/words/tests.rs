@@ -22,6 +22,8 @@ fn an_interval_is_rounded_outwards() {
     assert_eq!(interval(sampled(30, 30, Some(30))), "most likely 30");
     assert_eq!(interval(sampled(500, 129, None)), "at least 120");
     assert_eq!(interval(sampled(500, 0, None)), "no known bound");
+    assert_eq!(range(0.07, 0.14), "0.07 to 0.14");
+    assert_eq!(range(0.57, 1.1), "0.57 to 1.1");
 }
 
 #[test]
@@ -47,6 +49,7 @@ fn text_is_tamed() {
     assert_eq!(shorten("abcdef", 5), "abcd…");
     assert_eq!(shorten("東京都港区", 6), "東京…");
     assert_eq!(plain("a\r\n   b  \u{1b}[2J\u{202e}\n"), r"a b  \u{1b}[2J\u{202e}");
+    assert_eq!(quoted(&"a\n".repeat(99)), format!("\"{}a…\"", "a ".repeat(34)));
     let awkward = "a = '$(b)' and \"c\" != `d`";
     assert_eq!(shlex::split(&shell(awkward)), Some(vec![awkward.to_owned()]));
 }

@@ -4,7 +4,7 @@ mod chromium;
 
 use std::path::PathBuf;
 
-use headcount::{Format, Report, Style};
+use headcount::{Diff, Format, Report, Style};
 use serde_json::{Value, json};
 
 use crate::formats::reports;
@@ -13,18 +13,19 @@ use chromium::Chromium;
 /// A name, a width in CSS pixels, a medium and a colour scheme.
 type View = (&'static str, u32, &'static str, &'static str);
 const DESKTOP: View = ("desktop", 1100, "screen", "light");
-const VIEWS: [View; 4] = [
-    DESKTOP,
-    ("dark", 1100, "screen", "dark"),
-    ("phone", 360, "screen", "light"),
-    ("print", 720, "print", "dark"),
-];
+const PHONE: View = ("phone", 360, "screen", "light");
+const VIEWS: [View; 4] =
+    [DESKTOP, ("dark", 1100, "screen", "dark"), PHONE, ("print", 720, "print", "dark")];
 /// What WCAG asks of ordinary text, at level AA.
 const LEAST_CONTRAST: f64 = 4.5;
 
-fn load(browser: &mut Chromium, report: &Report, (_, width, media, scheme): View) -> Vec<Value> {
+fn load(browser: &mut Chromium, report: &Report, view: View) -> Vec<Value> {
+    load_page(browser, &report.render(Format::Html, Style::default()), view)
+}
+
+fn load_page(browser: &mut Chromium, html: &str, (_, width, media, scheme): View) -> Vec<Value> {
     let file = tempfile::Builder::new().suffix(".html").tempfile().unwrap();
-    std::fs::write(&file, report.render(Format::Html, Style::default())).unwrap();
+    std::fs::write(&file, html).unwrap();
     let screen = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
     browser.call("Emulation.setDeviceMetricsOverride", screen);
     let features = json!([{"name": "prefers-color-scheme", "value": scheme}]);
@@ -103,4 +104,14 @@ fn markup_stays_text_and_nothing_is_fetched() {
     assert_eq!(count(&mut browser, "script, img, a, link, [src], [href], [onerror]"), 0);
     let text = browser.evaluate("document.body.innerText");
     assert!(text.as_str().unwrap().contains("<script>alert(1)</script><img src=x"));
+}
+
+#[test]
+#[ignore = "needs Chromium; .ci/run runs it"]
+fn a_diff_on_a_phone_still_says_what_moved() {
+    let mut browser = Chromium::start();
+    let diff = Diff::between(&reports::mixed(), &reports::unseen());
+    load_page(&mut browser, &diff.render(Format::Html, Style::default()), PHONE);
+    let text = browser.evaluate("document.body.innerText");
+    assert!(text.as_str().unwrap().lines().any(|line| line == "Moved"), "{text}");
 }

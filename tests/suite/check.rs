@@ -33,10 +33,17 @@ fn jobs(engine: Engine) -> Db {
     Db::new(engine, &setup)
 }
 
-/// Checks one request, with time to spare.
+/// So that no outcome depends on how busy the machine is.
+const PATIENT: &str = "--timeout=120s";
+
+fn run(db: &Db, args: &[&str]) -> Outcome {
+    db.run("check", &[&[PATIENT], args].concat())
+}
+
+/// Checks one request.
 fn check(db: &Db, request: &str, args: &[&str]) -> Outcome {
     db.write("request.yaml", request);
-    db.run("check", &[&["request.yaml", "--timeout", "120s"], args].concat())
+    run(db, &[&["request.yaml"], args].concat())
 }
 
 /// The JSON of a check that must exit with `status`.

@@ -16,7 +16,8 @@ fn it_ends_with_a_command_that_runs_on_the_same_file() {
     assert_eq!(demo.stderr, "");
     let command = demo.stdout.rsplit("\n\n").next().unwrap();
     assert!(command.contains(folder.path().to_str().unwrap()), "{command}");
-    let next = Outcome::of(Command::new("sh").args(["-c", command])).success();
+    let patiently = format!("{} --timeout=120s", command.trim_end());
+    let next = Outcome::of(Command::new("sh").args(["-c", &patiently])).success();
     assert!(next.stdout.contains("null-loss"), "{}", next.stdout);
 }
 

@@ -63,6 +63,15 @@ fn a_page_has_the_ledger_unasked() {
 }
 
 #[test]
+fn a_statement_keeps_only_the_line_breaks_that_matter() {
+    let mut report = reports::small();
+    let [plain, comment, string] = ["f(\na\n)", "g(\na -- why\n)", "h(\na = (\n'(\nb')\n)"];
+    report.cost.sql = [plain, comment, string].map(str::to_owned).into();
+    let page = show(&report, Format::Html);
+    assert!(page.contains("f(a)") && page.contains(comment) && page.contains("(\nb"), "{page}");
+}
+
+#[test]
 fn an_error_points_at_its_place() {
     let request = "from: orders\nconstraints:\n  - wher: total > 250\n";
     let error = Request::parse(request, Some("request.yaml")).unwrap_err();

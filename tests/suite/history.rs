@@ -14,7 +14,9 @@ use serde_json::Value;
 use crate::support::{Db, Engine, Outcome, Session, process, series};
 
 const HISTORY: &str = "runs.db";
-const RECORD: [&str; 3] = ["--record", "--history", HISTORY];
+/// So that no figure depends on how busy the machine is.
+const PATIENT: &str = "--timeout=120s";
+const RECORD: [&str; 4] = ["--record", "--history", HISTORY, PATIENT];
 
 fn numbers(engine: Engine) -> Db {
     Db::new(engine, &format!("create table t as select n from {}", series(1000)))
@@ -32,7 +34,7 @@ fn fixture(name: &str) -> PathBuf {
 fn recorder(db: &Db, condition: &str) -> Command {
     let mut measure = process();
     measure.current_dir(db.folder()).args(["measure", "--json", "--db", &db.url()]).args(RECORD);
-    measure.args(["--timeout", "120s", "--from", "t", "--where", condition]);
+    measure.args(["--from", "t", "--where", condition]);
     measure
 }
 
@@ -141,5 +143,5 @@ fn a_report_in_the_first_format_is_still_a_baseline() {
     assert_eq!([&changes[3]["figure"], &changes[3]["verdict"]], ["joint", "same"]);
 
     db.execute("delete from t where n > 250");
-    db.run("check", &check).exits(1);
+    db.run("check", &[&check[..], &[PATIENT]].concat()).exits(1);
 }

@@ -99,6 +99,20 @@ fn doubtful_input_is_scored_with_a_warning() {
 }
 
 #[test]
+fn a_finding_that_may_have_raised_a_reports_score_is_not_lost() {
+    let db = Db::new(Engine::Sqlite, "create table t as select 'a' as s union select 'b'");
+    let warned = |sql| score(db.measure(&["--from", "t", "--where", sql]), &[]).success().stderr;
+    assert!(warned("s = 'c'").contains("matches no row"));
+    assert_eq!(warned("s = 'a'"), "");
+}
+
+#[test]
+fn no_constraints_make_no_empty_sections() {
+    let shown = score("[]", &[]).success().stdout;
+    assert!(shown.ends_with("constraint to score.\n"), "{shown}");
+}
+
+#[test]
 fn merging_sums_the_bits_of_reports_and_bridge() {
     let folder = Folder::new();
     let save = |name, text: String| std::fs::write(folder.path().join(name), text).unwrap();
@@ -136,6 +150,7 @@ fn merging_sums_the_bits_of_reports_and_bridge() {
 
     let brief = merge(&["orders.json", "b.json", "--brief"]).success().stdout;
     assert!(brief.contains("75%") && brief.contains("[orders] injected"), "{brief}");
+    assert!(brief.contains("judgment: the inferred part of \"Tickets\""), "{brief}");
     assert!(merge(&["orders.json", "bridge.json"]).exits(2).stderr.contains("not a report"));
     score("[]", &["--bridge", "bridge.json"]).exits(2);
 }

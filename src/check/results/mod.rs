@@ -72,7 +72,7 @@ impl Checks {
                 render::json(&self.files.iter().map(Checked::entry).collect::<Vec<_>>())
             }
             Format::Brief => page::brief(self),
-            _ => page::page(self).render(format, style),
+            _ => page::page(self, format).render(format, style),
         }
     }
 

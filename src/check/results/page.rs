@@ -2,21 +2,23 @@
 
 use super::{Checked, Checks, sentence};
 use crate::check::{compare::in_joint, phrase};
-use crate::model::{ConstraintType, Expectation, Finding, FindingCode, Level, Outcome, Report};
-use crate::render::{Notice, Page, Tone};
+use crate::model::{ConstraintType, Finding, FindingCode, Level, Outcome, Report};
+use crate::render::{Format, Notice, Page, Tone};
 use crate::words;
 
-pub(super) fn page(checks: &Checks) -> Page {
-    let mut page = Page::default();
+pub(super) fn page(checks: &Checks, format: Format) -> Page {
+    let mut page = Page::titled_as_html("Checks", format);
     for checked in &checks.files {
         page.heading(heading(checked));
         match &checked.result {
             Ok(report) => {
                 let unasked = injected(report).map(|it| Notice::new(Tone::Warning, "injected", it));
-                let expectations = report.expectations.iter().map(expectation);
+                let expectations = report.expectations.iter().map(Notice::from);
                 page.notices(expectations.chain(findings(report)).chain(unasked));
             }
-            Err(error) => page.notices([Notice::new(Tone::Bad, "error", &error.message)]),
+            Err(error) => {
+                page.notices([Notice::new(Tone::Bad, "error", &error.message).help(&error.help)])
+            }
         }
     }
     let broken = checks.errors().next().map(|_| Outcome::Fail);
@@ -33,12 +35,6 @@ fn heading(checked: &Checked) -> String {
     format!("{}: {relation}, {}, {read} read", checked.name(), words::rows(report.pool))
 }
 
-fn expectation(expectation: &Expectation) -> Notice {
-    Notice::new(expectation.outcome, expectation.outcome.as_str(), &expectation.expected)
-        .detail("found", &expectation.found)
-        .detail("help", expectation.help.as_deref().unwrap_or_default())
-}
-
 /// The grave findings, as a pass that rests on a misspelt value should not look clean.
 fn findings(report: &Report) -> impl Iterator<Item = Notice> {
     let shown = |message: &String| report.expectations.iter().any(|it| it.found == *message);
@@ -46,7 +42,7 @@ fn findings(report: &Report) -> impl Iterator<Item = Notice> {
     let news = grave.filter(move |it| !shown(&it.message) && !was_hoped_for(it, report));
     news.map(|finding| {
         let text = format!("{} [{}]", finding.message, finding.code.as_str());
-        Notice::new(finding.level, "finding", text).detail("help", &finding.help)
+        Notice::new(finding.level, "finding", text).help(&finding.help)
     })
 }
 

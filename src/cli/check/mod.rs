@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use headcount::{
-    Baseline, Checks, Database, Error, ErrorCode, Format, Options, Outcome, Request, Result,
+    Baseline, Checks, Database, Error, ErrorCode, Format, Options, Outcome, Plan, Request, Result,
     read_input,
 };
 
@@ -98,21 +98,24 @@ struct Input {
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let baseline = args.baseline()?;
-    let inputs = args.inputs();
-    if args.database.dry_run {
-        return plan(&args, inputs).await;
-    }
-    let mut checks = Checks::default();
+    let (mut checks, mut plans) = (Checks::default(), Vec::new());
     let mut connection = None;
-    for Input { file, text, request } in inputs {
+    for Input { file, text, request } in args.inputs() {
+        let blame = |error| args.in_file(error, file.as_deref());
         let result = async {
             let request = request?;
             let (database, options) = connected(&args.database, &mut connection).await?;
-            database.check(&request, baseline.as_ref(), options).await
+            options.ledger = args.output.form() == Form::Html && args.is_single();
+            if args.database.dry_run {
+                plans.push(database.plan(&request, options).await.map_err(blame)?);
+                return Ok(None);
+            }
+            database.check(&request, baseline.as_ref(), options).await.map(Some).map_err(blame)
         };
-        match result.await {
-            Err(error) if error.code == ErrorCode::Cancelled => return Err(error),
-            result => checks.add(file.as_deref(), &text, result),
+        match result.await.transpose() {
+            Some(Err(error)) if error.code == ErrorCode::Cancelled => return Err(error),
+            Some(result) => checks.add(file.as_deref(), &text, result),
+            None => {}
         }
     }
 
@@ -120,13 +123,17 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     // A database that can't be reached is the same error for every request.
     errors.dedup();
     errors.iter().for_each(|error| tell(&error.render(Format::Table, error_style())));
-    print(&args.render(&checks, &errors))?;
+    print(&match args.database.dry_run {
+        true => args.render_plans(&plans, &errors),
+        false => args.render(&checks, &errors),
+    })?;
     for report in checks.reports() {
         args.record.keep(report).await;
     }
     // A check that could not run outranks one that failed, as the set of results is then incomplete.
     let broken = errors.into_iter().map(failure::status).min();
     Ok(ExitCode::from(broken.unwrap_or(match checks.outcome() {
+        _ if args.database.dry_run => 0,
         Some(Outcome::Pass) => 0,
         Some(Outcome::Inconclusive) => INCONCLUSIVE,
         _ => FAILED,
@@ -143,23 +150,6 @@ async fn connected<'a>(
         None => args.connect().await,
     };
     connection.insert(attempt).as_mut().map_err(|error| error.clone())
-}
-
-async fn plan(args: &Args, inputs: Vec<Input>) -> Result<ExitCode> {
-    let requests = inputs.into_iter().map(|input| input.request).collect::<Result<Vec<_>>>()?;
-    let (mut database, options) = args.database.connect().await?;
-    let mut plans = Vec::new();
-    for request in &requests {
-        plans.push(database.plan(request, &options).await?);
-    }
-    let format = args.output.form().format();
-    if format == Format::Json && !args.is_single() {
-        print(&format!("{:#}", serde_json::json!(plans)))?;
-    } else {
-        let plans: Vec<String> = plans.iter().map(|plan| plan.render(format, style())).collect();
-        print(&plans.join("\n"))?;
-    }
-    Ok(ExitCode::SUCCESS)
 }
 
 impl Args {
@@ -189,6 +179,25 @@ impl Args {
     /// Told from the arguments, so that the JSON's shape doesn't depend on a folder's contents.
     fn is_single(&self) -> bool {
         self.requests.len() <= 1 && !self.requests.iter().any(|path| files::is_folder(path))
+    }
+
+    /// Says which of several requests the database refused.
+    fn in_file(&self, mut error: Error, file: Option<&str>) -> Error {
+        let is_the_requests = !error.code.is_database() && error.code != ErrorCode::Cancelled;
+        if let Some(file) = file.filter(|_| is_the_requests && !self.is_single()) {
+            error.message = format!("{file}: {}", error.message);
+        }
+        error
+    }
+
+    fn render_plans(&self, plans: &[Plan], errors: &[&Error]) -> String {
+        match (self.output.form().format(), errors.first()) {
+            (Format::Json, Some(error)) if plans.is_empty() => error.render(Format::Json, style()),
+            (Format::Json, _) if !self.is_single() => format!("{:#}", serde_json::json!(plans)),
+            (format, _) => {
+                plans.iter().map(|plan| plan.render(format, style())).collect::<Vec<_>>().join("\n")
+            }
+        }
     }
 
     /// `errors` are the distinct ones.

@@ -49,6 +49,7 @@ impl Chromium {
         for domain in ["Page", "Network", "Log"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
+        browser.call("Page.setLifecycleEventsEnabled", json!({"enabled": true}));
         browser
     }
 
@@ -73,11 +74,13 @@ impl Chromium {
     /// Opens a file, and returns everything that the browser told of while it loaded.
     pub fn open(&mut self, file: &Path) -> Vec<Value> {
         self.events.clear();
-        self.call(
-            "Page.navigate",
-            json!({"url": url::Url::from_file_path(file).unwrap().as_str()}),
-        );
-        while !self.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
+        let url = url::Url::from_file_path(file).unwrap();
+        let loader = self.call("Page.navigate", json!({"url": url.as_str()}))["loaderId"].take();
+        // The blank page's own load may be told late.
+        let is_loaded = |event: &Value| {
+            event["params"]["name"] == "load" && event["params"]["loaderId"] == loader
+        };
+        while !self.events.iter().any(is_loaded) {
             let event = self.next_message();
             self.events.push(event);
         }

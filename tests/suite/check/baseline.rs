@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use headcount::{Baseline, Database, Options, Outcome, Request};
+use headcount::{Baseline, Database, Diff, Options, Outcome, Request};
 use serde_json::json;
 
-use super::{check, jobs, outcomes, report};
+use super::{check, jobs, outcomes, report, run};
 use crate::support::{Db, Engine, series};
 
 /// Common rows, rare ones, and ones that lie together.
@@ -71,6 +71,29 @@ async fn pockets_that_only_one_sample_met_are_not_a_move() {
     assert!(false_alarms <= 1, "{false_alarms}");
 }
 
+#[tokio::test]
+async fn a_diff_calls_moved_just_what_fails_a_baseline_with_no_tolerance() {
+    let rare = |share: u32| {
+        let request =
+            format!("from: jobs\nconstraints: [{{description: x, where: die < {share}}}]");
+        Request::parse(&request, None).unwrap()
+    };
+    let db = jobs(Engine::Sqlite);
+    let mut database = Database::connect(&db.url()).await.unwrap();
+    let mut moved_although_the_intervals_overlap = 0;
+    for (seed, share) in (0..12).zip([50, 100, 200].into_iter().cycle()) {
+        let before = database.measure(&rare(50), &sampled(RUNS + seed)).await.unwrap();
+        let baseline = Baseline::new(before.clone()).with_tolerance(1.0).unwrap();
+        let after = database.check(&rare(share), Some(&baseline), &sampled(seed)).await.unwrap();
+        let change = &json!(Diff::between(&before, &after))["changes"][1];
+        let has_moved = change["verdict"] == "moved";
+        assert_eq!(has_moved, after.outcome() == Some(Outcome::Fail), "{change}");
+        let overlap = change["before"]["high"].as_f64() >= change["after"]["low"].as_f64();
+        moved_although_the_intervals_overlap += u32::from(has_moved && overlap);
+    }
+    assert!(moved_although_the_intervals_overlap > 0);
+}
+
 fn small(engine: Engine) -> (Db, &'static str) {
     let db = Db::new(engine, &format!("create table t as select n from {}", series(1000)));
     let request = "from: t\nconstraints: [where: n <= 100]";
@@ -94,7 +117,7 @@ fn the_tolerance_bounds_a_rate_and_not_a_count() {
         against("31%", 0);
         let moved = against("1.2x", 1);
         assert_eq!(outcomes(&moved), ["fail"]);
-        assert!(moved["expectations"][0]["found"].as_str().unwrap().ends_with("+30%"), "{moved}");
+        assert!(moved["expectations"][0]["found"].as_str().unwrap().ends_with("up 30%"), "{moved}");
         assert_eq!(against("0.2", 2)["error"]["code"], "bad-option");
     }
 }
@@ -119,9 +142,9 @@ fn a_folder_is_held_against_the_list_that_it_printed() {
             format!("from: t\nconstraints: [where: {condition}]\nexpect: {{pool: {{min: 1}}}}");
         db.write(&format!("checks/{name}.yaml"), request);
     }
-    db.write("checks/before.json", db.run("check", &["checks", "--json"]).success().stdout);
+    db.write("checks/before.json", run(&db, &["checks", "--json"]).success().stdout);
     db.execute("update t set n = 200 where n <= 75");
-    let list = db.run("check", &["checks", "--json", "--baseline", "checks/before.json"]).exits(1);
+    let list = run(&db, &["checks", "--json", "--baseline", "checks/before.json"]).exits(1);
     let list = list.json();
     assert_eq!(list.as_array().unwrap().len(), 2);
     assert_eq!([&list[0]["outcome"], &list[1]["outcome"]], ["pass", "fail"]);

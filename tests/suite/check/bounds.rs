@@ -83,6 +83,24 @@ fn weak_evidence_passes_nothing() {
 }
 
 #[test]
+fn a_finding_that_takes_exact_counts_is_ruled_out_only_by_a_row_that_was_seen() {
+    for engine in Engine::ALL {
+        let db = jobs(engine);
+        for (code, constraints, sampled, exact) in [
+            ("always-true", "where: filled = 1", 4, 1),
+            ("always-true", "where: die >= 100", 0, 0),
+            ("redundant", "where: die < 5000, where: die < 9000", 4, 1),
+            ("redundant", "where: die < 5000, where: die >= 100", 0, 0),
+        ] {
+            let expect = format!("{{no_findings: [{code}]}}");
+            let request = format!("from: jobs\nconstraints: [{constraints}]\nexpect: {expect}");
+            report(&db, &request, &SAMPLED, sampled);
+            report(&db, &request, &[], exact);
+        }
+    }
+}
+
+#[test]
 fn a_predicate_that_raises_an_error_fails_its_expectation() {
     for (engine, raises) in [(Engine::Postgres, "cast(s as int) = 1"), (Engine::Sqlite, "json(s)")]
     {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{check, joint, report};
+use super::{PATIENT, check, joint, report, run};
 use crate::support::{Db, Engine, Outcome, headcount, process};
 
 fn two_jobs(engine: Engine) -> Db {
@@ -22,7 +22,7 @@ fn one_broken_file_hides_no_other_result() {
         db.write("checks/README.md", "Not a request.");
         db.write("checks/.hidden.yaml", "Nor this.");
 
-        let list = db.run("check", &["checks", "missing.yaml", "--json"]).exits(2).json();
+        let list = run(&db, &["checks", "missing.yaml", "--json"]).exits(2).json();
         let entries = list.as_array().unwrap().iter();
         let results: Vec<_> = entries.map(|it| [&it["file"], &it["outcome"]]).collect();
         let expected = [
@@ -34,13 +34,14 @@ fn one_broken_file_hides_no_other_result() {
         ];
         assert_eq!(results, expected);
         assert_eq!(list[1]["error"]["code"], "unknown-column");
+        assert!(list[1]["error"]["message"].as_str().unwrap().starts_with("checks/b.yml: "));
 
-        let shown = db.run("check", &["checks"]).exits(2).stdout;
+        let shown = run(&db, &["checks"]).exits(2).stdout;
         assert!(
             shown.ends_with("1 failed, 1 passed, 2 requests could not be checked.\n"),
             "{shown}"
         );
-        db.run("check", &["checks/c.YAML", "checks/more"]).exits(1);
+        run(&db, &["checks/c.YAML", "checks/more"]).exits(1);
     }
 }
 
@@ -57,7 +58,7 @@ fn nothing_to_check_is_an_error() {
         let refused = report(&db, &format!("from: jobs\n{rest}"), &[], 2);
         assert_eq!(refused["error"]["code"], "bad-request", "{rest}");
     }
-    let empty = db.run("check", &["checks", "--json"]).exits(2);
+    let empty = run(&db, &["checks", "--json"]).exits(2);
     assert!(empty.stderr.contains("holds no requests"));
     assert_eq!(empty.json()["error"]["code"], "bad-request");
 }
@@ -81,7 +82,7 @@ fn a_database_that_cannot_be_opened_is_told_once_and_fails_every_request() {
 fn a_request_may_come_from_standard_input_and_flags_win_over_it() {
     let db = two_jobs(Engine::Sqlite);
     let request = "from: elsewhere\nexpect: {joint: {max: 1}}";
-    let args = ["check", "-", "--db", &db.url(), "--from", "jobs"];
+    let args = ["check", "-", PATIENT, "--db", &db.url(), "--from", "jobs"];
     headcount().args(args).write_stdin(request).assert().code(1);
     headcount().args(args).args(["--where", "id = 2"]).write_stdin(request).assert().code(0);
 }
@@ -91,4 +92,15 @@ fn a_dry_run_gives_the_plan_and_no_verdict() {
     let db = two_jobs(Engine::Sqlite);
     let plan = check(&db, &joint("id = 1", "{max: 0}"), &["--dry-run", "--json"]).success().json();
     assert!(plan.to_string().contains("id = 1") && plan.get("expectations").is_none(), "{plan}");
+}
+
+#[test]
+fn one_broken_file_hides_no_other_plan() {
+    let db = two_jobs(Engine::Sqlite);
+    db.write("checks/a.yaml", joint("idd = 1", "{max: 1}"));
+    db.write("checks/b.yaml", joint("id = 2", "{max: 1}"));
+    let planned = run(&db, &["checks", "--dry-run"]).exits(2);
+    assert!(planned.stderr.contains("checks/a.yaml") && planned.stdout.contains("id = 2"));
+    let alone = run(&db, &["checks/a.yaml", "--dry-run", "--json"]).exits(2).json();
+    assert_eq!(alone["error"]["code"], "unknown-column");
 }

@@ -1,5 +1,6 @@
 //! What CI systems and people read.
 
+use super::{PATIENT, check, joint, run};
 use crate::support::{Db, Engine, Outcome, process};
 
 const REQUEST: &str = r#"from: jobs
@@ -23,7 +24,7 @@ fn output(format: &str) -> String {
     let db = Db::new(Engine::Sqlite, setup);
     db.write("a,b.yaml", REQUEST);
     db.write("broken.yaml", "from: jobs\nexpect:\n  jiont: {max: 1}\n");
-    db.run("check", &["./a,b.yaml", "broken.yaml", "--format", format]).exits(2).stdout
+    run(&db, &["./a,b.yaml", "broken.yaml", "--format", format]).exits(2).stdout
 }
 
 #[test]
@@ -66,7 +67,7 @@ fn annotations_name_the_file_from_the_root_of_the_repository() {
     db.write("data/a.yaml", "from: jobs\nexpect: {pool: {min: 1}}");
     let mut check = process();
     check.current_dir(step).env("GITHUB_WORKSPACE", db.folder());
-    check.args(["check", "a.yaml", "--db", "../test.db", "--format", "github"]);
+    check.args(["check", "a.yaml", PATIENT, "--db", "../test.db", "--format", "github"]);
     let commands = Outcome::of(&mut check).exits(1).stdout;
     assert!(commands.starts_with("::error file=data/a.yaml,line=2,"), "{commands}");
 }
@@ -78,8 +79,18 @@ fn the_formats_for_people_keep_markup_as_text_and_name_what_was_injected() {
         for words in ["inconclusive", "Only the first", "jiont", "1 passed"] {
             assert!(shown.contains(words), "no {words:?} in:\n{shown}");
         }
+        assert_eq!(shown.contains("Did you mean"), format != "brief", "{shown}");
         assert!(!shown.contains('\x1b'), "{shown}");
         let is_markup = matches!(format, "markdown" | "html");
         assert_eq!(shown.contains("\"<b>100"), !is_markup, "{shown}");
+    }
+}
+
+#[test]
+fn the_page_of_one_request_has_its_verdict_and_the_ledger() {
+    let db = Db::new(Engine::Sqlite, "create table jobs as select 1 as id union select 2");
+    let page = check(&db, &joint("id = 1", "{max: 0}"), &["--format", "html"]).exits(1).stdout;
+    for part in [r#"<b class="bad">fail</b>"#, "found: 1 row", "<h2>Ledger</h2>"] {
+        assert!(page.contains(part), "no {part} in:\n{page}");
     }
 }

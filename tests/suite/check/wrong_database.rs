@@ -1,6 +1,6 @@
 //! An empty table, and rows that a policy hides.
 
-use super::{check, joint};
+use super::{PATIENT, check, joint};
 use crate::support::{Db, Engine, Outcome, process};
 
 #[test]
@@ -25,7 +25,7 @@ fn row_security_fails_unless_it_is_allowed() {
     );
     let as_reader = |request: &str| {
         let file = db.write("request.yaml", request);
-        Outcome::of(process().args(["check", &file, "--db", &db.url_as("reader")]))
+        Outcome::of(process().args(["check", &file, PATIENT, "--db", &db.url_as("reader")]))
     };
     let request = joint("column1 is null", "{max: 0}");
     let shown = as_reader(&request).exits(1).stdout;
@@ -62,6 +62,7 @@ fn a_policy_counts_wherever_it_hides_rows_and_only_there() {
         reader.current_dir(db.folder()).args([
             "check",
             "request.yaml",
+            PATIENT,
             "--db",
             &db.url_as("reader"),
         ]);

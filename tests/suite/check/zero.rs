@@ -94,6 +94,10 @@ fn an_exact_pass_stops_at_the_first_row_too_many() {
         assert_eq!(stopped["expectations"][1]["found"], "3 rows before the scan stopped");
         assert_ne!(stopped["joint"]["rate_source"], "measured");
 
+        // The label would have come, had the pass gone on.
+        let labelled = report(&db, &(early + "\n  rate_source: measured"), &EXACT, 1);
+        assert_eq!(outcomes(&labelled), ["inconclusive", "fail", "inconclusive"]);
+
         // With statistics or without, the words give what was seen, and no guess at the rest.
         db.execute("analyze");
         let request = "from: jobs

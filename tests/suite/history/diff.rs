@@ -49,6 +49,8 @@ fn exact_figures_have_no_noise_and_planner_figures_prove_nothing() {
 
         let exact = json(&db, &["diff", "1", "2"]);
         assert_eq!(verdicts(&exact)[..2], [["Pool", "same"], ["n <= 500", "moved"]]);
+        let brief = read(&db, &["diff", "1", "2", "--brief"]).success().stdout;
+        assert!(brief.starts_with("n <= 500 moved from 50% to 50.1% (up 0.2%)."), "{brief}");
         assert_eq!(verdicts(&json(&db, &["diff", "2", "3"]))[1], ["n <= 500", "unknown"]);
     }
 }
