@@ -13,7 +13,7 @@ const PAST_A_POCKET: f64 = 2.5;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Movement {
-    /// The two intervals don't overlap.
+    /// The two intervals don't overlap, once [`as_seen`] has narrowed them.
     Moved,
     /// They overlap.
     WithinNoise,

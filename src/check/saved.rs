@@ -57,6 +57,12 @@ fn report(json: &Value, origin: Option<&str>) -> Result<Report> {
     if !singles.chain(report.joint).chain([report.pool]).all(is_coherent) {
         return refuse("has a count that is at odds with its own `low` and `high`");
     }
+    let judged = report.constraints.iter().filter_map(|constraint| constraint.judged.as_ref());
+    let rates = judged.flat_map(|judged| [judged.rate_low, judged.rate, judged.rate_high]);
+    let scores = report.fidelity_range.into_iter().flatten().chain(report.fidelity.fidelity_score);
+    if !scores.chain(rates).all(|share| (0.0..=1.0).contains(&share)) {
+        return refuse("has a score or a judged rate that is not from 0 to 1");
+    }
     Ok(report)
 }
 

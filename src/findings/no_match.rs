@@ -19,41 +19,35 @@ pub(super) fn found_nothing(rows: Figure) -> bool {
 fn of(case: &Case, test: &Test) -> Option<Finding> {
     let rows = case.rows(test).filter(|rows| found_nothing(*rows))?;
     let name = case.name(test.constraint);
-    let mut finding = if is_none(rows) {
-        Finding::new(
-            FindingCode::ZeroMatch,
-            Level::Warning,
-            format!("{name} matches no row."),
-            "Check its spelling, its units and its bounds. Matching nothing earns the most bits, \
-             so it raises the score.",
-        )
-    } else {
-        Finding::new(
-            FindingCode::NoHits,
-            Level::Note,
-            format!("No sampled row meets {name}: it is rare, or matches nothing."),
-            format!(
-                "The sample allows {} rows. An index on its column, or --method exact, would \
-                 settle it.",
-                words::interval(rows)
-            ),
-        )
+    let (code, level, fact) = match is_none(rows) {
+        true => (FindingCode::ZeroMatch, Level::Warning, format!("{name} matches no row")),
+        false => (FindingCode::NoHits, Level::Note, format!("No sampled row meets {name}")),
     };
-    if compares_with_null(test.predicate) {
-        finding.help =
-            "A comparison with NULL is never true. Write IS NULL or IS NOT NULL.".to_owned();
-    }
     if let Some(folded) = case.seen(test, &Purpose::Folded) {
-        finding.level = Level::Error;
-        finding.help = format!(
+        let message = format!("{fact}: the value is stored in another case, or with spaces.");
+        let help = format!(
             "With letter case and outer spaces ignored it would match {}. Write the value as it \
              is stored, or compare lower(trim({})).",
             words::rows(folded),
             case.column_in(test)
         );
-        finding = finding.counting(folded);
+        let finding = Finding::new(code, Level::Error, message, help);
+        return Some(finding.about([test.constraint]).counting(folded));
     }
-    Some(finding.about([test.constraint]))
+    let help = if compares_with_null(test.predicate) {
+        "A comparison with NULL is never true. Write IS NULL or IS NOT NULL.".to_owned()
+    } else if is_none(rows) {
+        "Check its spelling, its units and its bounds. Matching nothing earns the most bits, so it \
+         raises the score."
+            .to_owned()
+    } else {
+        format!(
+            "The sample allows {} rows. An index on its column, or --method exact, would settle it.",
+            words::interval(rows)
+        )
+    };
+    let doubt = if is_none(rows) { "" } else { ": it is rare, or matches nothing" };
+    Some(Finding::new(code, level, format!("{fact}{doubt}."), help).about([test.constraint]))
 }
 
 /// No survivor was seen, although each constraint has rows of its own.

@@ -16,7 +16,7 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
         1 => "On today's data the survivors are the same without it.",
         _ => {
             "On today's data the survivors are the same without it. Drop one at a time: two \
-              constraints can each make the other idle."
+             constraints can each make the other idle."
         }
     };
     let finding = |test: &Test| {

@@ -205,7 +205,9 @@ pub(crate) fn significant(number: f64, digits: i32, round: fn(f64) -> f64) -> f6
     // Only whole powers of ten are exact, so a small number is multiplied and a large one divided.
     let shift = digits - 1 - number.log10().floor() as i32;
     let power = 10f64.powi(shift.abs());
-    if shift <= 0 {
+    if power.is_infinite() {
+        return number;
+    } else if shift <= 0 {
         return round(number / power) * power;
     }
     // 0.14 times 100 is a hair over 14, and must not be rounded up for that.

@@ -132,6 +132,8 @@ fn the_gravest_comes_first() {
         let rank =
             |one: &Value| ["error", "warning", "note"].iter().position(|l| one["level"] == *l);
         assert_eq!(findings[0]["level"], "error");
+        // A brief has no help, so the message alone must say why it is so grave.
+        assert!(findings[0]["message"].as_str().unwrap().contains("another case"));
         assert_eq!(findings[findings.len() - 1]["level"], "note");
         assert!(findings.is_sorted_by_key(rank), "{findings:#?}");
     });

@@ -167,6 +167,7 @@ fn a_baseline_that_is_no_report_is_refused_with_the_cause() {
         (edited("/schema_version", json!(2)), "newer"),
         (edited("/pool", json!("many")), "pool"),
         (edited("/constraints/0/count", json!(400)), "at odds"),
+        (edited("/fidelity_score", json!(1e308)), "from 0 to 1"),
     ] {
         db.write("before.json", text);
         let refused = check(&db, request, &["--baseline", "before.json"]).exits(2);
