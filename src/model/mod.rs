@@ -1,5 +1,6 @@
 //! Plain data: what goes in and what comes out. Everything else depends on this module.
 
+mod catalog;
 mod expect;
 mod figure;
 mod finding;
@@ -9,9 +10,9 @@ mod options;
 mod plan;
 mod report;
 mod request;
-mod schema;
 mod score;
 
+pub use catalog::*;
 pub use expect::*;
 pub use figure::*;
 pub use finding::*;
@@ -21,5 +22,4 @@ pub use options::*;
 pub use plan::*;
 pub use report::*;
 pub use request::*;
-pub use schema::*;
 pub use score::*;

@@ -46,7 +46,7 @@ pub struct Options {
     pub ledger: bool,
     /// The only relations that any SQL may name. `None` allows all.
     pub tables: Option<Vec<String>>,
-    /// Keeps the database's own words out of errors that a row raised, as they can quote the row.
+    /// Keeps the values of rows out of errors and verdicts: the database's own words can quote one.
     pub hide_values: bool,
     /// Stops the run from elsewhere.
     pub cancel: Cancel,

@@ -9,11 +9,11 @@ mod host;
 mod parameters;
 mod passfile;
 mod service;
-mod session;
 mod settings;
 mod tls;
 mod trust;
 mod tunnel;
+mod wanted;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -26,8 +26,8 @@ use sqlx::{Connection, PgConnection};
 use self::failure::Failure;
 use self::host::Host;
 use self::parameters::Parameters;
-use self::session::Wanted;
 use self::tls::Tls;
+use self::wanted::Wanted;
 use crate::{Error, ErrorCode, Result};
 
 /// psql waits for ever, which suits no script. This lets a lost packet be sent twice more.
