@@ -121,9 +121,7 @@ fn next(rest: &str, dialect: Dialect) -> Result<(Kind, usize), Flaw> {
         '?' | ':' | '@' | '#' if !postgres => (Kind::Marker, 1 + run(&rest[1..], is_letter)),
         _ if is_space(first) => (Kind::Gap, run(rest, is_space)),
         _ if is_odd_space(first) => (Kind::OddSpace, first.len_utf8()),
-        _ if is_letter(first) && !TYPESET_OPERATORS.contains(&first) => {
-            (Kind::Word, run(rest, is_letter))
-        }
+        _ if is_letter(first) => (Kind::Word, run(rest, is_letter)),
         _ => (Kind::Operator, operator(rest, dialect).ok_or(Flaw::Stray)?),
     })
 }
@@ -196,6 +194,10 @@ fn is_odd_space(character: char) -> bool {
 pub(super) fn is_letter(character: char) -> bool {
     match character.is_ascii() {
         true => character.is_ascii_alphanumeric() || matches!(character, '_' | '$'),
-        false => !is_odd_space(character) && !CURLY_QUOTES.contains(&character),
+        false => {
+            !is_odd_space(character)
+                && !CURLY_QUOTES.contains(&character)
+                && !TYPESET_OPERATORS.contains(&character)
+        }
     }
 }

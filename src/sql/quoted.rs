@@ -3,7 +3,7 @@
 use super::Dialect;
 use super::lexer::{Flaw, Kind, is_space, run};
 
-pub(super) const CURLY_QUOTES: [char; 4] = ['‘', '’', '“', '”'];
+pub(super) const CURLY_QUOTES: [char; 6] = ['‘', '’', '‚', '“', '”', '„'];
 
 /// The kind and length of the token with which `rest` begins, if it is one of these.
 pub(super) fn next(rest: &str, dialect: Dialect) -> Option<Result<(Kind, usize), Flaw>> {
@@ -92,8 +92,8 @@ fn dollar_tag(rest: &str) -> Option<&str> {
 /// The straight quote that a curly one stands for. Any other character stands for itself.
 pub(super) fn straight(character: char) -> char {
     match character {
-        '‘' | '’' => '\'',
-        '“' | '”' => '"',
+        '‘' | '’' | '‚' => '\'',
+        '“' | '”' | '„' => '"',
         other => other,
     }
 }

@@ -58,16 +58,22 @@ impl Relation {
             (select(&sql.text)?, None)
         } else {
             let (parts, end) = sql.dotted_name(0).ok_or_else(|| not_a_relation(&sql, 0))?;
-            let name = TableName::from_parts(parts).ok_or_else(|| {
-                let message = "A table's name has two parts at most.";
+            let names_database = parts.len() > 2;
+            let name = TableName::from_parts(parts, dialect).ok_or_else(|| {
+                let message = "A table's name has too many parts.";
                 sql.error(0, ErrorCode::BadSql, message, "Give `table` or `schema.table`.")
             })?;
             match alias(&sql, end) {
                 _ if sql.is(0, "only") && sql.tokens.len() > 1 => {
                     return Err(not_a_relation(&sql, 0));
                 }
-                (alias, end) if end == sql.tokens.len() => (RelationSource::Named(name), alias),
-                (_, end) => return Err(not_a_relation(&sql, end)),
+                (_, after) if after < sql.tokens.len() => return Err(not_a_relation(&sql, after)),
+                // Only the server knows whether that is its database, so it gets the whole name.
+                (alias, _) if names_database => {
+                    let whole = &sql.text[..sql.span(end - 1).end];
+                    (select(&format!("SELECT * FROM {whole}"))?, alias.or(Some(name.name)))
+                }
+                (alias, _) => (RelationSource::Named(name), alias),
             }
         };
         Ok(Self { text: sql.text, source, alias, dialect })
@@ -107,10 +113,11 @@ fn not_a_relation(sql: &Source, at: usize) -> Error {
 }
 
 impl TableName {
-    /// `None` for more than two parts.
-    pub(super) fn from_parts(mut parts: Vec<String>) -> Option<Self> {
+    /// `None` for too many parts. Postgres allows a database before the schema, which is left out
+    /// here: it rejects any but the one that is connected.
+    pub(super) fn from_parts(mut parts: Vec<String>, dialect: Dialect) -> Option<Self> {
         let (name, schema) = (parts.pop()?, parts.pop());
-        parts.is_empty().then_some(Self { schema, name })
+        (parts.len() <= usize::from(dialect == Dialect::Postgres)).then_some(Self { schema, name })
     }
 
     /// The name, quoted.

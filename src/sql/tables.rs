@@ -67,7 +67,8 @@ impl<'a> Fence<'a> {
         let source = Source::exact(text, self.dialect)?;
         for at in table_positions(&source) {
             let named = source.dotted_name(at);
-            let named = named.and_then(|(parts, end)| Some((TableName::from_parts(parts)?, end)));
+            let named = named
+                .and_then(|(parts, end)| Some((TableName::from_parts(parts, self.dialect)?, end)));
             let Some((table, end)) = named else {
                 let message = format!("It can't be told which table {} is.", source.shown(at));
                 return Err(source.error(at, ErrorCode::TableNotAllowed, message, self.help()));

@@ -24,7 +24,9 @@ fn assert_counts(db: &Db, cases: &[(&str, u64)]) {
 
 #[track_caller]
 fn assert_refused(db: &Db, from: &str, predicate: &str, code: &str, says: &str) -> String {
-    let outcome = db.run("measure", &["--json", "--from", from, "--where", predicate]).exits(2);
+    let outcome = db
+        .run("measure", &["--json", "--timeout=120s", "--from", from, "--where", predicate])
+        .exits(2);
     let error: &Value = &outcome.json()["error"];
     assert_eq!(error["code"], code, "{predicate}: {error}");
     assert!(error.to_string().contains(says), "{predicate}: {error}");
@@ -44,6 +46,7 @@ fn quotes_comments_and_pasted_text_count_as_they_read() {
                 ("n isnull", 1),
                 ("n>-1", 3),
                 ("WHERE “s” = ‘a;b’ ;", 1),
+                ("„s“ = ‚a;b‘", 1),
                 ("exists (select 1 from u where u.n = t.n)", 2),
             ],
         );
@@ -69,6 +72,14 @@ fn each_engine_keeps_its_own_syntax() {
 }
 
 #[test]
+fn a_tables_name_may_begin_with_its_own_database_and_no_other() {
+    let db = Db::new(Engine::Postgres, SETUP);
+    let from = format!("{}.public.t", db.name());
+    assert_eq!(db.measure(&["--from", &from, "--where", "t.n > 1"])["joint"]["count"], 2);
+    assert_refused(&db, "elsewhere.public.t", "n > 1", "bad-sql", "cross-database");
+}
+
+#[test]
 fn a_database_that_reads_backslashes_as_escapes_is_told_not_to() {
     let db = Db::new(Engine::Postgres, SETUP);
     db.execute(&format!("alter database {} set standard_conforming_strings = off", db.name()));
@@ -83,6 +94,7 @@ fn what_could_do_more_than_count_is_refused() {
             ("t", "true); delete from t where (true", "refused-sql", "second statement"),
             ("t", "n > 1) or (true", "bad-sql", "closes nothing"),
             ("t", "n >=/* ' */ 1 and random() < 0 --'", "refused-sql", "comment"),
+            ("t", "n≥1", "bad-sql", "plain ASCII"),
             ("t", "n = :id", "bad-sql", "`:id`"),
             (
                 "(with d as (delete from t returning n) select n from d)",
