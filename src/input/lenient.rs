@@ -86,7 +86,8 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
             ));
         };
         let mut entries: Vec<(&str, &Value)> = Vec::new();
-        for (name, value) in object {
+        // `$schema` tells an editor how to check the file.
+        for (name, value) in object.iter().filter(|(name, _)| *name != "$schema") {
             let key = recognise(name, keys, "key").map_err(|fault| fault.of_key(name))?;
             if entries.iter().any(|(seen, _)| *seen == key) {
                 return Err(duplicate_key(name).of_key(name));
@@ -163,6 +164,9 @@ fn scalar_text(value: &Value) -> Option<String> {
 fn recognise(name: &str, known: Names, what: &str) -> Result<&'static str, Fault> {
     known.iter().copied().find(|candidate| same_name(candidate, name)).ok_or_else(|| {
         let help = match suggest(name, known) {
+            _ if same_name(name, "where") && known.contains(&"constraints") => {
+                r#"It belongs in a constraint: constraints: [{"where": "..."}]."#.into()
+            }
             Some(meant) => format!("Did you mean `{meant}`?"),
             None if name.contains([')', '\'']) && what == "key" => {
                 "Between `{` and `}`, YAML ends a value at a comma. Put the SQL in quotes.".into()

@@ -21,4 +21,4 @@ pub(crate) use fault::{Fault, quoted};
 pub(crate) use field::{Field, same_name};
 pub(crate) use locate::line_of;
 pub use text::read_input;
-pub(crate) use text::{read_up_to, unwrapped};
+pub(crate) use text::{read_sheet, unwrapped};

@@ -13,16 +13,41 @@ pub(super) const LARGEST_INPUT: u64 = 32 << 20;
 pub(super) const TOO_LARGE_HELP: &str = "Check that it is the right file, or split it.";
 /// How much of a file is looked at to tell UTF-16 that has no byte-order mark.
 const SNIFFED_BYTES: usize = 64;
+const AS_TEXT: &str = "Save it as plain text in UTF-8.";
+const AS_CSV: &str = "Save or export the sheet as CSV.";
+/// How the files begin that are given in place of text, what they are, and the remedy.
+const NOT_TEXT: [(&[u8], &str, &str); 6] = [
+    (b"\xFF\xFE\0\0", "is in UTF-32", AS_TEXT),
+    (b"\0\0\xFE\xFF", "is in UTF-32", AS_TEXT),
+    (b"PK\x03\x04", "is a workbook or a ZIP archive, not text", AS_CSV),
+    (b"\xD0\xCF\x11\xE0", "is a workbook, not text", AS_CSV),
+    (b"\x1F\x8B", "is compressed with gzip", "Unpack it, or pipe it through zcat and name `-`."),
+    (b"SQLite format 3\0", "is a SQLite database, not text", "A database goes after --db."),
+];
 
 /// Reads a file, or standard input for `-`, as text with `\n` line ends.
 ///
 /// UTF-8, UTF-16 and Windows-1252 are told apart by their bytes. Over 32 MiB is an error.
 pub fn read_input(path: &Path) -> Result<String> {
-    read_up_to(path, LARGEST_INPUT)
+    read(path, LARGEST_INPUT, Damage::Refused)
 }
 
-/// [`read_input`] with another limit, in bytes.
-pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
+/// [`read_input`] for a file of labels or responses, of at most `limit` bytes.
+pub(crate) fn read_sheet(path: &Path, limit: u64) -> Result<String> {
+    read(path, limit, Damage::Mended)
+}
+
+/// What becomes of a file that is UTF-8 only in part.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Damage {
+    /// A guess could change a predicate's value in silence.
+    Refused,
+    /// The rest is read as Windows-1252. A spreadsheet that took UTF-8 for that keeps the bytes
+    /// that it was given, and adds what was typed in its own encoding.
+    Mended,
+}
+
+fn read(path: &Path, limit: u64, damage: Damage) -> Result<String> {
     let name = path.to_string_lossy();
     let origin = (name != "-").then_some(name.as_ref());
     let unreadable = |error: io::Error| {
@@ -43,8 +68,8 @@ pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     check_size(bytes.len() as u64, limit, origin)?;
     match String::from_utf8(bytes) {
         Ok(text) if !text.contains('\0') => Ok(tidy(text)),
-        Ok(text) => decode(text.as_bytes(), origin),
-        Err(error) => decode(error.as_bytes(), origin),
+        Ok(text) => decode(text.as_bytes(), origin, damage),
+        Err(error) => decode(error.as_bytes(), origin, damage),
     }
 }
 
@@ -58,22 +83,31 @@ pub(super) fn check_size(bytes: u64, limit: u64, origin: Option<&str>) -> Result
 }
 
 /// The text of a file, without a byte-order mark and with `\n` line ends.
-fn decode(bytes: &[u8], origin: Option<&str>) -> Result<String> {
-    let refuse = |problem: &str| {
+fn decode(bytes: &[u8], origin: Option<&str>, damage: Damage) -> Result<String> {
+    let refuse = |problem: &str, help| {
         let message = format!("{} {problem}.", origin.unwrap_or("The input"));
-        Error::new(ErrorCode::BadInput, message, "Save it as plain text in UTF-8.")
+        Error::new(ErrorCode::BadInput, message, help)
     };
-    if bytes.starts_with(b"\xFF\xFE\0\0") || bytes.starts_with(b"\0\0\xFE\xFF") {
-        return Err(refuse("is in UTF-32"));
+    if let Some((_, problem, help)) = NOT_TEXT.iter().find(|(start, ..)| bytes.starts_with(start)) {
+        return Err(refuse(problem, *help));
     }
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
-    let text = encoding
-        .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
-        .ok_or_else(|| refuse(&format!("is not valid {}", encoding.name())))?;
+    let text = match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
+        Some(text) => text.into_owned(),
+        None if encoding == UTF_8 && damage == Damage::Mended => mended(bytes),
+        None => return Err(refuse(&format!("is not valid {}", encoding.name()), AS_TEXT)),
+    };
     if text.contains('\0') {
-        return Err(refuse("is not text: it holds a NUL byte"));
+        return Err(refuse("is not text: it holds a NUL byte", AS_TEXT));
     }
-    Ok(tidy(text.into_owned()))
+    Ok(tidy(text))
+}
+
+fn mended(bytes: &[u8]) -> String {
+    let parts = bytes.utf8_chunks().flat_map(|chunk| {
+        [chunk.valid().into(), WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0]
+    });
+    parts.collect()
 }
 
 /// The text without a byte-order mark, or the Markdown fence in which a chat gives it. Each line

@@ -70,7 +70,7 @@ impl<'a> Evidence<'a> {
             None => Ok(()),
             Some(topic) => Err(Error::new(
                 ErrorCode::BadRequest,
-                format!("{} has no rate, and no label in {}.", quoted(&topic.question), self.file),
+                format!("{}, and it has no rate.", self.lack(topic)),
                 "Have its rows judged, or give it an `estimated_survival_rate` or a `proxy_fit`.",
             )),
         }
@@ -95,7 +95,7 @@ impl<'a> Evidence<'a> {
         }
         let mut add = |finding: Finding| report.findings.push(finding.about([position]));
         if answers.is_empty() {
-            add(unanswered(topic, self.file));
+            add(self.unanswered(topic));
         }
         faults::of_answers(&topic.question, &answers, self.file).map(&mut add);
         let rate = rate::estimate(&votes)?;
@@ -137,17 +137,29 @@ impl<'a> Evidence<'a> {
             (Among::Pool, None) => Some(report.pool),
         }
     }
-}
 
-fn unanswered(topic: &Topic, file: &str) -> Finding {
-    let help = if topic.given.is_empty() {
-        "Draw the sample with this constraint in the request, and it gets a label column."
-    } else {
-        "Only rows that match the proxy count for its gap. Draw from the survivors, or draw more."
-    };
-    let question = quoted(&topic.question);
-    let message = format!("Nothing in {file} answers {question}, so its rate stays a guess.");
-    Finding::new(FindingCode::Unlabeled, Level::Note, message, help)
+    fn unanswered(&self, topic: &Topic) -> Finding {
+        let help = if self.stamps.is_empty() {
+            "Loosen the verified constraints, raise the budget, or draw --among pool."
+        } else if topic.given.is_empty() {
+            "Draw the sample with this constraint in the request, and it gets a label column."
+        } else {
+            "Only rows that match the proxy count for its gap. Draw from the survivors, or \
+             draw more."
+        };
+        let message = format!("{}, so its rate stays a guess.", self.lack(topic));
+        Finding::new(FindingCode::Unlabeled, Level::Note, message, help)
+    }
+
+    /// Why a question has no label, as the start of a sentence.
+    fn lack(&self, topic: &Topic) -> String {
+        let question = quoted(&topic.question);
+        if self.stamps.is_empty() {
+            format!("No row was drawn on which to judge {question}")
+        } else {
+            format!("Nothing in {} answers {question}", self.file)
+        }
+    }
 }
 
 fn no_yes(topic: &Topic, rows: usize, high: f64) -> Finding {

@@ -99,13 +99,20 @@ impl Judge {
         tell(lines.len());
 
         let mut has_label = !lines.is_empty();
-        let mut last = None;
+        // Until there is a label no more calls start, and all of these are awaited, so that whether
+        // a judge is given up never depends on which calls end first.
+        let on_trial = PATIENCE.max(self.jobs);
+        let mut first = None;
         let mut running = FuturesUnordered::new();
-        let mut open = open.into_iter();
+        let mut open = open.into_iter().enumerate().peekable();
         loop {
-            let starting = open.by_ref().take(self.jobs - running.len());
-            running.extend(starting.map(|(prompt, run)| self.call(prompt, run)));
-            let (prompt, run, outcome) = tokio::select! {
+            while running.len() < self.jobs
+                && let Some((turn, (prompt, run))) =
+                    open.next_if(|(turn, _)| has_label || *turn < on_trial)
+            {
+                running.push(async move { (turn, prompt, run, self.put(prompt, run).await) });
+            }
+            let (turn, prompt, run, outcome) = tokio::select! {
                 biased;
                 () = options.cancel.cancelled() => return Err(cancelled(lines.len(), &journal)),
                 ended = running.next() => match ended {
@@ -116,31 +123,37 @@ impl Judge {
             let line = prompt.keep(run, &outcome, &mut journal)?;
             has_label |= line.has_label();
             lines.push(line);
-            last = Some(outcome);
-            tell(lines.len());
-            if !has_label && lines.len() >= PATIENCE {
-                break;
+            if turn == 0 {
+                first = Some(outcome);
             }
+            tell(lines.len());
         }
-        match last.filter(|_| !has_label) {
+        match first.filter(|_| !has_label) {
             Some(outcome) => Err(useless(lines.len(), outcome)),
             None => Ok(Judgments { origin: Some(journal.name), lines, ..Judgments::default() }),
         }
     }
 
-    async fn call<'a>(
-        &self,
-        prompt: &'a Prompt<'a>,
-        run: usize,
-    ) -> (&'a Prompt<'a>, usize, Result<String, Failure>) {
+    /// Puts one question to the judge, and returns its own words.
+    async fn put(&self, prompt: &Prompt<'_>, run: usize) -> Result<String, Failure> {
+        let question =
+            format!("Does this describe the row: {}? Answer {YES} or {NO}.", prompt.question);
         let input = json!({
-            "question": format!("Does this describe the row: {}? Answer {YES} or {NO}.", prompt.question),
+            "question": question,
             "labels": [YES, NO],
             "row": prompt.row.columns,
             "key": prompt.row.key,
             "run": run,
-        });
-        (prompt, run, call(&self.command, &format!("{input}\n"), self.timeout).await)
+        })
+        .to_string();
+        let response = call(&self.command, &format!("{input}\n"), self.timeout).await?;
+        // Some programs echo their prompt, whose `yes` would pass for the label of every row.
+        let own = response.replace(&input, "").replace(&question, "").trim().to_owned();
+        if own.is_empty() {
+            let reason = "only repeated its input".to_owned();
+            return Err(Failure { reason, complaint: String::new() });
+        }
+        Ok(own)
     }
 }
 
@@ -231,10 +244,10 @@ fn cancelled(answers: usize, journal: &Journal) -> Error {
     Error::new(ErrorCode::Cancelled, message, "Run the same command again to resume.")
 }
 
-fn useless(calls: usize, last: Result<String, Failure>) -> Error {
+fn useless(calls: usize, first: Result<String, Failure>) -> Error {
     // Enough for the last line of a stack trace.
     const SHOWN_COMPLAINT: usize = 300;
-    let what = match last {
+    let what = match first {
         Ok(response) => format!("it answered {}", quoted(&response)),
         Err(Failure { reason, complaint }) => match complaint.lines().next_back() {
             Some(line) => format!("it {reason}: {}", words::shorten(line, SHOWN_COMPLAINT)),
@@ -243,7 +256,7 @@ fn useless(calls: usize, last: Result<String, Failure>) -> Error {
     };
     Error::new(
         ErrorCode::JudgeFailed,
-        format!("The judge gave no label in any call ({calls} made). In the last one {what}."),
+        format!("The judge gave no label in any call ({calls} made). In the first one {what}."),
         "It must read a line of JSON on standard input, print yes or no, and exit with 0, \
          all within --judge-timeout.",
     )

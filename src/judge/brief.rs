@@ -62,7 +62,7 @@ impl Brief {
             }
         }
         let sql = request.from.iter().chain(filters.iter().map(|filter| &filter.sql));
-        let sql: Vec<String> = sql.map(|sql| sql.split_whitespace().collect()).collect();
+        let sql: Vec<String> = sql.map(|sql| without_layout(sql)).collect();
         Ok(Self { digest: digest(sql.iter().map(String::as_str)), filters, topics })
     }
 
@@ -134,6 +134,20 @@ pub(super) fn same_question(a: &str, b: &str) -> bool {
     let letters =
         |text| str::chars(text).filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase);
     a == b || letters(a).eq(letters(b))
+}
+
+/// SQL less the spaces outside its quotes. Those inside decide which rows match.
+fn without_layout(sql: &str) -> String {
+    let mut open = None;
+    let matters = |character: &char| {
+        match open {
+            None if matches!(character, '\'' | '"') => open = Some(*character),
+            Some(quote) if quote == *character => open = None,
+            _ => {}
+        }
+        open.is_some() || !character.is_whitespace()
+    };
+    sql.trim().chars().filter(matters).collect()
 }
 
 /// A header must stay on its line.

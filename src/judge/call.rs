@@ -4,6 +4,7 @@ use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
@@ -31,9 +32,8 @@ pub(super) struct Failure {
 /// Runs `command` in the shell, and returns what it printed. Dropping the future ends the judge.
 pub(super) async fn call(command: &str, input: &str, limit: Duration) -> Result<String, Failure> {
     let (mut response, mut complaint) = (Vec::new(), Vec::new());
-    let outcome =
-        tokio::time::timeout(limit, converse(command, input, &mut response, &mut complaint));
-    let outcome = outcome.await;
+    let exchange = converse(command, input, &mut response, &mut complaint);
+    let outcome = tokio::time::timeout(limit, exchange).await;
     let response = String::from_utf8_lossy(&response).trim().to_owned();
     let reason = match outcome {
         Ok(Ok(status)) if !status.success() => format!("failed ({status})"),
@@ -54,7 +54,8 @@ async fn converse(
     response: &mut Vec<u8>,
     complaint: &mut Vec<u8>,
 ) -> io::Result<ExitStatus> {
-    let mut shell = shell(command);
+    let mut shell = Command::new("/bin/sh");
+    shell.arg("-c").arg(command).process_group(0);
     shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut judge = Group(shell.spawn()?);
     let pipes = (judge.0.stdin.take(), judge.0.stdout.take(), judge.0.stderr.take());
@@ -108,28 +109,12 @@ async fn drain(
 /// A judge, and the processes that it starts. Unless it has ended, dropping it kills them all.
 struct Group(Child);
 
-#[cfg(unix)]
 impl Drop for Group {
     fn drop(&mut self) {
-        use rustix::process::{Pid, Signal, kill_process_group};
         // A child that was waited for has no id, so this is never somebody else's group.
         let leader = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         if let Some(leader) = leader {
             let _ = kill_process_group(leader, Signal::KILL);
         }
     }
-}
-
-#[cfg(unix)]
-fn shell(command: &str) -> Command {
-    let mut shell = Command::new("/bin/sh");
-    shell.arg("-c").arg(command).process_group(0);
-    shell
-}
-
-#[cfg(windows)]
-fn shell(command: &str) -> Command {
-    let mut shell = Command::new("cmd");
-    shell.arg("/C").raw_arg(command);
-    shell
 }

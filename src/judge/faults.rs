@@ -13,8 +13,10 @@ const MANY_UNLABELED: f64 = 0.2;
 
 /// Unknown rows, duplicated rows, and answers to other questions.
 pub(super) fn of_file(tally: &Tally<'_>, file: &str) -> Vec<Finding> {
-    let unknown =
-        tally.unknown.iter().map(|line| format!("line {} ({})", line.number, quoted(&line.row)));
+    let unknown = tally.unknown.iter().map(|line| match line.row.as_str() {
+        "" => format!("line {} (its `row` is empty)", line.number),
+        row => format!("line {} ({})", line.number, quoted(row)),
+    });
     let unknown = named(unknown).map(|lines| {
         Finding::new(
             FindingCode::StrayRow,

@@ -96,7 +96,9 @@ impl Judgments {
         if self.lines.iter().any(Line::has_label) {
             return Ok(());
         }
-        let help = format!("Write yes or no in the `{LABEL}` column of what `sample` printed.");
+        let help = format!(
+            "Write yes or no in the column that `sample` named `{LABEL}`, and keep its name."
+        );
         let outside = answers().find_map(|(line, answer)| match answer {
             Answer::Outside(cell) => Some((line.number, quoted(cell))),
             _ => None,

@@ -66,8 +66,12 @@ impl Database {
             ));
         }
 
-        let journal = Journal::open(&judge.path(&brief, sampling), &brief.digest, sample.among)?;
-        let judgments = judge.ask(&sample, journal, options).await?;
+        let judgments = if sample.rows.is_empty() {
+            Judgments::default()
+        } else {
+            let path = judge.path(&brief, sampling);
+            judge.ask(&sample, Journal::open(&path, &brief.digest, sample.among)?, options).await?
+        };
         let stamps = sample.rows.into_iter().map(|row| (row.key, row.stamp)).collect();
         conclude(report, &Evidence::new(&brief, &judgments, &stamps)?, request, options)
     }

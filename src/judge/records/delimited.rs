@@ -3,6 +3,7 @@
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::{DELIMITERS, Field, Lines, ROW, error_at, file_name, same_name};
+use crate::judge::columns::{DRAW, LABEL, RESPONSE};
 use crate::{Error, ErrorCode, Result};
 
 /// How many lines of text may stand above the header.
@@ -66,23 +67,33 @@ fn reader(text: &str, delimiter: u8) -> Reader<&[u8]> {
     builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
 }
 
-/// The header's offset, delimiter and cells: the first line with a `row` cell and another.
+/// The header's offset, delimiter and cells. It has a `row` cell and another. A title may too, so
+/// a line that also names one of our other columns comes first.
 fn find_header(text: &str) -> Option<(usize, u8, StringRecord)> {
     let lines = text.split_inclusive(LINE_ENDS).scan(0, |offset, line| {
         let start = *offset;
         *offset += line.len();
         Some((start, line))
     });
-    lines.filter(|(_, line)| !is_blank(line)).take(TITLE_LINES).find_map(|(start, _)| {
+    let lines = lines.filter(|(_, line)| !is_blank(line)).take(TITLE_LINES);
+    let mut candidates = lines.filter_map(|(start, _)| {
         let rest = text.get(start..text.floor_char_boundary(start + HEADER_BYTES))?;
         let headers = DELIMITERS.into_iter().filter_map(|delimiter| {
             let cells = reader(rest, delimiter).records().next()?.ok()?;
             let named = cells.iter().filter(|cell| !is_blank(cell)).count();
-            let has_row = cells.iter().any(|cell| same_name(unpad(cell), ROW));
-            (has_row && named > 1).then_some((start, delimiter, cells))
+            (names(&cells, ROW) && named > 1).then_some((start, delimiter, cells))
         });
         headers.max_by_key(|(_, _, cells)| cells.len())
-    })
+    });
+    let is_sure = |(_, _, cells): &(_, _, StringRecord)| {
+        [DRAW, LABEL, RESPONSE].iter().any(|column| names(cells, column))
+    };
+    let first = candidates.next()?;
+    if is_sure(&first) { Some(first) } else { candidates.find(is_sure).or(Some(first)) }
+}
+
+fn names(cells: &StringRecord, column: &str) -> bool {
+    cells.iter().any(|cell| same_name(unpad(cell), column))
 }
 
 /// Whether an open quote made one record of several lines.

@@ -59,7 +59,7 @@ impl<'a> Record<'a> {
 /// A file's text, and its name unless it is standard input.
 pub(super) fn load(path: &Path) -> Result<(String, Option<String>)> {
     let origin = (path.as_os_str() != "-").then(|| path.to_string_lossy().into_owned());
-    Ok((crate::input::read_up_to(path, LARGEST_FILE)?, origin))
+    Ok((crate::input::read_sheet(path, LARGEST_FILE)?, origin))
 }
 
 /// Hands each record of `text` to `each`, in order.
@@ -171,6 +171,7 @@ mod tests {
             ("row,label\r\n\r\n1,a\r\n,\r\n2,b", [3, 5]),
             ("```csv\nrow,label\n1,a\n2,b\n```\n", [3, 4]),
             ("# Labels\n{\"row\":1,\"label\":\"a\"}\n// b\n{\"row\":2,\"label\":\"b\"}", [2, 4]),
+            ("Sorted by:,row\nrow,label\n1,a\n2,b", [3, 4]),
             ("row,label\r1,a\r2,b\r", [2, 3]),
             ("\u{feff}sep=;\n\"My sheet, row by row\n;\nLabel ; ROW\na;1\nb;2\n", [5, 6]),
             ("[Draft]\n\trow\tnote\tlabel\n\t1\t\"x\ny\"\ta\n\t2\t\tb\n", [3, 5]),

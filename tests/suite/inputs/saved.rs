@@ -73,6 +73,8 @@ fn assert_variants_read_alike<T: PartialEq + std::fmt::Debug>(
 #[test]
 fn a_request_reads_alike_however_it_is_saved() {
     assert_variants_read_alike([REQUEST_YAML, REQUEST_JSON], |text| Request::parse(text, None));
+    let for_an_editor = REQUEST_JSON.replacen('{', r#"{"$schema": "request.schema.json", "#, 1);
+    assert_eq!(Request::parse(&for_an_editor, None), Request::parse(REQUEST_JSON, None));
 }
 
 #[test]

@@ -13,7 +13,7 @@ const FAIR: &str = r#"read -r line; printf '%s\n' "$line" >> calls
     case $line in *Hurry*) echo 'Yes, it does.' ;; *) echo no ;; esac"#;
 
 fn ask(db: &Db, judge: &str, args: &[&str]) -> Outcome {
-    run(db, "measure", &[&["--json", "--judge", judge], args].concat())
+    run(db, "measure", &[&["--json", "--judge-timeout", "120s", "--judge", judge], args].concat())
 }
 
 fn read(db: &Db, file: &str) -> String {
@@ -103,23 +103,59 @@ fn a_judge_that_always_fails_is_an_error_and_is_soon_given_up() {
         ("echo >> calls; echo 'no API key' >&2; exit 1", "no API key"),
         ("./missing-judge", "missing-judge"),
         ("true", "said nothing"),
+        ("cat", "only repeated its input"),
         ("echo perhaps", "answered `perhaps`"),
     ] {
         let error = &ask(&db, judge, &[]).exits(2).json()["error"];
         assert_eq!(error["code"], "judge-failed");
         assert_says(error["message"].as_str().unwrap(), cause);
     }
-    assert!(read(&db, "calls").lines().count() < 30);
+    assert_eq!(read(&db, "calls").lines().count(), 20);
+}
+
+#[test]
+fn a_judge_is_not_given_up_because_its_failures_end_first() {
+    let db = tickets(Engine::Sqlite);
+    let first = sample(&db, &["-n", "1"])[0]["row"].clone();
+    // Only the first row gets a label, and only once the next 19 calls have failed.
+    let judge = format!(
+        r#"grep -q '"key":{first}' || exit 1
+           until [ $(wc -l < kept) -ge 19 ]; do sleep 0.05; done; echo yes"#
+    );
+    let report = ask(&db, &judge, &["-n", "30", "--judgments", "kept"]).success().json();
+    assert_eq!(judged(&report)["rows_judged"], 1);
+    assert_eq!(judged(&report)["unlabeled"], 29);
+}
+
+#[test]
+fn an_echo_of_the_prompt_is_not_taken_for_a_yes() {
+    let db = tickets(Engine::Sqlite);
+    for echo in [r#"printf '%s\n' "$line""#, r#"printf '%s\n' "$line" | cut -d '"' -f 4"#] {
+        let judge =
+            format!("read -r line; {echo}; case $line in *Hurry*) echo yes ;; *) echo no ;; esac");
+        assert_near(&judged(&ask(&db, &judge, &[]).success().json())["rate"], 0.25);
+    }
+}
+
+#[test]
+fn with_no_row_to_judge_the_guess_stands_and_no_file_is_made() {
+    let db = tickets(Engine::Sqlite);
+    let report = ask(&db, FAIR, &["--where", "id < 0", "--judgments", "kept"]).success().json();
+    assert_says(&messages(&report, "unlabeled"), "No row was drawn");
+    assert!(!db.folder().join("kept").exists());
 }
 
 #[test]
 fn a_call_that_takes_too_long_is_ended_with_its_children() {
     let db = tickets(Engine::Sqlite);
     let judge = "sleep 600 & echo $! > child; wait";
-    let outcome = ask(&db, judge, &["-n", "1", "--judge-timeout", "2s"]).exits(2);
-    assert_says(&outcome.stdout, "timed out after 2s");
-    let child: u32 = read(&db, "child").trim().parse().unwrap();
-    wait_until("the judge's child has ended", || !is_running(&child.to_string()));
+    // On a busy machine the time can pass before the judge has started its child.
+    let child = ["1s", "4s", "16s", "59s"].iter().find_map(|limit| {
+        let outcome = ask(&db, judge, &["-n", "1", "--judge-timeout", limit]).exits(2);
+        assert_says(&outcome.stdout, &format!("timed out after {limit}"));
+        read(&db, "child").trim().parse::<u32>().ok()
+    });
+    wait_until("the judge's child has ended", || !is_running(&child.unwrap().to_string()));
 }
 
 #[test]
@@ -147,7 +183,7 @@ fn an_interrupted_run_resumes_and_pays_for_no_answer_twice() {
         db.write("calls", "");
         let mut first = process();
         first.current_dir(db.folder()).args(["measure", "--db", &db.url(), "--timeout", "120s"]);
-        first.args(OPEN).args(URGENT).args(["--judge", &judge]).args(args);
+        first.args(OPEN).args(URGENT).args(["--judge-timeout", "1h", "--judge", &judge]).args(args);
         let first = first.stderr(Stdio::piped()).spawn().unwrap();
         wait_until("the eighth call stalls", || read(&db, "stalled").ends_with('\n'));
         Outcome::of(Command::new("kill").args(["-INT", &first.id().to_string()])).success();

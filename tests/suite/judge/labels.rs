@@ -222,5 +222,5 @@ fn a_proxys_gap_is_judged_on_the_rows_that_match_it_and_needs_no_guess() {
     rows.retain(|row| id(row) % 2 == 1);
     db.write("labels", as_json_lines(&rows));
     let refusal = db.run("measure", &["request", "--judgments", "labels", "--timeout", "120s"]);
-    assert_says(&refusal.exits(2).stderr, "`needs work` has no rate");
+    assert_says(&refusal.exits(2).stderr, "answers `needs work`, and it has no rate");
 }

@@ -137,7 +137,8 @@ fn a_dry_run_prints_its_statements_and_no_row() {
     }
     for db in Engine::ALL.map(super::chance::ordered) {
         let args = ["--from", "t", "--where", "flag = 1", "--max-read", "1MiB", "--dry-run"];
-        let plan = db.run("sample", &[&args[..], &["--json"]].concat()).success().json();
+        let plan =
+            db.run("sample", &[&args[..], &["--json", "--timeout=120s"]].concat()).success().json();
         let steps = plan["steps"].as_array().unwrap();
         let methods: Vec<_> = steps.iter().map(|step| step["method"].as_str().unwrap()).collect();
         assert_eq!(methods, ["index", "sample"]);
@@ -204,7 +205,8 @@ fn an_exact_draw_says_what_it_will_read_and_takes_short_statements() {
         // Four standard errors.
         assert!(quarters.iter().all(|rows| (65..=135).contains(rows)), "{quarters:?}");
 
-        let judge = ["--inferred", "good=0.5", "--judge", "echo yes", "--json"];
+        let judge =
+            ["--inferred", "good=0.5", "--judge", "echo yes", "--judge-timeout=120s", "--json"];
         let report = db.run("measure", &[&args[..6], &["-n", "1"], &judge].concat()).success();
         let statements = report.json()["cost"]["sql"].to_string();
         let stretch = if engine == Engine::Sqlite { "?1" } else { "headcount_spans" };

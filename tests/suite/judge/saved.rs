@@ -48,6 +48,12 @@ fn each_form_gives_the_result_of_the_clean_file() {
         ("Windows-1252", windows_1252(&clean)),
         ("UTF-16 with tabs", utf_16.encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("a title", format!("Urgent tickets, row by row\n\n{clean}").into_bytes()),
+        ("a title with a `row` cell", format!("Sorted by,row\n{clean}").into_bytes()),
+        (
+            "Windows-1252 typed into UTF-8",
+            [windows_1252("Résumé\n"), clean.clone().into()].concat(),
+        ),
+        ("Windows-1252 that spells UTF-8", windows_1252(&format!("„Gruß“\n{clean}"))),
         ("empty rows", clean.replace('\n', "\n,,,,,,\n\n").into_bytes()),
         ("reordered columns", save(&reordered, b',').into_bytes()),
         ("sorted rows", save(&sorted, b',').into_bytes()),
@@ -73,4 +79,24 @@ fn a_fault_is_named_by_the_line_of_the_saved_file() {
     let file = format!("Title\n\n{}", save(&sheet, b';')).replace('\n', "\r\n");
     let report = measure_with(&db, windows_1252(&file), &[]);
     assert_says(&messages(&report, "unlabeled"), "line 6 (`peut-être` is outside the set)");
+}
+
+#[test]
+fn a_workbook_is_named_as_one() {
+    let db = tickets(Engine::Sqlite);
+    db.write("rows.xlsx", b"PK\x03\x04\x14\0\0\0");
+    let refusal = run(&db, "measure", &["--judgments", "rows.xlsx"]).exits(2).stderr;
+    assert_says(&refusal, "rows.xlsx is a workbook");
+    assert_says(&refusal, "as CSV");
+}
+
+#[test]
+fn labels_hold_for_sql_in_another_layout_and_not_for_another_value() {
+    let db = tickets(Engine::Sqlite);
+    let drawn = ["--where", "note <> 'When you can'"];
+    let csv = run(&db, "sample", &[&drawn[..], &["--format", "csv"]].concat()).success().stdout;
+    db.write("labels", save(&labelled(&csv, "yes", "no"), b','));
+    let measure = |sql| run(&db, "measure", &["--where", sql, "--judgments", "labels"]);
+    measure("note<>\n'When you can'").success();
+    assert_says(&measure("note <> 'Whenyou can'").exits(2).stderr, "another --from or --where");
 }
