@@ -1,5 +1,6 @@
 //! Sizes, times and other values, as both front ends read them. An error is the end of a sentence.
 
+use std::str::FromStr;
 use std::time::Duration;
 
 /// Longer than any run, and far from what a clock or a server's timeout can't hold.
@@ -26,7 +27,7 @@ pub(crate) fn size(text: &str) -> Result<u64, String> {
     match number.trim().parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale) {
         Some(bytes) if bytes >= i64::MAX as f64 => Err("that is more than any disk holds".into()),
         Some(bytes) if bytes >= 1.0 => Ok(bytes as u64),
-        Some(_) => Err("a size must be above zero; --method planner reads no rows".into()),
+        Some(_) => Err("a size must be above zero; the method `planner` reads no rows".into()),
         None => Err("write a size such as 512KiB, 32MiB or 2GB".into()),
     }
 }
@@ -47,6 +48,11 @@ pub(crate) fn time(text: &str) -> Result<Duration, String> {
 /// A time above zero, as zero means "no limit" to some and "at once" to others.
 pub(crate) fn time_limit(text: &str) -> Result<Duration, String> {
     Some(time(text)?).filter(|time| !time.is_zero()).ok_or("a time limit must be above zero".into())
+}
+
+/// A whole number of 0 or more.
+pub(crate) fn whole<T: FromStr>(text: &str) -> Result<T, String> {
+    text.trim().parse().map_err(|_| "write a whole number in digits, with no sign".into())
 }
 
 /// The width of an interval.

@@ -40,7 +40,7 @@ pub(super) struct DatabaseArgs {
 
     /// The same seed on the same data gives the same figures
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
-    #[arg(allow_negative_numbers = true)]
+    #[arg(value_parser = values::whole::<u64>, allow_negative_numbers = true)]
     seed: u64,
 
     /// The zone in which Postgres reads dates [default: PGTZ, then the role's or the database's]

@@ -5,11 +5,13 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use headcount::Cancel;
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::progress;
 
-/// What a shell reports for a process that SIGINT ended.
+/// What a shell reports for a process that SIGINT or SIGTERM ended.
 const INTERRUPTED: u8 = 130;
+const TERMINATED: u8 = 143;
 
 /// Enough to cancel a statement on a distant server, and short enough to wait for.
 const GRACE: Duration = Duration::from_secs(3);
@@ -52,41 +54,22 @@ fn listen(switch: Cancel) -> io::Result<()> {
     Ok(())
 }
 
-#[cfg(unix)]
 struct Signals {
-    interrupt: tokio::signal::unix::Signal,
-    terminate: tokio::signal::unix::Signal,
+    interrupt: Signal,
+    terminate: Signal,
 }
 
-#[cfg(unix)]
 impl Signals {
     fn new() -> io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
         let interrupt = signal(SignalKind::interrupt())?;
         Ok(Self { interrupt, terminate: signal(SignalKind::terminate())? })
     }
 
     /// Waits for a signal, and gives the exit status that stands for it.
     async fn next(&mut self) -> u8 {
-        const TERMINATED: u8 = 143;
         tokio::select! {
             _ = self.interrupt.recv() => INTERRUPTED,
             _ = self.terminate.recv() => TERMINATED,
         }
-    }
-}
-
-#[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    fn new() -> io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    async fn next(&mut self) -> u8 {
-        self.0.recv().await;
-        INTERRUPTED
     }
 }

@@ -33,10 +33,12 @@ pub(super) struct JudgeArgs {
 
     /// How often the judge is asked about each row [default: 1]
     #[arg(long, value_name = "R", requires = "judge", allow_negative_numbers = true)]
+    #[arg(value_parser = values::whole::<usize>)]
     runs: Option<usize>,
 
     /// How many calls of the judge run at once [default: 4]
     #[arg(long, value_name = "N", requires = "judge", allow_negative_numbers = true)]
+    #[arg(value_parser = values::whole::<usize>)]
     jobs: Option<usize>,
 
     /// The time for one call of the judge [default: 30s]

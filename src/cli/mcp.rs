@@ -66,7 +66,9 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let mut desk = Desk::new(args.database.target(), options, per_minute);
     match desk.open().await {
         Err(error) if error.code.is_database() => warn(&format!("{error} Each call tries again.")),
-        opened => opened?,
+        Err(error) => return Err(error),
+        Ok(Some(missing)) => warn(&format!("--tables: {missing} {}", missing.help)),
+        Ok(None) => {}
     }
     serve(desk, interrupt::switch()).await.map(|()| ExitCode::SUCCESS)
 }

@@ -61,7 +61,7 @@ pub(super) fn read(path: &Path) -> Result<Request> {
         return Err(Error::new(
             ErrorCode::BadOption,
             "A database stands where a request's file was expected.",
-            "Put --db before it.",
+            "Put --db before it, and quotes around a connection string that has spaces.",
         ));
     }
     let origin = path.to_string_lossy();
@@ -83,7 +83,11 @@ impl RequestFlags {
 
 fn names_a_database(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    ["postgres://", "postgresql://", "sqlite:"].iter().any(|scheme| text.starts_with(scheme))
+    let is_setting = text.split_once('=').is_some_and(|(key, _)| {
+        key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && !path.exists()
+    });
+    is_setting
+        || ["postgres://", "postgresql://", "sqlite:"].iter().any(|scheme| text.starts_with(scheme))
         || [".db", ".sqlite", ".sqlite3"].iter().any(|extension| text.ends_with(extension))
 }
 

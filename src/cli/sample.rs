@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::ValueEnum;
 use headcount::{Among, Format, Result, Sampling};
 
-use super::{DatabaseArgs, RequestArgs, output, print, warn};
+use super::{DatabaseArgs, RequestArgs, output, print, values, warn};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,8 @@ pub(super) struct Args {
     database: DatabaseArgs,
 
     /// The form of the rows
-    #[arg(long, value_enum, default_value_t = Form::Jsonl, help_heading = "Output")]
+    #[arg(long, value_enum, default_value_t = Form::Jsonl, ignore_case = true)]
+    #[arg(help_heading = "Output")]
     format: Form,
 
     /// Print JSON Lines, as by default; an error is then printed as JSON too
@@ -49,6 +50,7 @@ enum Form {
 pub(super) struct DrawArgs {
     /// How many rows to draw [default: 100]
     #[arg(short = 'n', long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(value_parser = values::whole::<usize>)]
     rows: Option<usize>,
 
     /// The columns that the judge sees [default: all]
@@ -56,7 +58,7 @@ pub(super) struct DrawArgs {
     columns: Vec<String>,
 
     /// Where to draw from [default: survivors]
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, ignore_case = true)]
     among: Option<Source>,
 }
 

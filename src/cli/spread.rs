@@ -1,11 +1,12 @@
 //! `headcount spread`.
 
+use std::io::{IsTerminal, stdin};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use headcount::{Result, Spread};
 
-use super::OutputArgs;
+use super::{OutputArgs, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,6 +31,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
+    // The line would be drawn over what a person types.
+    if args.file.as_os_str() != "-" || !stdin().is_terminal() {
+        progress::start();
+    }
     let spread = Spread::read(&args.file, &args.labels)?;
     args.output.show(|format, style| spread.render(format, style))?;
     Ok(ExitCode::SUCCESS)

@@ -60,7 +60,7 @@ impl Call {
             "audit" => {
                 let wishes = arguments.wishes()?;
                 let sql = arguments.take("sql", "the text of one SELECT", |_: &String| true)?;
-                let request = arguments.take("request", "an object", Value::is_object)?;
+                let request = arguments.request()?;
                 arguments.finish("`sql`, and what was asked for inside `request`")?;
                 let sql = sql.ok_or_else(|| bad("`sql` is missing.", "Give it one SELECT."))?;
                 let request = request.map(Request::from_json).transpose()?;
@@ -86,13 +86,9 @@ impl Arguments {
 
     /// What is left, as a request. It may also come wrapped, as `audit` takes it.
     fn into_request(mut self) -> Result<Request> {
-        if let Some(request) = self.take("request", "an object", Value::is_object)? {
+        if let Some(request) = self.request()? {
             self.finish("the keys of the request, with no `request` around them")?;
             return Request::from_json(request);
-        }
-        if self.0.contains_key("where") {
-            let help = r#"Send constraints: [{"where": "..."}], one for each condition."#;
-            return Err(bad("`where` belongs in a constraint.", help));
         }
         let offered = tools::request();
         let has_stray = self.0.keys().any(|key| offered.get(key).is_none());
@@ -104,11 +100,19 @@ impl Arguments {
         })
     }
 
+    fn request(&mut self) -> Result<Option<Value>> {
+        let expected = r#"an object such as {"constraints": [{"where": "..."}]}"#;
+        self.take("request", expected, Value::is_object)
+    }
+
     fn wishes(&mut self) -> Result<Wishes> {
         let max_read = self.amount("max_read", MOST_BYTES, values::size)?;
         let timeout =
             self.amount("timeout", values::LONGEST_TIME.as_secs_f64(), values::time_limit)?;
-        let precision = self.take("precision", "0 bits or more", |bits: &f64| *bits >= 0.0)?;
+        let precision = self.amount("precision", f64::MAX, values::bits)?;
+        if let Some(Value::String(method)) = self.0.get_mut("method") {
+            method.make_ascii_lowercase();
+        }
         // An exact pass would go past the operator's ceilings.
         let methods = "auto, planner or sample; for exact counts, send `precision: 0`";
         let strategy = self.take("method", methods, |method| *method != Strategy::Exact)?;

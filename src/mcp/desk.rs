@@ -32,9 +32,23 @@ impl Desk {
         Self { target: target.to_owned(), database: None, operator, per_minute }
     }
 
-    /// Tries the database, so that the operator hears of a wrong address at once.
-    pub(crate) async fn open(&mut self) -> Result<()> {
-        self.connected(PATIENCE_AT_START).await.map(drop)
+    /// Tries the database, so that the operator hears of a wrong address at once. Returns the error
+    /// about the first allowed table that isn't there.
+    pub(crate) async fn open(&mut self) -> Result<Option<Error>> {
+        let mut options = self.operator.clone();
+        options.timeout = Some(PATIENCE_AT_START);
+        let database = self.connected(PATIENCE_AT_START).await?;
+        let started = Instant::now();
+        // The list may hold a name with a space as it is, where SQL would see an alias.
+        let listed = options.tables.take().into_iter().flatten();
+        for table in listed.filter(|table| !table.contains(' ')) {
+            match database.describe(&table, &options).await {
+                Err(error) if error.code == ErrorCode::UnknownTable => return Ok(Some(error)),
+                _ if started.elapsed() > PATIENCE_AT_START => break,
+                _ => {}
+            }
+        }
+        Ok(None)
     }
 
     pub(super) async fn answer(&mut self, call: Call, cancel: Cancel) -> Result<Value> {

@@ -65,7 +65,7 @@ fn real_reports_follow_the_report_schema() {
             db.measure(&[&request, "--method", "planner"]),
             db.measure(&[&request, "--method", "sample"]),
             db.measure(&["--from", "(select i from t where i < 0)", "--where", "i > 1"]),
-            db.run("audit", &["--json", "--sql", union]).success().json(),
+            db.run("audit", &["--json", "--timeout=120s", "--sql", union]).success().json(),
         ] {
             assert_valid(&schema, &report);
         }

@@ -3,7 +3,8 @@
 use std::fs;
 
 use super::shop;
-use crate::support::{Db, Engine, Folder, Outcome, free_port, process};
+use crate::connections::closed_port;
+use crate::support::{Db, Engine, Folder, Outcome, process};
 
 /// Runs a command that must fail, with and without `--json`, and returns what a person sees.
 #[track_caller]
@@ -24,7 +25,7 @@ fn fails(run: impl Fn(&[&str]) -> Outcome, status: i32, code: &str) -> String {
 
 #[track_caller]
 fn refused(db: &Db, args: &[&str], code: &str) -> String {
-    fails(|more| db.run("measure", &[args, more].concat()), 2, code)
+    fails(|more| db.run("measure", &[&["--timeout", "120s"], args, more].concat()), 2, code)
 }
 
 #[track_caller]
@@ -94,6 +95,8 @@ fn a_malformed_request_names_the_line_and_the_key() {
     for text in ["typo.yaml:3", "wehre", "`where`"] {
         assert_says(&message, text);
     }
+    db.write("flat.yaml", "from: orders\nwhere: status = 'paid'");
+    assert_says(&refused(&db, &["flat.yaml"], "bad-request"), "belongs in a constraint");
     db.write("rateless.yaml", "from: orders\nconstraints: [{description: Nice}]");
     assert_says(&refused(&db, &["rateless.yaml"], "bad-request"), "estimated_survival_rate");
     assert_says(&refused(&db, &["test.db", "--from", "orders"], "bad-option"), "--db");
@@ -104,7 +107,7 @@ fn a_malformed_request_names_the_line_and_the_key() {
 #[test]
 fn a_wrong_option_says_what_would_do() {
     let db = shop(Engine::Sqlite);
-    let cases: [(&[&str], &str); 13] = [
+    let cases: [(&[&str], &str); 16] = [
         (&["--where", ""], "--where"),
         (&["--wher", "true"], "--where"),
         (&["--max-read", "lots"], "32MiB"),
@@ -114,6 +117,9 @@ fn a_wrong_option_says_what_would_do() {
         (&["--timeout", "soon"], "500ms"),
         (&["--precision", "NaN"], "number of bits"),
         (&["--method", "exakt"], "exact"),
+        (&["--seed", "-1"], "whole number"),
+        (&["--judge", "true", "-n", "ten"], "whole number"),
+        (&["dbname=shop"], "quotes around a connection string"),
         (&["--pace", "1s"], "--method exact"),
         (&["--inferred", "nice"], "TEXT=RATE"),
         (&["--inferred", "nice=1.5"], "1.5"),
@@ -126,7 +132,7 @@ fn a_wrong_option_says_what_would_do() {
 
 #[test]
 fn a_server_that_is_down_is_named_and_its_password_is_not() {
-    let port = free_port();
+    let (_held, port) = closed_port();
     let url = format!("postgres://ada:hunter2@127.0.0.1:{port}/shop");
     let message = unreachable(&Folder::new(), &url);
     assert_says(&message, &port.to_string());

@@ -37,23 +37,28 @@ fn a_result_that_cannot_be_written_is_an_error() {
 #[cfg(target_os = "linux")]
 #[test]
 fn slow_work_shows_progress_on_a_terminal_only() {
-    use crate::support::{binary, series};
+    use crate::support::{binary, wait_until};
 
-    let db =
-        Db::new(Engine::Sqlite, &format!("create view t as select n from {}", series(1 << 40)));
-    let args = ["--from", "t", "--json", "--timeout", "2500ms"];
-    let command = format!("\"$HEADCOUNT\" measure --db \"$DB\" {} >report.json", args.join(" "));
-    // util-linux's `script` lends it a terminal.
-    let mut script = Command::new("script");
-    script.args(["-qec", &command, "/dev/null"]).current_dir(db.folder());
-    script.env("HEADCOUNT", binary()).env("DB", db.url()).env("TERM", "xterm").env("SHELL", "sh");
-    let (terminal, piped) = std::thread::scope(|scope| {
-        let piped = scope.spawn(|| db.run("measure", &args));
-        (Outcome::of(&mut script).success().stdout, piped.join().unwrap())
+    let db = shop(Engine::Sqlite);
+    // The work lasts until the test lets it end.
+    db.write("judge.sh", "until [ -e seen ] || [ ! -e judge.sh ]; do sleep 0.05; done; echo yes");
+    let command = "\"$HEADCOUNT\" measure --db \"$DB\" --from orders --inferred nice=0.5 --json \
+                   --timeout 120s --judge 'sh judge.sh' --judge-timeout 1h >report.json";
+    let start = |program: &mut Command| {
+        program.current_dir(db.folder()).env("HEADCOUNT", binary()).env("DB", db.url());
+        Outcome::of(program.env("TERM", "xterm").env("SHELL", "sh")).success()
+    };
+    let read = |file: &str| std::fs::read_to_string(db.folder().join(file)).unwrap_or_default();
+    let terminal = std::thread::scope(|scope| {
+        // util-linux's `script` lends it a terminal.
+        let run = scope.spawn(|| start(Command::new("script").args(["-qfec", command, "screen"])));
+        wait_until("the line is drawn", || read("screen").contains("Judged 0 of 2 ["));
+        db.write("seen", "");
+        run.join().unwrap().stdout
     });
-    assert!(terminal.contains("Working") || terminal.contains("Read "), "{terminal:?}");
     assert!(terminal.ends_with("\u{1b}[2K"), "the line was not cleared: {terminal:?}");
-    let report = std::fs::read_to_string(db.folder().join("report.json")).unwrap();
-    assert!(serde_json::from_str::<serde_json::Value>(&report).is_ok(), "{report}");
-    assert_eq!(piped.success().stderr, "");
+    assert!(serde_json::from_str::<serde_json::Value>(&read("report.json")).is_ok());
+
+    let piped = start(Command::new("sh").args(["-c", &format!("{command} --runs 2")])).stderr;
+    assert!(piped.contains("Judged 4 of 4") && !piped.contains(['\u{1b}', '\r']), "{piped:?}");
 }

@@ -2,16 +2,8 @@
 
 use std::net::TcpListener;
 
-use super::{ME, connects, fails};
+use super::{ME, closed_port, connects, fails};
 use crate::support::{Db, Engine, Folder, Server};
-
-/// A port on which nothing listens, and which nothing else can take while the socket lives.
-fn closed_port() -> (tokio::net::TcpSocket, u16) {
-    let socket = tokio::net::TcpSocket::new_v4().unwrap();
-    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let port = socket.local_addr().unwrap().port();
-    (socket, port)
-}
 
 #[test]
 fn urls_and_pairs_reach_the_server_over_tcp_or_its_socket() {

@@ -18,6 +18,14 @@ const ME: &str = "
            (select ssl from pg_stat_ssl where pid = pg_backend_pid()) as encrypted;
     grant select on me to public";
 
+/// A port on which nothing listens, and which nothing else can take while the socket lives.
+pub fn closed_port() -> (tokio::net::TcpSocket, u16) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let port = socket.local_addr().unwrap().port();
+    (socket, port)
+}
+
 /// Measures `predicate` on the view `me`. An empty `target` gives no `--db`.
 fn attempt(target: &str, variables: &[(&str, &str)], predicate: &str) -> Outcome {
     let mut headcount = process();
@@ -34,6 +42,8 @@ fn attempt(target: &str, variables: &[(&str, &str)], predicate: &str) -> Outcome
     if !target.is_empty() {
         headcount.args(["--db", target]);
     }
+    // A busy machine can take longer to connect than the default allows.
+    headcount.env("PGCONNECT_TIMEOUT", "120");
     Outcome::of(headcount.envs(variables.iter().copied()))
 }
 

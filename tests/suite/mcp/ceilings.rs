@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{cheap_orders, shop};
-use crate::support::{Agent, Db, Engine, big, request};
+use crate::support::{Agent, Db, Engine, big, request, wait_until};
 
 const MIB: u64 = 1 << 20;
 
@@ -153,4 +153,13 @@ fn an_operator_cannot_start_a_server_that_has_no_ceiling() {
         assert!(db.run("mcp", &args).exits(2).stdout.is_empty());
     }
     assert!(!db.run("mcp", &["--help"]).exits(0).stdout.contains("exact"));
+}
+
+#[test]
+fn an_operator_is_warned_of_a_table_that_is_not_there() {
+    let db = shop(Engine::Sqlite);
+    let warnings = |tables| db.run("mcp", &["--tables", tables]).success().stderr;
+    assert!(!warnings("orders,Customers").contains("--tables"));
+    // The check is given up when the database is slow, as a client waits for the handshake.
+    wait_until("the warning is given", || warnings("ordres").contains("Did you mean `orders`?"));
 }

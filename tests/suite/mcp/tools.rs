@@ -196,6 +196,7 @@ fn a_request_may_come_wrapped_or_as_text() {
         json!({"request": request}),
         json!({"request": request.to_string()}),
         json!({"from": "orders", "constraints": request["constraints"].to_string()}),
+        json!({"request": request, "precision": "0.5", "max_read": "99999", "method": "Auto"}),
     ] {
         assert_eq!(agent.call("measure", call)["joint"]["count"], 100);
     }
