@@ -95,10 +95,12 @@ impl Table {
                 }
             }
             (Reach::Through(_), _) => Steering::ToIndexes,
-            (Reach::Stretch(_) | Reach::Units(_), Some(pages))
-                if pages.steering != Steering::None =>
-            {
-                pages.steering
+            (Reach::Stretch(_) | Reach::Units(_), Some(pages)) if pages.has_policy => {
+                if probe.forecast.follows_keys {
+                    Steering::ToPagesAndKeys
+                } else {
+                    Steering::ToPages
+                }
             }
             _ if probe.forecast.shuns_indexes => Steering::ToScans,
             _ => Steering::None,

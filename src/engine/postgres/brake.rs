@@ -108,7 +108,8 @@ impl Reader {
         Brake::Pages {
             watched: watched.into_iter().map(counter).collect(),
             allowance: bytes / page_bytes,
-            before_a_policy: table.entry.row_security || !forecast.hidden.is_nothing(),
+            before_a_policy: table.pages.as_ref().is_some_and(|pages| pages.has_policy)
+                || !forecast.hidden.is_nothing(),
         }
     }
 }

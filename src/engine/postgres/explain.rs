@@ -13,6 +13,9 @@ use crate::probe::Overhead;
 /// The pages on the way down a large index.
 pub(super) const DESCENT_PAGES: f64 = 3.0;
 
+/// The share of the rows that the planner expects to meet an equality of which it knows nothing.
+pub(super) const BLIND_SHARE: f64 = 0.005;
+
 pub(super) const EXPLAIN: &str = "EXPLAIN (VERBOSE, FORMAT JSON) ";
 
 #[derive(Debug, Default, Deserialize)]
@@ -22,6 +25,8 @@ pub(super) struct Node {
     pub(super) kind: String,
     #[serde(rename = "Parent Relationship")]
     relationship: String,
+    #[serde(rename = "Join Type")]
+    join: Option<String>,
     #[serde(rename = "Subplan Name")]
     subplan: String,
     #[serde(rename = "Schema")]
@@ -78,6 +83,10 @@ impl Node {
         nodes
     }
 
+    fn input(&self, side: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.relationship == side)
+    }
+
     pub(super) fn table(&self) -> Option<(String, String)> {
         self.schema.clone().zip(self.relation.clone())
     }
@@ -109,6 +118,12 @@ impl Node {
             let conditions = [&node.filter, &node.join_filter];
             conditions.into_iter().flatten().chain(&node.output).any(is_in)
         })
+    }
+
+    /// Whether its filter tests something computed, of which there are no statistics.
+    fn filters_by_an_expression(&self) -> bool {
+        let mut after_brackets = self.filter.iter().flat_map(|text| text.split(") ").skip(1));
+        after_brackets.any(|rest| !rest.starts_with("AND ") && !rest.starts_with("OR "))
     }
 
     /// Whether it reads the pages that a probe chose.
@@ -167,11 +182,8 @@ pub(super) struct Scale<'a> {
 impl Scale<'_> {
     /// What one run of a plan reads.
     pub(super) fn bytes(&self, node: &Node) -> f64 {
-        let outer_rows = node.children.iter().find(|child| child.relationship == "Outer");
-        let outer_rows = outer_rows.map(|outer| outer.rows);
-        let stored_rows = self.store.scanned_by(node).filter(|_| node.kind == "Seq Scan");
-        let stored_rows =
-            stored_rows.and_then(|table| table.rows(table.bytes / self.page_bytes as u64));
+        let outer_rows = node.input("Outer").map(|outer| self.feared_rows(outer));
+        let stored_rows = self.stored_rows(node);
         let runs = |child: &Node| match &*child.relationship {
             _ if node.keeps(child) => 1.0,
             "SubPlan" => stored_rows.or(outer_rows).unwrap_or(0.0).max(node.rows),
@@ -180,6 +192,30 @@ impl Scale<'_> {
         };
         let below = node.running().map(|child| self.bytes(child) * runs(child).max(1.0));
         self.own_bytes(node) + below.sum::<f64>()
+    }
+
+    /// The rows that a scan of a whole table tests.
+    fn stored_rows(&self, node: &Node) -> Option<f64> {
+        let table = self.store.scanned_by(node).filter(|_| node.kind == "Seq Scan")?;
+        table.rows(table.bytes / self.page_bytes as u64)
+    }
+
+    /// The rows that a node may well give. Nothing can stop the lookups that they drive inside a
+    /// subquery, and the planner expects far too few of a join or of a filter that it can't judge.
+    fn feared_rows(&self, node: &Node) -> f64 {
+        let [outer, inner] =
+            ["Outer", "Inner"].map(|side| node.input(side).map(|input| self.feared_rows(input)));
+        let feared = match (&*node.kind, node.join.as_deref()) {
+            ("Nested Loop", _) | (_, Some("Anti" | "Left")) => outer,
+            (_, Some(_)) => outer.zip(inner).map(|(outer, inner)| outer.min(inner)),
+            ("Hash" | "Sort" | "Materialize" | "Unique", _) => outer,
+            ("Seq Scan", _) if node.filter.is_some() => match self.stored_rows(node) {
+                Some(all) => node.filters_by_an_expression().then_some(all),
+                None => Some(node.rows / BLIND_SHARE),
+            },
+            _ => None,
+        };
+        feared.unwrap_or(0.0).max(node.rows)
     }
 
     fn own_bytes(&self, node: &Node) -> f64 {

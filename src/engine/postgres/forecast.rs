@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::brake::Brake;
-use super::explain::{EXPLAIN, Node};
+use super::explain::{BLIND_SHARE, EXPLAIN, Node};
 use super::open::Table;
 use super::session::query;
 use super::statement;
@@ -16,7 +16,7 @@ use crate::set::Set;
 use crate::sql::Predicate;
 
 /// The shares that the planner falls back on when it knows nothing.
-const CONSTANT_SHARES: [f64; 5] = [0.005, 0.995, 1.0 / 3.0, 1.0 / 9.0, 2.0 / 3.0];
+const CONSTANT_SHARES: [f64; 5] = [BLIND_SHARE, 1.0 - BLIND_SHARE, 1.0 / 3.0, 1.0 / 9.0, 2.0 / 3.0];
 /// Subqueries are read whole while that leaves most of the budget, even when it is paid twice.
 const HASHING_SHARE: f64 = 1.0 / 3.0;
 /// A pass that takes no more than this share of the bytes is not worth planning another way.

@@ -26,7 +26,7 @@ pub(super) struct Pages {
     pub(super) scatter: Option<u64>,
     /// Rows have a `ctid` that this role may read.
     addressed: bool,
-    pub(super) steering: Steering,
+    pub(super) has_policy: bool,
     /// How many partitions one page number is read in.
     breadth: u64,
     stored_rows: f64,
@@ -108,7 +108,7 @@ impl Reader {
             lens: None,
             scatter: None,
             addressed: entry.addressed,
-            steering: if entry.row_security { Steering::ToPages } else { Steering::None },
+            has_policy: entry.row_security,
             breadth: 1,
             stored_rows: leaves.iter().filter_map(|leaf| leaf.rows(leaf.bytes / page_bytes)).sum(),
             page_bytes,

@@ -19,6 +19,8 @@ pub(super) struct Server {
     pub(super) database: String,
     pub(super) page_bytes: u64,
     pub(super) counts_reads: bool,
+    /// Some table of the database has row security.
+    pub(super) has_policies: bool,
     statement_timeout: String,
     pub(super) role: String,
     /// The role's and the database's own settings, as `name=value`.
@@ -39,6 +41,8 @@ pub(super) enum Steering {
     ToBitmaps,
     /// Page ranges, even where a policy's condition has an index.
     ToPages,
+    /// Page ranges, whose rows look their keys up in an index.
+    ToPagesAndKeys,
     /// Scans, which touch each page once.
     ToScans,
 }
@@ -50,11 +54,13 @@ impl Steering {
     pub(super) fn sql(self) -> String {
         let seeking = matches!(self, Self::ToIndexes | Self::ToBitmaps);
         let unindexed = matches!(self, Self::ToPages | Self::ToScans);
+        let paging = matches!(self, Self::ToPages | Self::ToPagesAndKeys);
         let page_cost = RANDOM_PAGE_COST.to_string();
         let settings = [
-            ("enable_seqscan", (seeking || self == Self::ToPages).then_some("off")),
+            ("enable_seqscan", (seeking || paging).then_some("off")),
             ("enable_indexscan", (unindexed || self == Self::ToBitmaps).then_some("off")),
-            ("enable_bitmapscan", unindexed.then_some("off")),
+            ("enable_bitmapscan", (unindexed || paging).then_some("off")),
+            ("enable_nestloop", (self == Self::ToScans).then_some("off")),
             ("cpu_operator_cost", seeking.then_some("0")),
             ("random_page_cost", seeking.then_some(&*page_cost)),
             ("constraint_exclusion", seeking.then_some("on")),

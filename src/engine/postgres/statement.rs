@@ -139,7 +139,7 @@ fn rows(
         conditions.push(probe.expressions.conjunction(given));
     }
     conditions.extend(probe.filter());
-    if subqueries && probe.forecast.follows_keys {
+    if (subqueries || table.entry.row_security) && probe.forecast.follows_keys {
         conditions.extend(few_rows());
     } else if subqueries {
         from = format!("{from}, {MANY_ROWS}");

@@ -71,6 +71,9 @@ impl Reader {
     /// Whether a policy hides rows from a SELECT that is known to plan. Its plan can't tell: a
     /// policy may be a parent's, bind a view's owner and not this role, or remove a scan outright.
     pub(super) async fn meets_a_policy(&mut self, select: &str) -> Result<bool> {
+        if !self.session.server.has_policies {
+            return Ok(false);
+        }
         match self.session.without_policies(query(format!("{EXPLAIN}{select}"))).await {
             Err(fault) if fault.code() == fault::NOT_PERMITTED => Ok(true),
             outcome => self.unless_refused(outcome).map(|_| false),
