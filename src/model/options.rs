@@ -60,7 +60,7 @@ impl Options {
     /// The default of [`Options::timeout`].
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
     /// The default of [`Options::precision`].
-    pub const DEFAULT_PRECISION: f64 = 1.5;
+    pub const DEFAULT_PRECISION: f64 = 2.0;
 
     /// The time that the run really has.
     pub(crate) fn time_allowed(&self) -> Option<Duration> {
