@@ -28,13 +28,13 @@ pub(super) struct OutputArgs {
     brief: bool,
 
     /// The form of the result [default: table]
-    #[arg(long, value_parser = formats())]
+    #[arg(long, value_parser = formats(), ignore_case = true)]
     format: Option<Format>,
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
     let names = PossibleValuesParser::new(["table", "brief", "json", "markdown", "html"]);
-    names.map(|name| match name.as_str() {
+    names.map(|name| match name.to_ascii_lowercase().as_str() {
         "brief" => Format::Brief,
         "json" => Format::Json,
         "markdown" => Format::Markdown,

@@ -7,7 +7,7 @@ use crate::{Error, ErrorCode};
 const SYNTAX: &str = "syntax error";
 
 /// Words of either engine's message, and the usual remedy.
-const REMEDIES: [(&str, &str); 6] = [
+const REMEDIES: [(&str, &str); 7] = [
     (
         SYNTAX,
         "Look at the marked word and the one before it. Text goes in single quotes, and a name \
@@ -17,6 +17,10 @@ const REMEDIES: [(&str, &str); 6] = [
     ("window function", ONE_ROW),
     ("must be type boolean", "Compare it with something, so that it is true or false."),
     ("invalid input syntax", "Write a value of the type that it is compared with."),
+    (
+        "operator does not exist",
+        "The two sides differ in type. Dates and text go in single quotes; otherwise cast one side.",
+    ),
     ("no such function", "Check its spelling. An application's own functions aren't there."),
 ];
 

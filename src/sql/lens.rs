@@ -148,7 +148,7 @@ impl<'a> Search<'a> {
         let parts: Vec<_> = name.0.iter().map(|part| part.as_ident()).collect::<Option<_>>()?;
         let (schema, table) = match parts[..] {
             [table] => (None, table),
-            [schema, table] => (Some(schema), table),
+            [schema, table] | [_, schema, table] => (Some(schema), table),
             _ => return None,
         };
         let names_it = |cte: &&Cte| cte.alias.name.value.eq_ignore_ascii_case(&table.value);
@@ -162,7 +162,7 @@ impl<'a> Search<'a> {
         if is_sqlite && ctes.contains(&table.value.to_lowercase()) {
             return None;
         }
-        let place = self.place(schema.unwrap_or(table), table)?;
+        let place = self.place(parts.first()?, table)?;
         let base = TableName { schema: schema.map(|name| self.fold(name)), name: self.fold(table) };
         let alias = if aliased { String::new() } else { format!(" AS {}", quote_name(&base.name)) };
         let after = format!("{alias}{}", self.text.get(place.end..)?);

@@ -74,7 +74,7 @@ struct Output {
     brief: bool,
 
     /// The form of the result [default: table]
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, ignore_case = true)]
     format: Option<Form>,
 }
 

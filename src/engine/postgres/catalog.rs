@@ -237,16 +237,14 @@ impl Reader {
         let (names, types): (Vec<_>, Vec<_>) = described.into_iter().unzip();
         let sql = "SELECT to_json(format_type(type::oid, NULL)) FROM unnest($1) type";
         let types: Vec<String> = self.session.catalog(query(sql).bind(types)).await?;
-        let column = |(name, declared_type)| Attribute {
-            name,
+        // No statement can name a column whose name is repeated.
+        let column = |(name, declared_type): (&String, String)| Attribute {
+            name: name.clone(),
             declared_type,
-            readable: true,
+            readable: names.iter().filter(|other| *other == name).count() == 1,
             ..Attribute::default()
         };
-        Ok(Entry {
-            columns: names.into_iter().zip(types).map(column).collect(),
-            ..Entry::default()
-        })
+        Ok(Entry { columns: names.iter().zip(types).map(column).collect(), ..Entry::default() })
     }
 
     /// Looks up the tables that a plan scans.

@@ -146,11 +146,8 @@ fn decode(
     let rest = 1 + words.len();
     let number: i64 = row.try_get_unchecked(rest)?;
     if probe.lottery.is_some() {
-        // What is too large or too deep for a JSON reader, such as 1e400, stays text.
-        let value = |at: usize| match row.try_get::<Option<Value>, _>(at) {
-            Ok(value) => Ok(value.unwrap_or_default()),
-            Err(_) => row.try_get_unchecked::<String, _>(at).map(Value::String),
-        };
+        let value = |at| row.try_get_unchecked(at).map(|text: Option<&str>| text.map(json));
+        let value = |at| value(at).map(Option::unwrap_or_default);
         let values = (rest + 2..row.len()).map(value).collect::<sqlx::Result<_>>()?;
         let key: Option<String> = row.try_get(rest + 1)?;
         let (lot, withheld, key) = (number as f64, key.is_none(), key.unwrap_or_default());
@@ -171,4 +168,14 @@ fn decode(
         unit,
     }));
     Ok(rows)
+}
+
+/// What a JSON reader would refuse or round, such as 1e400 or a long decimal, stays text.
+fn json(text: &str) -> Value {
+    let is_rounded = |value: &Value| {
+        let digits = text.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count();
+        value.is_f64() && digits > f64::DIGITS as usize && *value.to_string() != *text
+    };
+    let value = serde_json::from_str(text).ok().filter(|value| !is_rounded(value));
+    value.unwrap_or_else(|| text.into())
 }

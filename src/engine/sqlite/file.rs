@@ -47,7 +47,8 @@ impl DatabaseFile {
             None => target.to_owned(),
         };
         let cannot = |problem: String| {
-            let help = "Check the path. headcount never creates a database; a Postgres URL begins with postgres://.";
+            let help = "Check the path: headcount never creates a database. For Postgres, give \
+                        a postgres:// URL or `dbname=NAME`.";
             Error::new(ErrorCode::CannotConnect, problem, help)
         };
         match std::fs::canonicalize(&name) {

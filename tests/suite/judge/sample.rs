@@ -183,10 +183,31 @@ fn values_kept_out_of_line_count_against_the_budget() {
 }
 
 #[test]
-fn a_number_too_large_for_json_readers_stays_text() {
-    let db = Db::new(Engine::Postgres, "create table t as select 1e400::numeric as big");
+fn a_number_that_json_readers_would_refuse_or_round_stays_text() {
+    let columns = "1e400 as big, 12345678901234567.89 as long, 12.50 as short, 1 / 3::float8 third";
+    let db = Db::new(Engine::Postgres, &format!("create table t as select {columns}"));
     let drawn = db.run("sample", &["--from", "t", "--timeout", "120s"]).success();
-    assert_eq!(json_lines(&drawn.stdout)[0]["big"], format!("1{}", "0".repeat(400)));
+    let row = &json_lines(&drawn.stdout)[0];
+    assert_eq!(row["big"], format!("1{}", "0".repeat(400)));
+    assert_eq!(row["long"], "12345678901234567.89");
+    assert_eq!((&row["short"], &row["third"]), (&12.5.into(), &(1.0 / 3.0).into()));
+}
+
+#[test]
+fn a_select_with_a_repeated_name_gives_its_other_columns() {
+    let db = Db::new(Engine::Postgres, "create table t as select 1 as id, 2 as k");
+    let from = "(select a.id, b.id, k from t a join t b using (k))";
+    let drawn = db.run("sample", &["--from", from, "--timeout", "120s"]).success();
+    assert_eq!(json_lines(&drawn.stdout)[0]["k"], 2);
+}
+
+#[test]
+fn a_large_table_named_with_its_database_is_sampled() {
+    let setup = format!("create table t as select n from {}", series(100_000));
+    let db = Db::new(Engine::Postgres, &setup);
+    let from = format!("{}.public.t", db.session().text("select current_database()::text"));
+    let args = ["--from", &from, "-n", "5", "--max-read", "1MiB", "--timeout", "120s"];
+    assert_eq!(json_lines(&db.run("sample", &args).success().stdout).len(), 5);
 }
 
 #[test]
