@@ -8,7 +8,8 @@ use super::session::Query;
 use super::settings::Steering;
 use crate::probe::{Picks, Probe, Reach};
 
-/// Each range passes by every partition that its statement names, so a statement names few.
+/// Each range passes by every partition that its statement names, so a statement names few of any
+/// one table's.
 const MOST_PARTS: usize = 32;
 
 /// What one statement reads. With no spans, it is the table as the user named it.
@@ -64,12 +65,12 @@ impl Table {
         // A subquery that is read once is read once in every statement.
         let pays_once =
             (probe.forecast.base + probe.forecast.overhead(probe.tested)).once_bytes > 0;
+        let base = |part: usize| pages.parts.get(part).map(|part| part.base);
         let mut batches: Vec<Batch> = Vec::new();
         for span in spans {
             let has_room = |batch: &&mut Batch| {
-                pays_once
-                    || batch.parts.len() < MOST_PARTS
-                    || batch.parts.last() == Some(&span.part)
+                let alike = batch.parts.iter().filter(|part| base(**part) == base(span.part));
+                pays_once || batch.parts.last() == Some(&span.part) || alike.count() < MOST_PARTS
             };
             if batches.last_mut().filter(has_room).is_none() {
                 batches.push(Batch::default());

@@ -101,9 +101,13 @@ impl Node {
 
     /// Whether the planner has seen that its input is empty, and nothing makes a row out of none.
     pub(super) fn gives_nothing(&self) -> bool {
-        let passes_on = !matches!(&*self.kind, "Aggregate" | "Append" | "Merge Append");
         let mut inputs = self.children.iter().filter(|child| !child.is_subquery());
-        self.gate.as_deref() == Some("false") || (passes_on && inputs.any(Self::gives_nothing))
+        match &*self.kind {
+            _ if self.gate.as_deref() == Some("false") => true,
+            "Aggregate" => false,
+            "Append" | "Merge Append" => inputs.all(Self::gives_nothing),
+            _ => inputs.any(Self::gives_nothing),
+        }
     }
 
     /// Whether a condition or an output, here or below, calls a function of this name.

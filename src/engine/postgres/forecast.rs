@@ -4,6 +4,7 @@ use super::Reader;
 use super::brake::Brake;
 use super::explain::{BLIND_SHARE, EXPLAIN, Node};
 use super::open::Table;
+use super::pages::Pages;
 use super::session::query;
 use super::statement;
 use super::vet::Role;
@@ -116,8 +117,9 @@ impl Reader {
     ) -> Result<Forecast> {
         let simple = forecast.those(|outlook| outlook.failure.is_none() && !outlook.subquery);
         let subqueries = forecast.those(|outlook| outlook.subquery);
-        let picks =
-            Picks { units: vec![Pick { unit: 0, luck: 0 }], thin: 1, filter: Filter::default() };
+        let units = table.pages.iter().flat_map(Pages::first_units);
+        let units = units.map(|unit| Pick { unit, luck: 0 }).collect();
+        let picks = Picks { units, thin: 1, filter: Filter::default() };
         let by_units = table.pages.is_some() && !forecast.shuns_indexes;
         let reach = if by_units { Reach::Units(picks) } else { Reach::Whole };
         let probe = Probe {

@@ -17,6 +17,7 @@ mod session;
 mod settings;
 mod statement;
 mod vet;
+mod view;
 
 use async_trait::async_trait;
 

@@ -9,7 +9,7 @@ use super::vet::{self, Trial};
 use crate::Result;
 use crate::model::{Method, RateSource};
 use crate::probe::{Frame, Overhead, Size, Subject};
-use crate::sql::{Dialect, Lens, Relation, RelationSource, Select, quote_name};
+use crate::sql::{Dialect, Lens, Relation, RelationSource, quote_name};
 
 /// The smallest row's header and its pointer, and a page's header.
 const LEAST_ROW_BYTES: u64 = 28;
@@ -45,7 +45,8 @@ impl Reader {
         let (mut table, plan) = self.resolve(relation).await?;
         match &relation.source {
             RelationSource::Named(name) if table.entry.is_stored() => {
-                table.pages = self.pages(name, &table.entry, &plan).await?;
+                let pages = self.pages(name, &table.entry, &plan).await?;
+                table.pages = pages.filter(|pages| pages.bytes() > 0);
                 if table.pages.is_none() && table.leaves.iter().any(|leaf| leaf.foreign) {
                     let width = self.foreign_width(&table).await?;
                     table.unsized_row_bytes = Some(width + LEAST_ROW_BYTES);
@@ -127,46 +128,6 @@ impl Reader {
 
     pub(super) fn leaves(&self, plan: &Node) -> Vec<Stored> {
         plan.scans().into_iter().filter_map(|scan| self.store.scanned_by(scan)).cloned().collect()
-    }
-
-    fn is_secured(&self, plan: &Node) -> bool {
-        plan.nodes()
-            .iter()
-            .filter_map(|node| self.store.scanned_by(node))
-            .any(|table| table.secured)
-    }
-
-    /// A view reads as its owner, so under a policy its text would give this role other rows.
-    fn lenses_of_view(&self, view: &Entry, plan: &Node) -> Vec<Lens> {
-        let definition = view.definition.as_deref().filter(|_| !self.is_secured(plan));
-        let select = definition.and_then(|text| {
-            Select::parse(text.trim().trim_end_matches(';'), Dialect::Postgres).ok()
-        });
-        select.map_or_else(Vec::new, |select| Lens::all(&select, Dialect::Postgres))
-    }
-
-    /// The pages of the largest table that a view or a SELECT is a lens on.
-    async fn pages_through(&mut self, mut lenses: Vec<Lens>, plan: &Node) -> Result<Option<Pages>> {
-        let mut best: Option<Pages> = None;
-        for _ in 0..Lens::MOST_TRIED {
-            let Some(lens) = lenses.pop() else { break };
-            let scan = format!("SELECT 1 FROM {}", lens.base.sql());
-            let Some(base_plan) = self.explain(&scan, Steering::None).await? else { continue };
-            let entry = self.entry(&lens.base).await?;
-            if entry.is_stored() {
-                let pages = self.pages(&lens.base, &entry, &base_plan).await?;
-                // The last comes first, and a join is written from the table that drives it.
-                let larger =
-                    |pages: &Pages| best.as_ref().is_none_or(|best| pages.bytes() >= best.bytes());
-                if let Some(pages) = pages.filter(larger) {
-                    best = self.seen_through(pages, lens).await?.or(best);
-                }
-            } else {
-                let inner = self.lenses_of_view(&entry, plan);
-                lenses.extend(inner.iter().filter_map(|inner| lens.through(inner)));
-            }
-        }
-        Ok(best)
     }
 
     fn subject(&self, relation: &Relation, table: &Table, plan: &Node, handle: usize) -> Subject {

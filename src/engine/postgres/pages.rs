@@ -16,8 +16,8 @@ const DRAWS_IN_A_BUDGET: u64 = 128;
 
 pub(super) struct Pages {
     pub(super) parts: Vec<Part>,
-    /// The columns that every part gives.
-    pub(super) columns: String,
+    /// The columns that the parts of each table give.
+    pub(super) columns: Vec<String>,
     /// The table is its own only part, so a statement can name it as the user did.
     pub(super) is_whole: bool,
     /// The view or SELECT through which the rows are seen.
@@ -36,6 +36,8 @@ pub(super) struct Pages {
 /// A partition, and how to name it.
 pub(super) struct Part {
     pub(super) oid: i64,
+    /// Which of a lens's tables it belongs to.
+    pub(super) base: usize,
     pub(super) from: String,
     /// What picks it out, when `from` is its parent.
     pub(super) condition: Option<String>,
@@ -49,7 +51,41 @@ impl Pages {
     }
 
     pub(super) fn of(&self, oid: i64) -> u64 {
-        self.parts.iter().filter(|part| part.oid == oid).map(|part| part.pages).sum()
+        self.parts.iter().find(|part| part.oid == oid).map_or(0, |part| part.pages)
+    }
+
+    /// The first unit of each table, since each may be joined to something else.
+    pub(super) fn first_units(&self) -> Vec<u64> {
+        let (mut units, mut next) = (Vec::new(), 0);
+        for parts in self.parts.chunk_by(|one, other| one.base == other.base) {
+            units.push(next);
+            next += parts.iter().map(|part| part.pages).sum::<u64>();
+        }
+        units
+    }
+
+    /// A parenthesised SELECT with one table's columns, and no rows.
+    pub(super) fn nothing_of(&self, base: usize, name: &TableName) -> String {
+        let columns = self.columns.get(base).map_or("", String::as_str);
+        format!("(SELECT {columns} FROM {} WHERE false OFFSET 0)", name.sql())
+    }
+
+    /// These pages, and after them another table's.
+    pub(super) fn followed_by(mut self, other: Self) -> Self {
+        let base = self.columns.len();
+        self.parts.extend(other.parts.into_iter().map(|part| Part { base, ..part }));
+        self.columns.extend(other.columns);
+        self.scatter = self.scatter.or(other.scatter);
+        self.addressed &= other.addressed;
+        self.has_policy |= other.has_policy;
+        self.breadth = self.breadth.max(other.breadth);
+        self.stored_rows += other.stored_rows;
+        self
+    }
+
+    /// The pages of a draw by TABLESAMPLE.
+    fn draw_within(&self, budget: u64) -> u64 {
+        (budget.min(self.bytes()) / self.page_cost() / DRAWS_IN_A_BUDGET).max(1)
     }
 
     /// The most that reading one page number takes.
@@ -103,7 +139,7 @@ impl Reader {
         let ranged = server.has_page_ranges() && entry.addressed;
         let mut pages = Pages {
             parts: Vec::new(),
-            columns: entry.select_list(),
+            columns: vec![entry.select_list()],
             is_whole: true,
             lens: None,
             scatter: None,
@@ -115,13 +151,14 @@ impl Reader {
         };
         let part = |leaf: &Stored, from: String, condition: Option<String>| Part {
             oid: leaf.oid,
+            base: 0,
             pages: leaf.bytes / page_bytes,
             foreign: leaf.foreign,
             from,
             condition,
         };
         let has_foreign = leaves.iter().any(|leaf| leaf.foreign);
-        if leaves.len() == 1 {
+        if leaves.len() <= 1 {
             pages.parts = leaves.iter().map(|leaf| part(leaf, name.sql(), None)).collect();
         } else if !entry.row_security && leaves.iter().all(|leaf| leaf.open && !leaf.secured) {
             let direct = |leaf: &Stored| part(leaf, format!("ONLY {}", leaf.sql()), None);
@@ -144,11 +181,9 @@ impl Reader {
         }
         pages.parts.retain(|part| part.pages > 0);
         if !ranged {
-            let affordable =
-                self.session.account.options.max_read.min(pages.bytes()) / pages.page_cost();
-            pages.scatter = Some((affordable / DRAWS_IN_A_BUDGET).max(1));
+            pages.scatter = Some(pages.draw_within(self.session.account.options.max_read));
         }
-        Ok((!pages.parts.is_empty()).then_some(pages))
+        Ok(Some(pages))
     }
 
     /// Each partition's bounds, if naming them makes the planner pass over all the others. The
@@ -179,11 +214,15 @@ impl Reader {
     /// The pages as a lens shows them, unless this role can't look through it, or no rows give a
     /// row, as they do under an aggregate.
     pub(super) async fn seen_through(&mut self, pages: Pages, lens: Lens) -> Result<Option<Pages>> {
-        let nothing =
-            format!("(SELECT {} FROM {} WHERE false OFFSET 0)", pages.columns, lens.base.sql());
-        let sql = format!("SELECT 1 FROM {} AS headcount_lens", lens.over(&nothing));
+        let scatter =
+            pages.scatter.map(|_| pages.draw_within(self.session.account.options.max_read));
+        if scatter.is_some() && pages.parts.iter().any(|part| part.foreign) {
+            return Ok(None);
+        }
+        let nothing = lens.bases().iter().enumerate().map(|(at, name)| pages.nothing_of(at, name));
+        let sql = format!("SELECT 1 FROM {} AS headcount_lens", lens.over(nothing));
         let plan = self.explain(&sql, Steering::None).await?;
         let empty = plan.is_some_and(|plan| plan.gives_nothing());
-        Ok(empty.then_some(Pages { lens: Some(lens), is_whole: false, ..pages }))
+        Ok(empty.then_some(Pages { lens: Some(lens), is_whole: false, scatter, ..pages }))
     }
 }

@@ -167,24 +167,35 @@ fn gathered(
     batch: &Batch,
     guards: &[String],
 ) -> String {
-    let mut columns = vec![pages.columns.clone()];
+    let mut systems = Vec::new();
     for system in ["ctid", "tableoid"].into_iter().filter(|_| table.entry.addressed) {
         let mut tested = probe.expressions.among(probe.tested);
         if probe.lottery.is_some() || tested.any(|(_, expression)| expression.mentions(system)) {
-            columns.push(system.to_owned());
+            systems.push(system);
         }
     }
-    columns.retain(|column| !column.is_empty());
-    let branch = |&position: &usize| {
-        let part = pages.parts.get(position)?;
+    let branch = |base: usize, position: usize| {
+        let part = pages.parts.get(position).filter(|part| part.base == base)?;
+        let mut columns = [&[pages.columns.get(base)?.as_str()], &systems[..]].concat();
+        columns.retain(|column| !column.is_empty());
         let mut conditions = vec![format!("headcount_part = {position}")];
         conditions.extend(part.condition.iter().chain(guards).cloned().chain(within(pages, probe)));
         let (from, sample) = (&part.from, sampled(pages, position));
         Some(format!("SELECT {} FROM {from}{sample}{}", columns.join(", "), clause(&conditions)))
     };
-    let branches: Vec<_> = batch.parts.iter().filter_map(branch).collect();
-    let rows = format!("({} OFFSET 0)", branches.join(" UNION ALL "));
-    let seen = pages.lens.as_ref().map_or(rows.clone(), |lens| lens.over(&rows));
+    let rows = |base: usize| {
+        let branches: Vec<_> = batch.parts.iter().filter_map(|&at| branch(base, at)).collect();
+        (!branches.is_empty()).then(|| format!("({} OFFSET 0)", branches.join(" UNION ALL ")))
+    };
+    let seen = match &pages.lens {
+        Some(lens) => lens.over(
+            lens.bases()
+                .iter()
+                .enumerate()
+                .map(|(base, name)| rows(base).unwrap_or_else(|| pages.nothing_of(base, name))),
+        ),
+        None => rows(0).unwrap_or_default(),
+    };
     format!("{seen} AS {}", table.alias)
 }
 

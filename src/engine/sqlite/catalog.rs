@@ -129,9 +129,14 @@ impl Session {
         }
     }
 
-    pub(super) async fn tree(&mut self, root: u32, key_columns: usize) -> Result<Option<Tree>> {
-        let allowance =
-            self.account.options.max_read / MAPPING_SHARE / self.pager.page_bytes.max(1);
+    pub(super) async fn tree(
+        &mut self,
+        root: u32,
+        key_columns: usize,
+        tables: usize,
+    ) -> Result<Option<Tree>> {
+        let bytes = self.account.options.max_read / MAPPING_SHARE / tables.max(1) as u64;
+        let allowance = bytes / self.pager.page_bytes.max(1);
         self.limit(None, None);
         self.with_pages(key_columns, |read| Tree::map(root, allowance, read)).await
     }
@@ -170,7 +175,7 @@ impl Session {
             let mut rows = self.analysed_rows(&entry.name).await?;
             if rows.is_none() && self.account.bytes < self.account.options.max_read / 2 {
                 rows = self
-                    .tree(entry.root, 0)
+                    .tree(entry.root, 0, 1)
                     .await?
                     .map(|tree| tree.units() as f64 * tree.leaf_rows);
             }

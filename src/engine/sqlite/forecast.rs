@@ -8,6 +8,7 @@ use crate::Result;
 use crate::model::Access;
 use crate::probe::{Expressions, FetchPlan, Forecast, Outlook, Overhead, Path, Subject};
 use crate::set::Set;
+use crate::sql::quote_name;
 
 /// Enough to keep a large table's inner pages between looks. More only costs page faults.
 const SMALL_CACHE: u64 = 4 << 20;
@@ -49,19 +50,21 @@ impl Session {
             });
         }
 
+        let sampled = table.bases.as_ref().map_or(1, |bases| bases.each.len());
         let reads_others = subject.narrowed
-            && self.steps(table, "*", "1").await?.is_none_or(|steps| steps.len() > 1);
+            && self.steps(table, "*", "1").await?.is_none_or(|steps| steps.len() > sampled);
         if file_fits {
             forecast.scan_bytes = Some(forecast.scan_bytes.unwrap_or(self.file_bytes));
-        } else if let Some(base) = &table.base {
-            let overflow = Some(base.tree.overflow_pages * page_bytes).filter(|bytes| *bytes > 0.0);
+        } else if let Some(bases) = &table.bases {
+            let overflow = bases.for_a_row(|tree| tree.overflow_pages) * page_bytes;
+            let overflow = Some(overflow).filter(|bytes| *bytes > 0.0);
             forecast.base = Overhead { once_bytes: 0, row_bytes: overflow };
             if reads_others {
                 forecast.base = forecast.base + lookups;
             }
             // Whether overflow pages are read depends on the columns, so a pilot finds out.
             if !subject.narrowed && subject.frame.is_some() {
-                forecast.scan_bytes = Some(base.tree.pages() * self.pager.page_bytes);
+                forecast.scan_bytes = Some(bases.pages() * self.pager.page_bytes);
             }
         }
         forecast.cached = reads_others || forecast.outlooks.iter().any(|outlook| outlook.subquery);
@@ -82,12 +85,14 @@ impl Session {
             format!("EXPLAIN QUERY PLAN SELECT {columns} FROM {} WHERE {condition}", table.from);
         match self.ask(query(sql)).await {
             Ok(rows) => {
-                let lines = rows.iter().map(|row| get::<String>(row, 3));
-                Ok(Some(
-                    lines
-                        .filter(|line| line.starts_with("SCAN ") || line.starts_with("SEARCH "))
-                        .collect(),
-                ))
+                let lines: Vec<String> = rows.iter().map(|row| get(row, 3)).collect();
+                // A subquery's rows come from the lines below its own.
+                let is_subquery = |name: &str| lines.contains(&format!("CO-ROUTINE {name}"));
+                let reads = |line: &&String| match line.strip_prefix("SCAN ") {
+                    Some(name) => !is_subquery(name),
+                    None => line.starts_with("SEARCH "),
+                };
+                Ok(Some(lines.iter().filter(reads).cloned().collect()))
             }
             Err(Fault::Refused(_)) => Ok(None),
             Err(fault) => Err(fault.explain()),
@@ -115,7 +120,9 @@ impl Session {
             // SQLite knows that it is false, and reads nothing.
             return Ok(Some(Path { given, ..Path::default() }));
         }
-        let steps = self.steps(table, "*", &condition).await?.unwrap_or_default();
+        let mut steps = self.steps(table, "*", &condition).await?.unwrap_or_default();
+        let branch_pages: u64 = steps.iter().filter_map(|line| scanned_branch(table, line)).sum();
+        steps.retain(|line| scanned_branch(table, line).is_none());
         // A conjunction's other terms would only be filters on more rows than it has.
         let terms: usize = steps.iter().map(|line| 1 + line.matches(" AND ").count()).sum();
         let through_partial = steps.iter().any(|line| is_partial(subject, line));
@@ -125,11 +132,12 @@ impl Session {
         {
             return Ok(None);
         }
-        let fixed_bytes = DESCENT_PAGES * self.pager.page_bytes;
-        if let ([line], Some(base)) = (&steps[..], &table.base)
+        let fixed_bytes =
+            (DESCENT_PAGES * steps.len() as u64 + branch_pages) * self.pager.page_bytes;
+        if let ([line], Some(bases)) = (&steps[..], &table.bases)
             && line.contains(" PRIMARY KEY (")
         {
-            let entry_bytes = Some(base.tree.row_bytes.max(ENTRY_BYTES));
+            let entry_bytes = Some(bases.for_a_row(|tree| tree.row_bytes).max(ENTRY_BYTES));
             return Ok(Some(Path {
                 given,
                 fixed_bytes,
@@ -162,7 +170,7 @@ impl Session {
         Ok(Some(FetchPlan {
             access: if indexed { Access::Index } else { Access::Scan },
             bytes_scanned: subject.size.bytes.filter(|_| !indexed),
-            row_bytes: table.base.as_ref().map(|base| base.tree.row_bytes),
+            row_bytes: table.bases.as_ref().map(|bases| bases.for_a_row(|tree| tree.row_bytes)),
             share: None,
         }))
     }
@@ -171,6 +179,13 @@ impl Session {
 /// Whether a line of a plan passes over some of its table.
 fn seeks(subject: &Subject, line: &str) -> bool {
     (line.starts_with("SEARCH ") && !line.contains(" AUTOMATIC ")) || is_partial(subject, line)
+}
+
+/// The pages that a line of a plan scans, if they are one branch of a UNION ALL.
+fn scanned_branch(table: &Table, line: &str) -> Option<u64> {
+    let bases = table.bases.as_ref().filter(|bases| bases.each.len() > 1)?;
+    let name = quote_name(line.strip_prefix("SCAN ")?);
+    bases.each.iter().find(|base| base.name == name).map(|base| base.tree.pages())
 }
 
 fn is_partial(subject: &Subject, line: &str) -> bool {

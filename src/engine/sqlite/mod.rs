@@ -1,5 +1,6 @@
 //! SQLite, bundled, through sqlx.
 
+mod bases;
 mod catalog;
 mod ffi;
 mod file;
@@ -12,6 +13,7 @@ mod session;
 mod statement;
 mod tree;
 mod vet;
+mod view;
 
 use async_trait::async_trait;
 

@@ -8,9 +8,10 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, TypeInfo, ValueRef};
 
 use super::super::account::WITHHELD;
+use super::bases::{Base, Bases};
 use super::catalog::get;
 use super::gauge::Tallies;
-use super::open::{Base, Table};
+use super::open::Table;
 use super::session::{Fault, Query, Session, query};
 use super::statement::{self, Source};
 use super::tree::Span;
@@ -28,12 +29,12 @@ impl Session {
         self.limit(probe.bytes, probe.until);
 
         let mut reading = Reading::default();
-        let outcome = match (&probe.reach, &table.base) {
-            (Reach::Units(picks), Some(base)) => {
-                self.read_units(table, base, probe, picks, &mut reading).await
+        let outcome = match (&probe.reach, &table.bases) {
+            (Reach::Units(picks), Some(bases)) => {
+                self.read_units(table, bases, probe, picks, &mut reading).await
             }
-            (Reach::Stretch(units), Some(base)) => {
-                self.read_stretch(table, base, probe, units, &mut reading).await
+            (Reach::Stretch(units), Some(bases)) => {
+                self.read_stretch(table, bases, probe, units, &mut reading).await
             }
             _ => self.collect(table, probe, Source::Named, |query| query, &mut reading).await,
         };
@@ -65,63 +66,77 @@ impl Session {
     async fn read_units(
         &mut self,
         table: &Table,
-        base: &Base,
+        bases: &Bases,
         probe: &Probe<'_>,
         picks: &Picks,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
-        let located = self.locate(base, &picks.units).await?;
-        let thinned =
-            |(_, unit): &(Span, Unit)| Unit { scale: unit.scale * picks.thin as f64, ..*unit };
-        reading.units = located.iter().map(thinned).collect();
-        let each = || located.iter().zip(&picks.units);
-        if table.rowid().is_some() {
-            let range = |((span, unit), pick): (&(Span, Unit), &Pick)| {
-                let (first, last) = statement::rowids(span);
-                format!("[{first},{last},{:?},{}]", unit.scale, pick.luck)
+        let mut located = Vec::new();
+        for (number, (base, first)) in bases.numbered().enumerate() {
+            let own = |pick: &Pick| {
+                let unit = pick.unit.checked_sub(first).filter(|unit| *unit < base.tree.units())?;
+                Some(Pick { unit, ..*pick })
             };
-            let ranges = format!("[{}]", each().map(range).collect::<Vec<_>>().join(","));
-            return self
-                .collect(table, probe, Source::Ranges, |query| query.bind(ranges), reading)
-                .await;
+            let own: Vec<_> = picks.units.iter().filter_map(own).collect();
+            for ((span, unit), pick) in self.locate(base, &own).await?.into_iter().zip(own) {
+                // A page that two branches read gives different rows in each.
+                let place = unit.place.map(|page| page + ((number as i64) << u32::BITS));
+                reading.units.push(Unit { scale: unit.scale * picks.thin as f64, place });
+                located.push((base, span, unit.scale, pick.luck));
+            }
         }
-        for (position, ((span, unit), pick)) in each().enumerate() {
+        if let Some(base) = bases.own().filter(|_| table.rowid().is_some()) {
+            let ranges = located.iter().map(|(_, span, scale, luck)| {
+                let (first, last) = statement::rowids(span);
+                format!("[{first},{last},{scale:?},{luck}]")
+            });
+            let ranges = format!("[{}]", ranges.collect::<Vec<_>>().join(","));
+            let bind = |query: Query| query.bind(ranges);
+            return self.collect(table, probe, Source::Ranges(base), bind, reading).await;
+        }
+        for (position, (base, span, scale, luck)) in located.into_iter().enumerate() {
             let bind = |query: Query| {
-                statement::bind(
-                    query.bind(position as i64).bind(unit.scale).bind(pick.luck),
-                    base,
-                    span,
-                )
+                statement::bind(query.bind(position as i64).bind(scale).bind(luck), base, &span)
             };
-            self.collect(table, probe, Source::Span(span), bind, reading).await?;
+            self.collect(table, probe, Source::Span(base, &span), bind, reading).await?;
         }
         Ok(())
     }
 
-    /// A writer may move the tree's keys between two stretches, so each starts at the very key
-    /// where the last one ended.
     async fn read_stretch(
         &mut self,
         table: &Table,
-        base: &Base,
+        bases: &Bases,
         probe: &Probe<'_>,
         units: &Range<u64>,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
-        let reached = || base.reached.lock().unwrap_or_else(PoisonError::into_inner);
-        let from = reached().get(&units.start).cloned().filter(|_| units.start > 0).flatten();
-        let mut to = None;
-        if units.end < base.tree.units() {
-            let next = self.locate(base, &[Pick { unit: units.end, luck: 0 }]).await?.pop();
-            to = next.and_then(|(span, _)| span.from).max(from.clone());
-            reached().insert(units.end, to.clone());
-            if to == from {
-                return Ok(());
+        for (base, first) in bases.numbered() {
+            let own = |unit: u64| unit.saturating_sub(first).min(base.tree.units());
+            if let Some(span) = self.span_of(base, own(units.start)..own(units.end)).await? {
+                let bind =
+                    |query: Query| statement::bind(query.bind(0).bind(1).bind(0), base, &span);
+                self.collect(table, probe, Source::Span(base, &span), bind, reading).await?;
             }
         }
-        let span = Span { from, to };
-        let bind = |query: Query| statement::bind(query.bind(0).bind(1).bind(0), base, &span);
-        self.collect(table, probe, Source::Span(&span), bind, reading).await
+        Ok(())
+    }
+
+    /// The keys of some units, if they have any. A writer may move the tree's keys between two
+    /// stretches, so each starts at the very key where the last one ended.
+    async fn span_of(&mut self, base: &Base, units: Range<u64>) -> Result<Option<Span>, Fault> {
+        if units.is_empty() {
+            return Ok(None);
+        }
+        let reached = || base.reached.lock().unwrap_or_else(PoisonError::into_inner);
+        let from = reached().get(&units.start).cloned().filter(|_| units.start > 0).flatten();
+        if units.end == base.tree.units() {
+            return Ok(Some(Span { from, to: None }));
+        }
+        let next = self.locate(base, &[Pick { unit: units.end, luck: 0 }]).await?.pop();
+        let to = next.and_then(|(span, _)| span.from).max(from.clone());
+        reached().insert(units.end, to.clone());
+        Ok((to != from).then_some(Span { from, to }))
     }
 
     async fn collect(
@@ -138,7 +153,8 @@ impl Session {
         if !self.gauge.meter().may_go_on() {
             return Err(self.fault(&sqlx::Error::WorkerCrashed));
         }
-        let rows = self.run(bind(query(sql).persistent(matches!(source, Source::Span(_))))).await?;
+        let rows =
+            self.run(bind(query(sql).persistent(matches!(source, Source::Span(..))))).await?;
         if let Some(lottery) = probe.lottery {
             reading.tickets.extend(rows.iter().map(|row| ticket(table, probe, row)));
             if reading.tickets.len() > 2 * lottery.n {

@@ -1,10 +1,12 @@
 //! The SQL of a probe.
 
+use super::bases::{Base, Bases, Order};
 use super::ffi::{LOT, TALLY};
-use super::open::{Base, Order, Table};
+use super::open::Table;
 use super::page::{Key, Value};
 use super::session::Query;
 use super::tree::Span;
+use super::view::nothing_of;
 use crate::probe::{Lottery, Probe, Reach};
 use crate::sql::{Predicate, quote_name};
 
@@ -14,19 +16,19 @@ pub(super) enum Source<'a> {
     /// The relation as the user named it.
     Named,
     /// Ranges of rowids, each with its scale and its luck, as a JSON array in `?1`.
-    Ranges,
-    /// One span. `?1` is the unit, `?2` its scale and `?3` its luck, and the keys follow.
-    Span(&'a Span),
+    Ranges(&'a Base),
+    /// One span of a table. `?1` is the unit, `?2` its scale and `?3` its luck, and the keys follow.
+    Span(&'a Base, &'a Span),
 }
 
 /// A probe's statement, for a reader who has no use for the parameters.
 pub(super) fn outline(table: &Table, probe: &Probe<'_>) -> String {
     let some_key = || Some(Key::Rowid(0));
     let span = Span { from: some_key(), to: some_key() };
-    let source = match probe.reach {
-        Reach::Whole | Reach::Through(_) => Source::Named,
-        Reach::Units(_) if table.rowid().is_some() => Source::Ranges,
-        Reach::Units(_) | Reach::Stretch(_) => Source::Span(&span),
+    let source = match (&probe.reach, table.bases.as_ref().and_then(|bases| bases.each.first())) {
+        (Reach::Units(_), Some(base)) if table.rowid().is_some() => Source::Ranges(base),
+        (Reach::Units(_) | Reach::Stretch(_), Some(base)) => Source::Span(base, &span),
+        _ => Source::Named,
     };
     build(table, probe, source)
 }
@@ -34,12 +36,12 @@ pub(super) fn outline(table: &Table, probe: &Probe<'_>) -> String {
 pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> String {
     let [unit, scale, luck] = match source {
         Source::Named => ["0", "1", "0"],
-        Source::Ranges => ["headcount_unit", "headcount_scale", "headcount_luck"],
-        Source::Span(_) => ["?1", "?2", "?3"],
+        Source::Ranges(_) => ["headcount_unit", "headcount_scale", "headcount_luck"],
+        Source::Span(..) => ["?1", "?2", "?3"],
     };
     let mut conditions = Vec::new();
-    let from = match (source, &table.base) {
-        (Source::Ranges, Some(base)) => {
+    let from = match source {
+        Source::Ranges(base) => {
             conditions.push(between(
                 base,
                 true,
@@ -53,25 +55,32 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
                 table.from
             )
         }
-        (Source::Span(span), Some(base)) => {
+        Source::Span(base, span) => {
             let range = between(
                 base,
                 span.from.is_some(),
                 span.to.is_some(),
                 &mut (4..).map(|number| format!("?{number}")),
             );
-            match &base.lens {
-                Some(lens) => {
-                    let rows = format!("(SELECT * FROM {} NOT INDEXED WHERE {range})", base.name);
-                    format!("{} AS {}", lens.over(&rows), table.alias)
+            match &table.bases {
+                Some(Bases { each, lens: Some(lens) }) => {
+                    // One table may stand in two branches.
+                    let rows = |other: &Base| {
+                        if std::ptr::eq(other, base) {
+                            format!("(SELECT * FROM {} NOT INDEXED WHERE {range})", base.name)
+                        } else {
+                            nothing_of(&other.name)
+                        }
+                    };
+                    format!("{} AS {}", lens.over(each.iter().map(rows)), table.alias)
                 }
-                None => {
+                _ => {
                     conditions.push(range);
                     format!("{} NOT INDEXED", table.from)
                 }
             }
         }
-        _ => table.from.clone(),
+        Source::Named => table.from.clone(),
     };
     match &probe.reach {
         Reach::Through(given) => conditions.push(probe.expressions.conjunction(*given)),

@@ -1,0 +1,129 @@
+//! The stored tables behind a relation, whose leaves are one row of numbered units.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use super::catalog::{Entry, Shape};
+use super::page::Key;
+use super::session::Session;
+use super::tree::Tree;
+use crate::Result;
+use crate::probe::Frame;
+use crate::sql::{Lens, quote_name};
+
+pub(super) struct Bases {
+    /// One, or one for each branch of a UNION ALL.
+    pub(super) each: Vec<Base>,
+    /// The view or SELECT through which their rows are seen.
+    pub(super) lens: Option<Lens>,
+}
+
+pub(super) struct Base {
+    /// Quoted.
+    pub(super) name: String,
+    pub(super) order: Order,
+    pub(super) tree: Tree,
+    /// The key at which each stretch of an exact pass ended, by the unit that follows it.
+    pub(super) reached: Mutex<HashMap<u64, Option<Key>>>,
+}
+
+/// What a table is stored by.
+pub(super) enum Order {
+    /// The rowid, under a name that no column hides.
+    Rowid(&'static str),
+    /// The quoted columns of its primary key.
+    Columns(Vec<String>),
+    /// Something that SQL can't take a range of.
+    Other,
+}
+
+impl Base {
+    pub(super) fn key_columns(&self) -> usize {
+        if let Order::Columns(columns) = &self.order { columns.len() } else { 0 }
+    }
+
+    fn rows(&self) -> f64 {
+        self.tree.units() as f64 * self.tree.leaf_rows
+    }
+
+    /// Only a range of rowids can stop at a leaf's end without a look at the next.
+    fn frame(&self, page_bytes: u64) -> Option<Frame> {
+        match &self.order {
+            Order::Rowid(_) => self.tree.frame(page_bytes, 1),
+            // A range of several columns starts and ends a row further out.
+            Order::Columns(key) => self.tree.frame(page_bytes, 1 + key.len().min(2) as u64),
+            Order::Other => None,
+        }
+    }
+}
+
+impl Bases {
+    /// The relation's own table, when it is no view or SELECT.
+    pub(super) fn own(&self) -> Option<&Base> {
+        self.each.first().filter(|_| self.lens.is_none())
+    }
+
+    /// Each table, and the first of its units.
+    pub(super) fn numbered(&self) -> impl Iterator<Item = (&Base, u64)> {
+        self.each
+            .iter()
+            .scan(0, |next, base| Some((base, std::mem::replace(next, *next + base.tree.units()))))
+    }
+
+    pub(super) fn units(&self) -> u64 {
+        self.each.iter().map(|base| base.tree.units()).sum()
+    }
+
+    /// Their pages, apart from those that overflow.
+    pub(super) fn pages(&self) -> u64 {
+        self.each.iter().map(|base| base.tree.pages()).sum()
+    }
+
+    pub(super) fn rows(&self) -> f64 {
+        self.each.iter().map(Base::rows).sum()
+    }
+
+    /// The mean, over all the rows, of what a tree says of its own.
+    pub(super) fn for_a_row(&self, of: fn(&Tree) -> f64) -> f64 {
+        self.each.iter().map(|base| base.rows() * of(&base.tree)).sum::<f64>()
+            / self.rows().max(1.0)
+    }
+
+    pub(super) fn frame(&self, page_bytes: u64) -> Option<Frame> {
+        let frames: Option<Vec<_>> = self.each.iter().map(|base| base.frame(page_bytes)).collect();
+        let frame = frames?.into_iter().reduce(|all, next| Frame {
+            units: all.units + next.units,
+            unit_bytes: all.unit_bytes.max(next.unit_bytes),
+            signposts: (all.signposts.0 + next.signposts.0, all.signposts.1.max(next.signposts.1)),
+            ..all
+        })?;
+        Some(Frame { unit_rows: self.rows() / frame.units.max(1) as f64, ..frame })
+    }
+}
+
+impl Session {
+    /// Maps a table, which is one of `tables` that share the allowance for it.
+    pub(super) async fn base(
+        &mut self,
+        entry: &Entry,
+        shape: &Shape,
+        tables: usize,
+    ) -> Result<Option<Base>> {
+        let is_free = |name: &&str| {
+            !shape.columns.iter().any(|column| column.name.eq_ignore_ascii_case(name))
+        };
+        let order = match shape.without_rowid {
+            None => ["rowid", "_rowid_", "oid"]
+                .into_iter()
+                .find(is_free)
+                .map_or(Order::Other, Order::Rowid),
+            Some(true) => {
+                Order::Columns(shape.primary_key.iter().map(|name| quote_name(name)).collect())
+            }
+            Some(false) => Order::Other,
+        };
+        let tree = self.tree(entry.root, shape.primary_key.len(), tables).await?;
+        let name = quote_name(&entry.name);
+        Ok(tree.map(|tree| Base { name, order, tree, reached: Mutex::default() }))
+    }
+}
