@@ -4,8 +4,9 @@ use super::checks::Located;
 use super::counter::is_from_rows;
 use super::draft::{Draft, limit_constraint};
 use super::query::{Block, Limit};
-use crate::findings::{is_none, quoted};
+use crate::findings::is_none;
 use crate::measure::Measurement;
+use crate::words::quoted;
 use crate::{Constraint, Figure, Finding, FindingCode, Level, words};
 
 impl Draft {

@@ -11,9 +11,10 @@ use super::opened::Opened;
 use super::pool::Pool;
 use super::query::Taken;
 use super::reading::Reading;
-use crate::findings::{is_none, quoted};
+use crate::findings::is_none;
 use crate::measure::{Extras, Measurement, measure_in, optional};
 use crate::survey::Run;
+use crate::words::quoted;
 use crate::{
     Audited, Constraint, Finding, FindingCode, Level, Report, Request, Result, ledger, words,
 };

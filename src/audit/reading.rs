@@ -6,9 +6,9 @@ use super::examine::Job;
 use super::opened::describe;
 use super::pool::adopt;
 use super::query::*;
-use crate::findings::quoted;
 use crate::measure::{Extras, ask};
 use crate::survey::Run;
+use crate::words::quoted;
 use crate::{Error, ErrorCode, Result};
 
 /// A query's blocks, and the source that the caller chose as the pool.

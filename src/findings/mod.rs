@@ -28,7 +28,6 @@ use std::cmp::Reverse;
 pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
 pub(crate) use twin::{Twin, twins};
 
-pub(crate) use crate::words::quoted;
 use crate::{Finding, FindingCode, Level};
 
 /// Every finding of a measured request, the gravest first.

@@ -4,14 +4,13 @@ use super::command::Commands;
 use super::entry::named;
 use super::figures::{has_unknown_effect, is_pinned, is_sampled, unchecked};
 use super::scorecard::has_finding;
-use crate::findings::quoted;
 use crate::model::{
     Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType, Finding,
     FindingCode, LedgerEntry, Level, Options, RateSource, Report, Request, Scorecard, Strategy,
     Tag,
 };
 use crate::sql::{Dialect, Relation, RelationSource};
-use crate::words;
+use crate::words::{self, quoted};
 
 /// Under this confidence the answer is not to be acted on.
 const PROCEED_FROM: f64 = 0.4;

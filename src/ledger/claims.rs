@@ -5,12 +5,12 @@ use super::reading::Reading;
 use super::riders::{Vetted, extras, vet};
 use super::stated::{Quantity, Stated};
 use super::verdict::{Check, Found, Verdict, on_claim};
-use crate::findings::quoted;
 use crate::measure::Measurement;
 use crate::model::{Among, Claim, Report, Request};
 use crate::set::Set;
 use crate::sql::Predicate;
 use crate::survey::{Answers, Question, Run};
+use crate::words::quoted;
 use crate::{ErrorCode, Result};
 
 /// Words by which a claim says that it counts among the survivors.

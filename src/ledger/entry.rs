@@ -1,7 +1,7 @@
 //! One line of the ledger, and what it is worth.
 
-use crate::findings::quoted;
 use crate::model::{Claimant, ConstraintReport, LedgerEntry, RateSource, Tag};
+use crate::words::quoted;
 
 /// An interval at most this many bits wide is narrow: its ends are within a factor of two.
 pub(super) const NARROW_BITS: f64 = 1.0;

@@ -2,12 +2,12 @@
 
 use super::entry::{Standing, named, tag_of};
 use super::proof::{self, Rows};
-use crate::findings::quoted;
 use crate::measure::Measurement;
 use crate::model::{
     Among, Claimant, ConstraintReport, ConstraintType, Figure, Judged, LedgerEntry, Method,
     RateSource, Report, Request, Tag,
 };
+use crate::words::quoted;
 use crate::{score, words};
 
 /// A line for the pool, for each constraint, for the joint, and for what is delivered.

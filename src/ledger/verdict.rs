@@ -5,11 +5,11 @@ use super::entry::{Standing, named, tag_of};
 use super::figures::is_sampled;
 use super::reading::Reading;
 use super::stated::{Quantity, Stated};
-use crate::findings::quoted;
 use crate::model::{
     Claim, Claimant, Finding, FindingCode, LedgerEntry, Level, Rate, RateSource, Report, Request,
     Tag,
 };
+use crate::words::quoted;
 
 /// A number this many times outside an interval is wrong, and not just unlucky: it is a whole bit.
 const FAR: f64 = 2.0;

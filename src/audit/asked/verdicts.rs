@@ -4,7 +4,8 @@ use super::evidence::{Evidence, Fate, NearMiss};
 use super::{Outcome, Wish};
 use crate::audit::checks::Located;
 use crate::audit::query::Parts;
-use crate::findings::{is_none, is_seen, quoted};
+use crate::findings::{is_none, is_seen};
+use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
 pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {

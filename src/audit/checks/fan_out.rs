@@ -4,7 +4,8 @@ use super::groupings::groupings;
 use super::{Rows, Suspicion};
 use crate::audit::pool::{Counted, Intent, Pool, Terrain, counted};
 use crate::audit::query::*;
-use crate::findings::{is_seen, quoted};
+use crate::findings::is_seen;
+use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
 /// A sample of a join that repeats nothing must not pass its table's rows by bad luck.

@@ -13,9 +13,10 @@ mod tables;
 
 use super::pool::{Pool, Terrain};
 use super::query::{Block, Parts, Role};
-use crate::findings::{is_seen, quoted};
+use crate::findings::is_seen;
 use crate::measure::Measurement;
 use crate::survey::Run;
+use crate::words::quoted;
 use crate::{Finding, FindingCode, Level, Result, words};
 use rows::{Rows, count};
 use suspicion::Suspicion;

@@ -7,7 +7,7 @@ use sqlparser::ast::Expr;
 use super::{Rows, Suspicion};
 use crate::audit::pool::{Pool, Terrain};
 use crate::audit::query::*;
-use crate::findings::quoted;
+use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
 pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {

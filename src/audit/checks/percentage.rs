@@ -5,8 +5,8 @@ use sqlparser::ast::{BinaryOperator, Expr};
 use super::{Rows, Suspicion};
 use crate::audit::pool::{Pool, Terrain};
 use crate::audit::query::*;
-use crate::findings::quoted;
 use crate::findings::syntax::bare;
+use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
 /// A test whose rows are set against others.
