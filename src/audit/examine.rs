@@ -182,8 +182,7 @@ impl<'a> Job<'a> {
         report.audited = Some(Audited { sql, pool_reason, matches });
         let written = self.brief.request.map(|request| &*request.claims).unwrap_or_default();
         ledger::assess_as_written(run, &draft.request, written, &mut measurement).await?;
-        let expectations = crate::check::expectations(&draft.request, &measurement.report);
-        Ok(Report { expectations, ..measurement.report })
+        Ok(measurement.report)
     }
 }
 

@@ -5,9 +5,9 @@ use super::entry::named;
 use super::figures::{has_unknown_effect, is_pinned, is_sampled, unchecked};
 use super::scorecard::has_finding;
 use crate::model::{
-    Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType, Finding,
-    FindingCode, LedgerEntry, Level, Options, RateSource, Report, Request, Scorecard, Strategy,
-    Tag,
+    Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType,
+    Expectation, Finding, FindingCode, LedgerEntry, Level, Options, Outcome, RateSource, Report,
+    Request, Scorecard, Strategy, Tag,
 };
 use crate::sql::{Dialect, Relation, RelationSource};
 use crate::words::{self, quoted};
@@ -30,7 +30,9 @@ pub(super) fn decide(
     let unproven = high_stakes && !(exact && unchecked(report).next().is_none());
     let cap =
         if unproven { ActionLevel::DoNotExecute } else { by_confidence(scorecard.confidence) };
-    let level = findings.iter().map(|finding| allowed_by(finding)).fold(cap, ActionLevel::min);
+    let unmet: Vec<_> = all_expectations(report).into_iter().filter_map(unmet).collect();
+    let allowed = findings.iter().map(|finding| allowed_by(finding));
+    let level = allowed.chain(unmet.iter().map(|(level, _)| *level)).fold(cap, ActionLevel::min);
     let commands = Commands { report, options };
 
     let mut specifics = Vec::new();
@@ -38,9 +40,8 @@ pub(super) fn decide(
         specifics.push("The consequence is high, so only an exact joint count will do.".to_owned());
     }
     let holding = findings.iter().filter(|f| allowed_by(f) < ActionLevel::ExecuteWithMonitoring);
-    for step in
-        holding.map(|finding| format!("Resolve {}. {}", finding.code.as_str(), finding.help))
-    {
+    let holding = holding.map(|one| format!("Resolve {}. {}", one.code.as_str(), one.help));
+    for step in holding.chain(unmet.into_iter().map(|(_, step)| step)) {
         if !specifics.contains(&step) {
             specifics.push(step);
         }
@@ -76,16 +77,31 @@ fn by_confidence(confidence: f64) -> ActionLevel {
 
 /// The boldest action that a finding leaves open.
 fn allowed_by(finding: &Finding) -> ActionLevel {
-    use FindingCode::{FanOut, NoHits, Opaque, Unchecked};
-    match finding.level {
-        Level::Error => ActionLevel::DoNotExecute,
-        Level::Warning => ActionLevel::ProceedWithSafeguards,
+    use FindingCode::{DroppedFilter, FanOut, InjectedFilter, NoHits, Opaque, Unchecked};
+    match (finding.level, finding.code) {
+        (Level::Error, _) => ActionLevel::DoNotExecute,
         // These are notes only for want of proof that the query is wrong.
-        Level::Note if matches!(finding.code, FanOut | NoHits | Opaque | Unchecked) => {
+        (Level::Warning, _)
+        | (_, DroppedFilter | FanOut | InjectedFilter | NoHits | Opaque | Unchecked) => {
             ActionLevel::ProceedWithSafeguards
         }
-        Level::Note => ActionLevel::ExecuteWithMonitoring,
+        (Level::Note, _) => ActionLevel::ExecuteWithMonitoring,
     }
+}
+
+/// The boldest action that an expectation leaves open, and the step, unless it held.
+fn unmet(expectation: &Expectation) -> Option<(ActionLevel, String)> {
+    let (level, what) = match expectation.outcome {
+        Outcome::Pass => return None,
+        Outcome::Inconclusive => (ActionLevel::ProceedWithSafeguards, "Settle an undecided"),
+        Outcome::Fail => (ActionLevel::DoNotExecute, "Resolve a failed"),
+    };
+    let [expected, found] = [&expectation.expected, &expectation.found];
+    Some((level, format!("{what} expectation: {expected}. Found: {found}.")))
+}
+
+fn all_expectations(report: &Report) -> Vec<&Expectation> {
+    report.expectations.iter().chain(report.branches.iter().flat_map(all_expectations)).collect()
 }
 
 fn all_findings(report: &Report) -> Vec<&Finding> {

@@ -22,8 +22,8 @@ use crate::measure::Measurement;
 use crate::model::{Claim, Claimant, Inflation, LedgerEntry, Options, Report, Request, Tag, Trust};
 use crate::survey::Run;
 
-/// Holds the request's claims against the data, and fills `report.trust` for an audit or under
-/// [`Options::ledger`]. The action heeds the findings, so this comes after all of them.
+/// Holds the request's claims and expectations against the data, and fills `report.trust` for an
+/// audit or under [`Options::ledger`]. The action heeds the findings, so this comes after them.
 pub(crate) async fn assess(
     run: &mut Run<'_>,
     request: &Request,
@@ -49,6 +49,7 @@ pub(crate) async fn assess_as_written(
         entries.push(verdict.entry);
     }
     crate::findings::sort(&mut report.findings);
+    report.expectations = crate::check::expectations(request, report);
     report.cost = run.cost();
     if run.options().ledger || report.audited.is_some() {
         let mut ledger = figures::entries(request, &measurement.report, Some(measurement));
@@ -58,8 +59,8 @@ pub(crate) async fn assess_as_written(
     Ok(())
 }
 
-/// Brings `report.trust`, if there is one, up to date with the report's rates and findings. The
-/// verdicts on the caller's claims stand, and so does the basis of each fact.
+/// Brings `report.trust`, if there is one, up to date with the report's rates, findings and
+/// expectations. The verdicts on the caller's claims stand, as does the basis of each fact.
 pub(crate) fn reassess(request: &Request, options: &Options, report: &mut Report) {
     let Some(Trust { ledger: earlier, .. }) = report.trust.take() else { return };
     let mut ledger = figures::entries(request, report, None);

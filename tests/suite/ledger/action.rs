@@ -50,6 +50,32 @@ fn a_finding_holds_the_action_back_whatever_the_confidence() {
 }
 
 #[test]
+fn an_expectation_that_did_not_hold_holds_the_action_back() {
+    for engine in Engine::ALL {
+        let db = flights(engine);
+        for (least, method, outcome, level) in [
+            (900, "auto", "pass", "execute-with-monitoring"),
+            (1000, "auto", "fail", "do-not-execute"),
+            (900, "planner", "inconclusive", "proceed-with-safeguards"),
+        ] {
+            let marks = json!({"evidence": 5, "fragility": 1, "fit": 5});
+            let request = united(json!({"expect": {"joint": {"min": least}}, "scorecard": marks}));
+            let file = db.write("asked.json", request.to_string());
+            let sql = "select * from flights where carrier = 'UA'";
+            let args = ["--json", "--method", method, "--request", &file, "--sql", sql];
+            let audited = db.run("audit", &args).success().json();
+            for report in [ledger(&db, &request, &["--method", method]), audited] {
+                let (expectation, action) = (&report["expectations"][0], &report["action"]);
+                assert_eq!([&expectation["outcome"], &action["level"]], [outcome, level]);
+                let is_named =
+                    action.to_string().contains(expectation["expected"].as_str().unwrap());
+                assert_eq!(is_named, outcome != "pass", "{action}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_high_consequence_waits_for_the_exact_count_that_its_command_gets() {
     for engine in Engine::ALL {
         let db = flights(engine);
