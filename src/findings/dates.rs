@@ -2,6 +2,11 @@
 
 use jiff::civil::Date;
 
+/// Whether a string starts with a date.
+pub(crate) fn is_date(text: &str) -> bool {
+    Written::read(text).is_some()
+}
+
 /// A string that starts with a date, split after it.
 pub(super) struct Written<'a> {
     pub(super) date: &'a str,

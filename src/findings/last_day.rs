@@ -1,4 +1,4 @@
-//! `last-day`: a range of timestamps that ends at a date, and so at that day's first moment.
+//! `last-day`: a date that stands for a whole day of timestamps, and is only its first moment.
 
 use sqlparser::ast::Expr;
 
@@ -16,7 +16,7 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
 }
 
 fn of(case: &Case, test: &Test, twin: &Twin) -> Option<Finding> {
-    let Purpose::RestOfDay { subject, day } = &twin.purpose else { return None };
+    let Purpose::RestOfDay { subject, day, is_alone } = &twin.purpose else { return None };
     let lost = match twin.seen() {
         Some(rows) => format!("{} of that day", words::rows(rows)),
         None if twin.rows.is_some_and(is_none) => return None,
@@ -26,11 +26,16 @@ fn of(case: &Case, test: &Test, twin: &Twin) -> Option<Finding> {
             "the rest of that day".to_owned()
         }
     };
+    let (name, next) = (case.name(test.constraint), day_after(day)?);
+    let (fact, start) = match is_alone {
+        true => (format!("matches only midnight on {day}"), format!("{subject} >= '{day}' AND ")),
+        false => (format!("ends as {day} begins"), String::new()),
+    };
     let finding = Finding::new(
         FindingCode::LastDay,
         Level::Warning,
-        format!("{} ends as {day} begins, and leaves out {lost}.", case.name(test.constraint)),
-        format!("To include the whole day, write {subject} < '{}'.", day_after(day)?),
+        format!("{name} {fact}, and leaves out {lost}."),
+        format!("To include the whole day, write {start}{subject} < '{next}'."),
     );
     Some(Finding { rows: twin.seen(), ..finding.about([test.constraint]) })
 }
@@ -41,7 +46,9 @@ pub(super) fn twins(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, S
 }
 
 fn twins_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String); 2]> {
-    let day = typed_string(end.value).filter(|_| end.order == Order::AtMost)?;
+    // On SQLite a date equals no timestamp at all, which is `date-format`.
+    let is_alone = end.order == Order::Equal && setting.dialect == Dialect::Postgres;
+    let day = typed_string(end.value).filter(|_| is_alone || end.order == Order::AtMost)?;
     let next = day_after(day)?;
     let subject = print(end.subject);
     let has_time = match setting.dialect {
@@ -54,7 +61,7 @@ fn twins_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String); 2
     };
     let rest = format!("({subject}) > '{day}' AND ({subject}) < '{next}'");
     Some([
-        (Purpose::RestOfDay { subject: subject.clone(), day: day.to_owned() }, rest),
+        (Purpose::RestOfDay { subject: subject.clone(), day: day.to_owned(), is_alone }, rest),
         (Purpose::TimeOfDay { subject }, has_time),
     ])
 }

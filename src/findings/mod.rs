@@ -26,6 +26,7 @@ mod unsatisfiable;
 use std::cmp::Reverse;
 
 pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
+pub(crate) use dates::is_date;
 pub(crate) use twin::{Twin, twins};
 
 use crate::{Finding, FindingCode, Level};

@@ -18,8 +18,8 @@ pub(super) enum Purpose {
     Folded,
     /// Those that are lost because a negative part of a longer predicate is NULL.
     NegativeIsNull,
-    /// Those of a range's last day that lie after its first moment.
-    RestOfDay { subject: String, day: String },
+    /// Those that lie after the first moment of a range's last day, or of a day that `is_alone`.
+    RestOfDay { subject: String, day: String, is_alone: bool },
     /// Those whose date has a time of day.
     TimeOfDay { subject: String },
     /// Those that hold their date in another form than a literal's.

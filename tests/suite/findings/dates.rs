@@ -28,6 +28,29 @@ fn a_range_of_timestamps_that_ends_at_a_date_loses_that_day() {
 }
 
 #[test]
+fn a_timestamp_equals_a_date_only_at_midnight() {
+    everywhere(|at| {
+        for sql in ["at = '2024-01-31'", "'2024-01-31' = at", "at in ('2024-01-31', '2024-02-02')"]
+        {
+            if at.db.engine() == Engine::Sqlite {
+                at.raises("date-format", &[sql]);
+                continue;
+            }
+            let found = at.raises("last-day", &[sql]);
+            assert_says(&found, "at >= '2024-01-31' AND at < '2024-02-01'");
+            if !at.is_sampled {
+                at.assert_counts(&found, 479);
+            }
+        }
+        for sql in
+            ["on_day = '2024-01-31'", "date(at) = '2024-01-31'", "at = '2024-01-31 00:00:00'"]
+        {
+            at.is_silent("last-day", &[sql]);
+        }
+    });
+}
+
+#[test]
 fn sqlite_compares_dates_as_text() {
     everywhere(|at| {
         if at.db.engine() == Engine::Postgres {
