@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
 
 /// Every condition that a block tests, whether it removes rows or only picks what is summed.
 fn present(block: &Block) -> Vec<String> {
-    let picked: Vec<_> = block.aggregates().filter_map(|aggregate| aggregate.condition).collect();
+    let picked: Vec<_> = block.aggregates().filter_map(|one| one.condition()).collect();
     // In a left join's ON, a condition on the kept side removes none of its rows.
     let outer = block.sources.iter().flat_map(|source| {
         let on = source.outer_conditions().unwrap_or_default().iter();

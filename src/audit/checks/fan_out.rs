@@ -1,10 +1,13 @@
 //! `fan-out`: a join repeats the rows that are then counted or summed.
 
+use sqlparser::ast::Expr;
+
 use super::groupings::groupings;
 use super::{Rows, Suspicion};
 use crate::audit::pool::{Counted, Intent, Pool, Terrain, counted};
 use crate::audit::query::*;
 use crate::findings::is_seen;
+use crate::findings::syntax::verbatim;
 use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
@@ -33,10 +36,10 @@ fn suspect_among(
         all.retain(|one| is_suspect(one.source));
         while let Some(first) = all.first() {
             let (source, intent) = (first.source, first.intent);
-            let condition = first.aggregate.condition.clone();
+            let condition = first.aggregate.condition();
             let is_alike = |one: &mut Counted| {
                 (&one.source.alias, one.intent) == (&source.alias, intent)
-                    && one.aggregate.condition == condition
+                    && one.aggregate.condition() == condition
             };
             let alike: Vec<_> = all.extract_if(.., is_alike).collect();
             found.extend(of_aggregates(&block, &alike, terrain));
@@ -49,7 +52,7 @@ fn suspect_among(
 fn of_aggregates(block: &Block, alike: &[Counted], terrain: Terrain) -> Option<Suspicion> {
     let Counted { aggregate, source, intent } = alike.first()?;
     let mut block = block.requiring(&source.alias);
-    block.filters.extend(aggregate.condition.clone().map(Filter::of));
+    block.filters.extend(aggregate.condition().map(Filter::of));
     let mut calls: Vec<_> = alike.iter().map(|one| quoted(&print(&one.aggregate.call))).collect();
     calls.dedup();
     let effect =
@@ -82,7 +85,27 @@ fn of_aggregates(block: &Block, alike: &[Counted], terrain: Terrain) -> Option<S
         let message = format!("{fact}, and {effect} each copy.");
         Finding::new(FindingCode::FanOut, level, message, &help)
     })?;
+    let suspicion = Suspicion { needs: sharing_a_group(&block, alike, terrain), ..suspicion };
     Some(suspicion.leaving_open(format!("whether a join repeats rows of {table}")))
+}
+
+/// The rows whose keys another row of their source has too. If each is alone in its group, its
+/// copies leave a mean as it is, and a count of its column can only be of the joined rows.
+fn sharing_a_group(block: &Block, alike: &[Counted], terrain: Terrain) -> Option<Rows> {
+    let source = alike.first()?.source;
+    let is_own = |expr: &Expr| sources_of(expr) == only(&source.alias);
+    let may_be_harmless = |Counted { aggregate, .. }: &Counted| {
+        aggregate.value.as_ref().is_some_and(is_own) && matches!(&*aggregate.name, "count" | "avg")
+    };
+    let keys: Vec<_> = block.keys.iter().flatten().filter(|key| is_own(key)).cloned().collect();
+    if keys.is_empty() || !alike.iter().all(may_be_harmless) {
+        return None;
+    }
+    let mut alone = Block::of(source.clone());
+    alone.keys = Some(keys);
+    let is_shared = Filter::new(verbatim("count(*) > 1".to_owned()), String::new(), Stage::Group);
+    let pool = Pool::of_source(&alone, &source.alias, terrain);
+    Some(Rows::of(&pool, pool.conditions(&[&is_shared])))
 }
 
 /// A query that returns the pool's rows, and may return some of them twice.

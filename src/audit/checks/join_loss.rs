@@ -17,8 +17,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
     let finest = block.finest().map(|source| &source.alias);
     for (position, later) in block.sources.iter().enumerate() {
         let on = match &later.join {
-            Join::Left(_) => continue,
-            Join::Undone { on, .. } => on,
+            Join::Left(on) | Join::Undone { on, .. } => on,
             Join::Inner => &block.links,
         };
         let is_tied = |earlier: &&Source| {
@@ -29,6 +28,13 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
         if let Join::Undone { by, .. } = &later.join {
             let proof = unmatched(block, (earlier, later), on, terrain);
             found.push(undone(proof, by, earlier.title(), later));
+        } else if later.is_outer() {
+            let is_padded = |column: &Expr| sources_of(column).contains(&later.alias);
+            found.extend(rejecting(block, &is_padded, &earlier.alias).map(|(by, provided)| {
+                let mut proof = unmatched(block, (earlier, later), on, terrain);
+                proof.conditions.extend(provided);
+                undone(proof, by, earlier.title(), later)
+            }));
         } else if tells_of_inner_joins {
             let backwards = (finest == Some(&later.alias)).then_some((later, earlier));
             let sides = [(earlier, later)].into_iter().chain(backwards);
@@ -38,9 +44,22 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
     found
 }
 
+/// The filter that drops padded rows, and what must hold of a row of `kept` for it to do so.
+fn rejecting<'a>(
+    block: &'a Block,
+    is_padded: &dyn Fn(&Expr) -> bool,
+    kept: &str,
+) -> Option<(&'a Filter, Vec<String>)> {
+    block.row_filters().find_map(|filter| {
+        let provided = rejects_null_if(&filter.expr, is_padded)?;
+        let is_countable = sources_of(&provided).is_subset(&only(kept));
+        is_countable.then(|| (filter, provided.iter().map(print).collect()))
+    })
+}
+
 /// The rows of one source that pass its own filters, and that the conditions match to no row of
 /// the other.
-fn unmatched(
+pub(super) fn unmatched(
     block: &Block,
     (kept, other): (&Source, &Source),
     on: &[Expr],
@@ -81,10 +100,10 @@ fn undone(proof: Rows, by: &Filter, kept: &str, other: &Source) -> Suspicion {
 /// A side of a FULL or RIGHT JOIN whose padded rows a filter drops.
 fn padded(block: &Block, side: &Binding, terrain: Terrain) -> Option<Suspicion> {
     let is_null = |column: &Expr| side.columns.iter().any(|own| own.expr == *column);
-    let by = block.row_filters().find(|filter| rejects_null(&filter.expr, &is_null))?;
     let source = block.source(as_column(&side.columns.first()?.expr)?.0)?;
-    let all_null = all_of(side.columns.iter().map(|own| format!("{} IS NULL", print(&own.expr))));
-    let proof = Rows::of(&Pool::of_source(block, &source.alias, terrain), vec![all_null]);
+    let (by, mut conditions) = rejecting(block, &is_null, &source.alias)?;
+    conditions.push(all_of(side.columns.iter().map(|own| format!("{} IS NULL", print(&own.expr)))));
+    let proof = Rows::of(&Pool::of_source(block, &source.alias, terrain), conditions);
     Some(outer(proof, by, format!("with no match in {}", side.alias), &side.alias, &by.text))
 }
 

@@ -15,27 +15,39 @@ const MOST_LITERALS: usize = 12;
 pub(super) fn literals(block: &Block, source: &Source) -> Vec<Filter> {
     let filters = block.row_filters().map(|filter| &filter.expr);
     let whole: Vec<_> = filters.clone().flat_map(conjuncts).collect();
-    let all = filters.chain(block.measures.iter().map(|output| &output.expr));
+    let on = block.sources.iter().filter_map(Source::outer_conditions).flatten();
+    // A condition on the joined side alone has a block of its own.
+    let ties = on.filter(|one| sources_of(*one) != only(&source.alias) || !source.is_outer());
+    let conditions: Vec<_> = filters.chain(&block.links).chain(ties).collect();
+    let shown = block.measures.iter().chain(&block.outputs).map(|output| &output.expr);
+    let values = shown.chain(block.keys.iter().flatten()).map(|value| vec![value]);
     let is_hidden = |test: &Expr| !whole.contains(&test) || hides_its_values(test);
-    let tests: Vec<_> = all.flat_map(|expr| collect(expr, is_hidden)).collect();
-    let mut found: Vec<Literal> = Vec::new();
-    for one in tests.iter().map(Literal::all_in).filter(|list| list.len() <= LONGEST_LIST).flatten()
-    {
-        let is_own = sources_of(one.subject) == only(&source.alias) && !has_aggregate(one.subject);
-        if is_own && found.len() < LONGEST_LIST && found.iter().all(|known| known.test != one.test)
-        {
-            found.push(one);
+    let mut found = Vec::new();
+    for together in [conditions].into_iter().chain(values) {
+        let tests: Vec<_> = together.iter().flat_map(|expr| collect(*expr, is_hidden)).collect();
+        for test in spelt_once(&tests, source) {
+            if found.len() < MOST_LITERALS && !found.contains(&test) {
+                found.push(test);
+            }
         }
     }
-    // Whoever lists 'paid' and 'PAID' knows that one of them may match nothing.
+    found.into_iter().map(Filter::of).collect()
+}
+
+/// Whoever tests for 'paid' and 'PAID' together knows that one of them may match nothing.
+fn spelt_once(tests: &[Expr], source: &Source) -> Vec<Expr> {
+    let all = tests.iter().map(Literal::all_in).filter(|list| list.len() <= LONGEST_LIST).flatten();
+    let own = all.filter(|one| {
+        sources_of(one.subject) == only(&source.alias) && !has_aggregate(one.subject)
+    });
+    let own: Vec<_> = own.filter(|one| !has_window(one.subject)).take(LONGEST_LIST).collect();
     let has_variant = |one: &Literal| {
-        found.iter().any(|other| {
+        own.iter().any(|other| {
             let [own, theirs] = [one, other].map(|each| each.text.trim().to_lowercase());
             other.subject == one.subject && other.text != one.text && own == theirs
         })
     };
-    let alone = found.iter().filter(|one| !has_variant(one)).take(MOST_LITERALS);
-    alone.map(|one| Filter::of(one.test.clone())).collect()
+    own.iter().filter(|one| !has_variant(one)).map(|one| one.test.clone()).collect()
 }
 
 /// Whether a test would still keep rows if a value in it were misspelt.
@@ -44,7 +56,7 @@ fn hides_its_values(test: &Expr) -> bool {
         Expr::In { target: InTarget::List(values), negated, .. } => *negated || values.len() > 1,
         Expr::Like { negated, .. } => *negated,
         Expr::BinaryOp { op, .. } => *op == BinaryOperator::NotEq,
-        _ => matches!(test, Expr::AnyOp { .. } | Expr::AllOp { .. }),
+        _ => matches!(test, Expr::AnyOp { .. } | Expr::AllOp { .. } | Expr::IsDistinctFrom(..)),
     }
 }
 
@@ -62,7 +74,9 @@ impl<'a> Literal<'a> {
             Expr::BinaryOp { left, op: Eq | NotEq, right } if string(left).is_some() => {
                 (right, Eq, vec![left])
             }
-            Expr::BinaryOp { left, op: Eq | NotEq, right } => (left, Eq, vec![right]),
+            Expr::BinaryOp { left, op: Eq | NotEq, right }
+            | Expr::IsDistinctFrom(left, right)
+            | Expr::IsNotDistinctFrom(left, right) => (left, Eq, vec![right]),
             Expr::In { expr, target: InTarget::List(list), .. } => {
                 (expr, Eq, list.iter().collect())
             }

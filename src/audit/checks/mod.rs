@@ -3,9 +3,11 @@
 
 mod fan_out;
 mod groupings;
+mod idle_test;
 mod join_loss;
 mod literals;
 mod not_in;
+mod padding;
 mod percentage;
 mod rows;
 mod suspicion;
@@ -80,6 +82,8 @@ impl<'a> Checks<'a> {
             found.extend(join_loss::suspect(block, terrain));
             found.extend(percentage::suspect(block, terrain));
             found.extend(percentage::of_another_count(block, blocks, terrain).filter(|_| *divides));
+            found.extend(idle_test::suspect(block, terrain));
+            found.extend(padding::suspect(block, terrain));
             found.extend(not_in::suspect(block, terrain));
             checks.suspicions.extend(found.into_iter().map(|suspicion| (block, suspicion)));
             for check in tables::all(block, is_main.then_some(pool), terrain) {

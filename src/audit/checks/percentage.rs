@@ -3,9 +3,9 @@
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::{Rows, Suspicion};
-use crate::audit::pool::{Pool, Terrain};
+use crate::audit::pool::{Terrain, is_catch_all};
 use crate::audit::query::*;
-use crate::findings::syntax::bare;
+use crate::findings::syntax::{bare, contains, is_null, string};
 use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
@@ -18,32 +18,56 @@ struct Share {
 
 pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
     let shares = block.measures.iter().flat_map(|output| shares_in(&output.expr));
-    // A test of a left join's columns is rightly false of the rows that found no match.
+    let shares = shares.filter(|share| can_be_judged(block, &share.test));
+    let buckets = block.keys.iter().flatten().filter_map(|key| of_bucket(block, key, terrain));
+    shares.map(|share| of(block, share, terrain)).chain(buckets).collect()
+}
+
+/// A test of a left join's columns is rightly false of the rows that found no match.
+fn can_be_judged(block: &Block, test: &Expr) -> bool {
     let is_padded = |alias: &String| block.source(alias).is_none_or(Source::is_outer);
-    let shares = shares
-        .filter(|share| !block.is_correlated() && !sources_of(&share.test).iter().any(is_padded));
-    shares.map(|share| of(block, share, terrain)).collect()
+    !block.is_correlated() && !sources_of(test).iter().any(is_padded)
+}
+
+/// Shares of the groups that a CASE makes, whose ELSE takes the unknown rows among known ones.
+fn of_bucket(block: &Block, key: &Expr, terrain: Terrain) -> Option<Suspicion> {
+    let Expr::Case { else_result: Some(rest), .. } = key else { return None };
+    let is_of_all = |part: &Expr| {
+        matches!(part, Expr::BinaryOp { op: BinaryOperator::Divide, right, .. }
+            if has_window(right) || has_subquery(right))
+    };
+    let has_share = block.measures.iter().any(|output| contains(&output.expr, is_of_all));
+    if !has_share || is_null(rest) || string(rest).is_some_and(is_catch_all) {
+        return None;
+    }
+    let test = any_branch(key).filter(|test| can_be_judged(block, test))?;
+    let known = Rows::within(block, &[Expr::IsFalse(Box::new(enclosed(test.clone())))], terrain);
+    let share = Share { test, counted_if: Vec::new() };
+    Some(Suspicion { needs: Some(known), ..of(block, share, terrain) })
 }
 
 fn shares_in(measure: &Expr) -> Vec<Share> {
+    let is_there = |value: Expr| Expr::IsNotNull(Box::new(enclosed(value)));
     let is_tally = |one: &Aggregate| match one.name.as_str() {
-        "count" => !one.else_zero,
+        "count" => !one.takes_zeros(),
         "sum" | "total" => one.value.is_none(),
         _ => false,
     };
     let means = Aggregate::all_in(measure).into_iter();
-    let means = means.filter(|one| one.name == "avg" && one.value.is_none() && one.else_zero);
-    let means =
-        means.filter_map(|one| Some(Share { test: one.condition?, counted_if: Vec::new() }));
+    let means = means.filter(|one| one.name == "avg" && one.value.is_none()).filter_map(|one| {
+        let choice = one.choice.filter(|choice| choice.has_zero && choice.has_default)?;
+        let counted_if = one.filter.into_iter().chain([is_there(choice.whole)]).collect();
+        Some(Share { test: choice.test, counted_if })
+    });
     let divisions =
         collect(measure, |e| matches!(e, Expr::BinaryOp { op: BinaryOperator::Divide, .. }));
     let ratios = divisions.iter().filter_map(|division| {
         let Expr::BinaryOp { left, right, .. } = division else { return None };
-        let above = Aggregate::all_in(left).into_iter().find(is_tally)?;
+        let mut above = Aggregate::all_in(left).into_iter().filter(is_tally);
+        let test = above.find_map(|one| one.choice.map(|choice| choice.test).or(one.filter))?;
         let below = Aggregate::all_in(right).into_iter().find(is_tally)?;
-        let is_there = below.value.map(|value| Expr::IsNotNull(Box::new(enclosed(value))));
-        let counted_if = below.condition.into_iter().chain(is_there).collect();
-        Some(Share { test: above.condition?, counted_if })
+        let counted_if = below.condition().into_iter().chain(below.value.map(is_there)).collect();
+        Some(Share { test, counted_if })
     });
     means.chain(ratios).collect()
 }
@@ -57,7 +81,7 @@ pub(super) fn of_another_count(
     let is_count = |block: &Block| {
         let counts_all = |one: Aggregate| {
             one.name == "count"
-                && one.condition.is_none()
+                && one.condition().is_none()
                 && one.value.is_none_or(|value| block.is_never_null(&value))
         };
         block.keys.as_ref().is_some_and(Vec::is_empty)
@@ -88,10 +112,7 @@ fn of(block: &Block, share: Share, terrain: Terrain) -> Suspicion {
     let test = quoted(&print(&share.test));
     let unknown = Expr::IsNull(Box::new(enclosed(share.test)));
     let extra: Vec<_> = share.counted_if.into_iter().chain([unknown]).collect();
-    let pool = Pool::of_rows(block, &extra, terrain);
-    let extra: Vec<_> = extra.into_iter().map(Filter::of).collect();
-    let filters = block.row_filters().chain(&extra);
-    let proof = Rows::of(&pool, pool.conditions(&filters.collect::<Vec<_>>()));
+    let proof = Rows::within(block, &extra, terrain);
     let question = format!("whether {test} is NULL on rows that its share counts");
     let wording = move |rows: Figure| {
         Finding::new(
@@ -101,7 +122,7 @@ fn of(block: &Block, share: Share, terrain: Terrain) -> Suspicion {
                 "The share of rows with {test} has {} in its denominator on which that test is NULL.",
                 words::rows(rows)
             ),
-            "They count as if they had failed it. Divide by the rows that can be judged, with \
+            "They count as if it were false. Divide by the rows that can be judged, with \
              count(column), or say that the unknown ones are included.",
         )
     };

@@ -1,7 +1,10 @@
 //! The rows that a check needs counted, and the fewest surveys that count them.
 
+use sqlparser::ast::Expr;
+
 use crate::audit::counter::Counter;
-use crate::audit::pool::Pool;
+use crate::audit::pool::{Pool, Terrain};
+use crate::audit::query::{Block, Filter};
 use crate::measure::Measurement;
 use crate::set::Set;
 use crate::survey::Run;
@@ -19,6 +22,13 @@ pub(super) struct Rows {
 impl Rows {
     pub(super) fn of(pool: &Pool, conditions: Vec<String>) -> Self {
         Self { relation: pool.relation(), conditions, unless: None }
+    }
+
+    /// The rows that pass a block's WHERE, and these tests too.
+    pub(super) fn within(block: &Block, tests: &[Expr], terrain: Terrain) -> Self {
+        let pool = Pool::of_rows(block, tests, terrain);
+        let tests: Vec<_> = tests.iter().cloned().map(Filter::of).collect();
+        Self::of(&pool, pool.conditions(&block.row_filters().chain(&tests).collect::<Vec<_>>()))
     }
 
     /// Their exact count, if the report's own survey has it already.

@@ -1,7 +1,7 @@
 //! A fault that the query has if there are certain rows.
 
 use super::rows::{Rows, count};
-use crate::findings::is_seen;
+use crate::findings::{is_none, is_seen};
 use crate::measure::Measurement;
 use crate::survey::Run;
 use crate::{Figure, Finding, Result};
@@ -14,6 +14,8 @@ pub(super) struct Suspicion {
     /// Counted only once the proof has shown rows.
     pub(super) further: Vec<Rows>,
     pub(super) wording: Wording,
+    /// Rows without which there is no fault. They too are counted only after the proof.
+    pub(super) needs: Option<Rows>,
     /// The filter's text or the source's alias that it is about.
     pub(super) about: String,
     /// Another way to the finding, if the proof can't be counted.
@@ -36,8 +38,8 @@ impl Suspicion {
         further: Vec<Rows>,
         wording: impl Fn(Figure, &[Option<Figure>]) -> Option<Finding> + Send + Sync + 'static,
     ) -> Self {
-        let (about, fallback, question) = Default::default();
-        Self { proof, further, wording: Box::new(wording), about, fallback, question }
+        let (needs, about, fallback, question) = Default::default();
+        Self { proof, further, wording: Box::new(wording), needs, about, fallback, question }
     }
 
     pub(super) fn leaving_open(self, question: String) -> Self {
@@ -65,6 +67,10 @@ impl Suspicion {
             _ => (self, proof),
         };
         let Some(rows) = rows.filter(|rows| is_seen(*rows)) else { return Ok(None) };
+        let needed = count(run, measured, self.needs.as_slice(), share).await?;
+        if needed.into_iter().flatten().any(is_none) {
+            return Ok(None);
+        }
         let further = count(run, measured, &way.further, share).await?;
         Ok((way.wording)(rows, &further).map(|finding| finding.counting(rows)))
     }

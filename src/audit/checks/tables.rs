@@ -8,6 +8,8 @@ use crate::audit::counter::{affordable, is_from_rows};
 use crate::audit::draft::limit_constraint;
 use crate::audit::pool::{Pool, Terrain};
 use crate::audit::query::*;
+use crate::findings::is_date;
+use crate::findings::syntax::{contains, string};
 use crate::measure::{Extras, measure_in, optional};
 use crate::survey::Run;
 use crate::{Constraint, Finding, FindingCode, Level, Report, Request, Result};
@@ -15,6 +17,8 @@ use crate::{Constraint, Finding, FindingCode, Level, Report, Request, Result};
 /// A request that is measured only for its findings.
 pub(super) struct TableCheck {
     pub(super) request: Request,
+    /// How many of its first constraints the report has checked already.
+    known: usize,
     /// How many of its constraints are whole filters. Each of the others is one value of some list.
     filters: usize,
     /// For each constraint, the text of the filter that it comes from.
@@ -26,17 +30,26 @@ pub(super) struct TableCheck {
 /// `pool` is the report's, when this is the report's block.
 pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<TableCheck> {
     let surveyed = pool.and_then(Pool::source).map(|source| &source.alias);
+    // What every aggregate asks of a text is as good as a WHERE. A count of bad numbers or of NULLs
+    // is rightly zero.
+    let mut shared = block.shared_requirements();
+    shared.retain(|test| contains(test, |part| string(part).is_some()));
+    let mut narrowed = block.clone();
+    narrowed.filters.extend(shared.into_iter().map(Filter::of));
     let sources = block.sources.iter().filter(|source| source.needs.is_empty());
     let of_sources = sources.filter_map(|source| {
-        let mut filters: Vec<_> = block.filters_on(&source.alias).cloned().collect();
         // A test that is true of a padded row may rightly match no stored one.
         let is_padded = |column: &Expr| sources_of(column).contains(&source.alias);
-        filters.retain(|filter| !source.is_outer() || rejects_null(&filter.expr, &is_padded));
-        filters.retain(|_| surveyed != Some(&source.alias));
+        let applies = |one: &&Filter| !source.is_outer() || rejects_null(&one.expr, &is_padded);
+        let own = block.filters_on(&source.alias).filter(applies).count();
+        let mut filters: Vec<_> =
+            narrowed.filters_on(&source.alias).filter(applies).cloned().collect();
+        let (is_surveyed, is_narrowed) = (surveyed == Some(&source.alias), filters.len() > own);
+        filters.retain(|_| is_narrowed || !is_surveyed);
         let whole = filters.len();
-        filters.extend(literals(block, source));
+        filters.extend(literals(&narrowed, source));
         let is_passed_by_any_row = pool.is_some()
-            && !source.is_outer()
+            && !(source.is_outer() || is_narrowed)
             && filters.len() == whole
             && filters.iter().all(|filter| can_only_miss(block, &filter.expr));
         let pool = Pool::of_source(&Block::of(source.clone()), &source.alias, terrain);
@@ -49,6 +62,7 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<T
         let origins = filters.into_iter().map(|filter| filter.text).collect();
         (!parts.is_empty()).then_some(TableCheck {
             request,
+            known: if is_surveyed && is_narrowed { own } else { 0 },
             filters: whole,
             origins,
             is_passed_by_any_row,
@@ -60,7 +74,8 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<T
 /// Whether a filter is a positive test that has nothing to do with dates.
 fn can_only_miss(block: &Block, filter: &Expr) -> bool {
     use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq};
-    let is_literal = |value: &Expr| matches!(value, Expr::Value(_));
+    let is_literal =
+        |value: &Expr| matches!(value, Expr::Value(_)) && !string(value).is_some_and(is_date);
     let is_integer = |subject| block.column(subject).is_some_and(|(_, own)| own.is_integer);
     conjuncts(filter).into_iter().all(|test| match test {
         Expr::BinaryOp { op: Eq, right, .. } => is_literal(right),
@@ -82,7 +97,13 @@ fn inner_limit(block: &Block, terrain: Terrain) -> Option<TableCheck> {
     let constraints = filters.into_iter().map(Constraint::verified);
     let constraints = constraints.chain(limit_constraint(limit, block.order.clone()));
     let request = constraints.fold(Request::new(pool.relation()), Request::with);
-    Some(TableCheck { request, filters: 0, origins: Vec::new(), is_passed_by_any_row: false })
+    Some(TableCheck {
+        request,
+        known: 0,
+        filters: 0,
+        origins: Vec::new(),
+        is_passed_by_any_row: false,
+    })
 }
 
 impl TableCheck {
@@ -109,14 +130,14 @@ impl TableCheck {
             return Ok(None);
         };
         let kept = report.findings.into_iter().filter_map(|finding| {
-            let position = *finding.constraints.first()?;
+            let position = *finding.constraints.first().filter(|at| **at >= self.known)?;
             let counts = match finding.code {
                 Truncated => true,
                 ZeroMatch | NoHits if position >= self.filters => {
                     finding.level == Level::Error && position < self.origins.len()
                 }
-                LastDay => position < self.origins.len(),
-                ZeroMatch | NoHits | NullLoss | DateFormat | TimeZone => position < self.filters,
+                LastDay | DateFormat => position < self.origins.len(),
+                ZeroMatch | NoHits | NullLoss | TimeZone => position < self.filters,
                 _ => false,
             };
             counts.then(|| (finding, self.origins.get(position).cloned().unwrap_or_default()))

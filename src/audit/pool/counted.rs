@@ -2,9 +2,10 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::vocabulary::{Due, names_a_thing, thing};
+use super::vocabulary::{Due, name_a_row, names_a_thing, thing};
 use crate::audit::query::*;
 use crate::findings::syntax::split;
+use crate::sql::calls::arguments;
 
 /// An order has a few lines, while a product is on many. A table with this many times fewer rows
 /// than one that looks it up reads like a catalogue.
@@ -85,6 +86,11 @@ fn of_value<'a>(
     };
     if matches!(aggregate.name.as_str(), "sum" | "total") {
         meanings.extend(of_terms(block, value, owner));
+    }
+    // It may turn out to count joined rows, which a second set of children multiplies.
+    let is_keyed = sources_of(&block.keys).contains(&owner.alias);
+    if aggregate.name == "count" && is_keyed && block.finest().is_none() {
+        meanings.extend(finest_in_group(block).map(|finest| (finest, Intent::Once)));
     }
     meanings
 }
@@ -192,11 +198,33 @@ fn counts_rows(block: &Block, aggregate: &Aggregate) -> bool {
     aggregate.name == "count" && block.column(value).is_some_and(idiom)
 }
 
-/// Whether each group holds one row of the source.
+/// Whether each group holds one row of the source, or is meant to.
 fn is_grouped_by(block: &Block, source: &Source) -> bool {
     let keys = block.keys.as_deref().unwrap_or_default();
-    let is_id = |key| as_column(key) == Some((source.alias.as_str(), "id"));
-    block.is_keyed_by(source) || keys.iter().any(is_id)
+    let on = block.sources.iter().filter_map(Source::outer_conditions).flatten();
+    let twins =
+        block.links.iter().chain(on).flat_map(equated).filter(|(key, _)| keys.contains(key));
+    let columns = keys.iter().chain(twins.map(|(_, twin)| twin)).filter_map(as_column);
+    let own: Vec<_> =
+        columns.filter(|(alias, _)| *alias == source.alias).map(|one| one.1).collect();
+    let is_fixed = |key: &Vec<String>| !key.is_empty() && key.iter().all(|c| own.contains(&&**c));
+    let pieces = keys.iter().flat_map(pieces).filter_map(as_column);
+    let shown: Vec<_> =
+        pieces.filter(|(alias, _)| *alias == source.alias).map(|one| one.1).collect();
+    block.is_keyed_by(source)
+        || own.contains(&"id")
+        || source.table.unique.iter().any(is_fixed)
+        || name_a_row(source.title(), &shown)
+}
+
+/// What a key strings together, or else the key itself.
+fn pieces(key: &Expr) -> Vec<&Expr> {
+    match key {
+        Expr::Function(call) if call.name.to_string().to_lowercase().starts_with("concat") => {
+            arguments(call)
+        }
+        _ => split(Some(key), &[BinaryOperator::StringConcat]),
+    }
 }
 
 /// Whether the block takes `count(DISTINCT key)` of the source, and so knows that its rows repeat.
@@ -208,7 +236,7 @@ pub(super) fn is_counted_distinct(block: &Block, source: &Source) -> bool {
 }
 
 /// The source that a label such as `n_orders` or `order_count` speaks of.
-fn named_by<'a>(block: &'a Block, label: &str) -> Option<&'a Source> {
+pub(in crate::audit) fn named_by<'a>(block: &'a Block, label: &str) -> Option<&'a Source> {
     let meant = Some(thing(label)?);
     let mut named = block.sources.iter().filter(|source| thing(source.title()) == meant);
     let only = named.next().filter(|_| named.next().is_none())?;

@@ -9,7 +9,8 @@ mod vocabulary;
 use sqlparser::ast::Expr;
 
 pub(super) use choose::adopt;
-pub(super) use counted::{Counted, Intent, counted};
+pub(super) use counted::{Counted, Intent, counted, named_by};
+pub(super) use vocabulary::is_catch_all;
 
 use super::query::*;
 use crate::sql::Dialect;

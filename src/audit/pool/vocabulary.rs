@@ -13,6 +13,12 @@ const PRICE_QUALIFIERS: &str = "base cent kg list retail sale standard usd";
 /// Words in the label of a count that don't say what is counted.
 const COUNTING: &str = "cnt count n nb num number of record result row total";
 
+/// Words for what a row is called, and what may stand beside them.
+const NAMES: &str = "email name username";
+const NAME_QUALIFIERS: &str = "display full";
+/// Words for a bucket that is meant to take the unknown rows.
+const CATCH_ALLS: &str = "missing na none null other rest unknown unspecified";
+
 /// How often an amount is due.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Due {
@@ -47,6 +53,23 @@ pub(super) fn thing(name: &str) -> Option<String> {
 pub(super) fn names_a_thing(label: &str) -> bool {
     let is_worded = label.to_lowercase().ends_with('s') || singulars(label).len() > 1;
     is_worded && thing(label).is_some()
+}
+
+/// Whether these columns are what a table's rows are called, as `name` is and `city_name` is not.
+pub(super) fn name_a_row(table: &str, columns: &[&str]) -> bool {
+    let own = singulars(table);
+    let each = columns.iter().map(|column| {
+        let mut words = singulars(column);
+        words.retain(|word| !is_in(NAME_QUALIFIERS, word) && !own.contains(word));
+        words.concat()
+    });
+    let each: Vec<_> = each.collect();
+    let has = |list: &str| each.iter().any(|word| is_in(list, word));
+    has(NAMES) || (has("firstname givenname") && has("familyname lastname surname"))
+}
+
+pub(in crate::audit) fn is_catch_all(label: &str) -> bool {
+    singulars(&label.replace('/', "")).iter().any(|word| is_in(CATCH_ALLS, word))
 }
 
 fn is_in(list: &str, word: &str) -> bool {
@@ -91,6 +114,16 @@ mod tests {
             for column in columns {
                 assert_eq!(Due::by_name("products", column), due, "{column}");
             }
+        }
+    }
+
+    #[test]
+    fn some_columns_are_what_a_row_is_called() {
+        for columns in [&["city", "name"][..], &["CustomerName"], &["first_name", "LastName"]] {
+            assert!(name_a_row("customers", columns), "{columns:?}");
+        }
+        for columns in [&["city_name"][..], &["first_name"], &["title"], &[]] {
+            assert!(!name_a_row("customers", columns), "{columns:?}");
         }
     }
 

@@ -1,9 +1,10 @@
 //! Aggregates and window functions, outside any subquery.
 
-use sqlparser::ast::{DuplicateTreatment, Expr, Function, FunctionArguments};
+use sqlparser::ast::{BinaryOperator, DuplicateTreatment, Expr, Function, FunctionArguments};
 
+use super::choice::{Choice, joined, uncast};
 use super::names::last_name;
-use crate::findings::syntax::{bare, is_null};
+use super::{Block, Stage, conjuncts};
 use crate::sql::Dialect;
 use crate::sql::calls::{arguments, calls, is_aggregate};
 
@@ -15,10 +16,9 @@ pub(in crate::audit) struct Aggregate {
     pub(in crate::audit) distinct: bool,
     /// What it takes from each row. `None` for `*` or a constant.
     pub(in crate::audit) value: Option<Expr>,
-    /// What FILTER or a CASE asks of a row.
-    pub(in crate::audit) condition: Option<Expr>,
-    /// A row that fails the condition still counts, as a zero.
-    pub(in crate::audit) else_zero: bool,
+    pub(in crate::audit) filter: Option<Expr>,
+    /// The CASE or the test that it takes.
+    pub(in crate::audit) choice: Option<Choice>,
 }
 
 impl Aggregate {
@@ -30,17 +30,32 @@ impl Aggregate {
         let distinct = matches!(&call.args, FunctionArguments::List(list)
             if list.duplicate_treatment == Some(DuplicateTreatment::Distinct));
         let ordered = call.within_group.first().map(|term| &term.expr);
-        let mut value = ordered.or(arguments(call).first().copied()).map(uncast);
-        let (mut condition, mut else_zero) = (call.filter.as_deref().cloned(), false);
-        let name = last_name(&call.name, Dialect::Sqlite);
-        if let Some((test, then, otherwise)) =
-            value.and_then(choice).filter(|_| condition.is_none())
-        {
-            else_zero = otherwise.is_some_and(|other| !is_null(other));
-            (condition, value) = (Some(test), then);
-        }
-        let value = value.filter(|value| !matches!(value, Expr::Value(_))).cloned();
-        Self { call: Expr::Function(call.clone()), name, distinct, value, condition, else_zero }
+        let taken = ordered.or(arguments(call).first().copied()).map(uncast);
+        let choice = taken.and_then(Choice::of);
+        let value = match &choice {
+            Some(choice) => choice.value.clone(),
+            None => taken.filter(|value| !matches!(value, Expr::Value(_))).cloned(),
+        };
+        let (name, filter) =
+            (last_name(&call.name, Dialect::Sqlite), call.filter.as_deref().cloned());
+        Self { call: Expr::Function(call.clone()), name, distinct, value, filter, choice }
+    }
+
+    /// What FILTER and a CASE ask of a row.
+    pub(in crate::audit) fn condition(&self) -> Option<Expr> {
+        let tests = self.filter.iter().chain(self.choice.iter().map(|choice| &choice.keeps));
+        joined(tests, BinaryOperator::And)
+    }
+
+    /// The part of that without which a row does nothing to it. A zero still counts in a mean.
+    pub(in crate::audit) fn requirement(&self) -> Option<Expr> {
+        if self.takes_zeros() { self.filter.clone() } else { self.condition() }
+    }
+
+    /// Whether the rows that fail its CASE still change it.
+    pub(in crate::audit) fn takes_zeros(&self) -> bool {
+        self.choice.as_ref().is_some_and(|choice| choice.has_zero)
+            && !matches!(self.name.as_str(), "sum" | "total" | "max" | "bool_or")
     }
 
     /// Whether a row that comes twice changes it.
@@ -51,37 +66,17 @@ impl Aggregate {
     }
 }
 
-/// The test, the value and the alternative of "this if so, and else nothing".
-fn choice(value: &Expr) -> Option<(Expr, Option<&Expr>, Option<&Expr>)> {
-    use sqlparser::ast::BinaryOperator::*;
-    let found = match value {
-        Expr::Case { operand, conditions, else_result, .. } => {
-            let [only] = &conditions[..] else { return None };
-            let test = match operand {
-                Some(operand) => super::binary((**operand).clone(), Eq, only.condition.clone()),
-                None => only.condition.clone(),
-            };
-            (test, Some(&only.result), else_result.as_deref())
-        }
-        Expr::Function(call) if last_name(&call.name, Dialect::Sqlite) == "iif" => {
-            let [test, then, otherwise] = arguments(call)[..] else { return None };
-            (test.clone(), Some(then), Some(otherwise))
-        }
-        // A bare test is NULL where it can't tell, as a CASE with no ELSE is.
-        Expr::BinaryOp { op: Eq | NotEq | Lt | LtEq | Gt | GtEq | And | Or, .. }
-        | Expr::In { .. }
-        | Expr::Between { .. }
-        | Expr::Like { .. } => (value.clone(), None, None),
-        _ => return None,
-    };
-    let is_nothing = |expr: &Expr| is_null(expr) || expr.to_string().parse() == Ok(0.0);
-    found.2.is_none_or(is_nothing).then_some(found)
-}
-
-fn uncast(expr: &Expr) -> &Expr {
-    match bare(expr) {
-        Expr::Cast { expr, .. } => uncast(expr),
-        plain => plain,
+impl Block {
+    /// What every aggregate asks of a row, as a WHERE would. Under a HAVING it may be a test of the
+    /// group instead, such as that no row meets it.
+    pub(in crate::audit) fn shared_requirements(&self) -> Vec<Expr> {
+        let mut each = self
+            .aggregates()
+            .map(|one| one.requirement().iter().flat_map(conjuncts).cloned().collect::<Vec<_>>());
+        let has_having = self.filters.iter().any(|filter| filter.stage != Stage::Row);
+        let mut shared = each.next().filter(|_| !has_having).unwrap_or_default();
+        each.for_each(|own| shared.retain(|test| own.contains(test)));
+        shared
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod aggregates;
 mod catalog;
+mod choice;
 mod filter;
 mod from;
 mod grain;
@@ -24,12 +25,13 @@ use sqlparser::ast::Expr;
 
 pub(super) use aggregates::{Aggregate, has_aggregate, has_window, windows_in};
 pub(super) use catalog::{Catalog, Table, TableColumn, tables_in};
+pub(super) use choice::any_branch;
 pub(super) use filter::{Filter, Stage, is_fixed, ranges};
 pub(super) use grain::Grounds;
 pub(super) use limit::Limit;
 pub(super) use lower::take_apart;
 pub(super) use nested::branches;
-pub(super) use nulls::rejects_null;
+pub(super) use nulls::{rejects_null, rejects_null_if};
 pub(super) use prepare::{Prepared, prepare};
 pub(super) use scope::{Binding, Scope};
 pub(super) use stand_in::stand_in;

@@ -1,12 +1,14 @@
 //! Conditions that can't be true of a row that an outer join padded with NULL.
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{BinaryOperator, Expr, InTarget, SetExpr, UnaryOperator};
 
 use super::names::last_name;
-use super::tree::as_column;
+use super::tree::{as_column, binary, columns_of};
 use crate::findings::syntax::{bare, string};
-use crate::sql::Dialect;
-use crate::sql::calls::arguments;
+use crate::sql::calls::{arguments, calls, is_aggregate};
+use crate::sql::{Dialect, walk};
 
 /// Functions that give NULL when any argument is NULL. An unknown one may not.
 const STRICT: &str = "abs age btrim char_length date date_part date_trunc datetime instr \
@@ -30,8 +32,43 @@ pub(in crate::audit) fn rejects_null(condition: &Expr, is_null: &dyn Fn(&Expr) -
         Expr::Between { expr, negated: false, low, high } => {
             [expr, low, high].iter().any(|side| gives_null(side, is_null))
         }
+        Expr::Exists { subquery, negated: false } => {
+            let SetExpr::Select(select) = &*subquery.body else { return false };
+            // An aggregate of no rows is still a row.
+            select.having.is_none()
+                && calls(&select.projection, is_aggregate).is_empty()
+                && select.selection.as_ref().is_some_and(|test| rejects_null(test, is_null))
+        }
         value => gives_null(value, is_null),
     }
+}
+
+/// The further conditions under which it rejects NULL, if it ever does. NOT IN and ALL are true even
+/// of NULL while their subquery is empty.
+pub(in crate::audit) fn rejects_null_if(
+    condition: &Expr,
+    is_null: &dyn Fn(&Expr) -> bool,
+) -> Option<Vec<Expr>> {
+    if rejects_null(condition, is_null) {
+        return Some(Vec::new());
+    }
+    let (mut plainer, mut provided) = (condition.clone(), Vec::new());
+    let _ = walk::visit_expressions_mut(&mut plainer, |test| {
+        let (subject, subquery) = match &*test {
+            Expr::In { expr, target: InTarget::Subquery(values), .. } => (expr, values),
+            Expr::AllOp { left, right, .. } => match bare(right) {
+                Expr::Subquery(values) => (left, values),
+                _ => return ControlFlow::Continue(()),
+            },
+            _ => return ControlFlow::<()>::Continue(()),
+        };
+        if gives_null(subject, is_null) && !columns_of(subquery).iter().any(is_null) {
+            provided.push(Expr::Exists { subquery: subquery.clone(), negated: false });
+            *test = binary((**subject).clone(), BinaryOperator::Eq, (**subject).clone());
+        }
+        ControlFlow::Continue(())
+    });
+    rejects_null(&plainer, is_null).then_some(provided)
 }
 
 fn gives_null(value: &Expr, is_null: &dyn Fn(&Expr) -> bool) -> bool {
@@ -55,6 +92,9 @@ fn gives_null(value: &Expr, is_null: &dyn Fn(&Expr) -> bool) -> bool {
             (null(left) && is_text(right)) || (is_text(left) && null(right))
         }
         Expr::In { expr, target: InTarget::List(values), .. } => !values.is_empty() && null(expr),
+        Expr::AllOp { left, right, .. } => {
+            matches!(bare(right), Expr::Array(values) if !values.elem.is_empty()) && null(left)
+        }
         Expr::UnaryOp { op: UnaryOperator::Not | UnaryOperator::Minus, expr }
         | Expr::Between { expr, .. }
         | Expr::Cast { expr, .. }
