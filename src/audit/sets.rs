@@ -97,13 +97,20 @@ fn asked_of(
 
 /// The branches' findings that bear on the whole query.
 pub(super) fn lifted(branches: &[Report]) -> impl Iterator<Item = Finding> {
-    use FindingCode::{FanOut, JoinLoss, NoHits, Opaque, Truncated, Unchecked};
+    use FindingCode::*;
     branches.iter().enumerate().flat_map(|(at, branch)| {
         let findings = branch.findings.iter().filter(|finding| {
             finding.level > Level::Note
                 || matches!(
                     finding.code,
-                    FanOut | JoinLoss | NoHits | Opaque | Truncated | Unchecked
+                    DroppedFilter
+                        | FanOut
+                        | InjectedFilter
+                        | JoinLoss
+                        | NoHits
+                        | Opaque
+                        | Truncated
+                        | Unchecked
                 )
         });
         findings.map(move |finding| {

@@ -2,10 +2,13 @@
 //!
 //! Conditions that are spelt alike match at once (`wishes`). For the rest, the rows on which they
 //! differ are counted (`comparison`), and what is still unmatched becomes a finding (`verdicts`).
+//! Outside WHERE, `partial` weighs what was asked for, and `hidden` finds what was not.
 
 mod canonical;
 mod comparison;
 mod evidence;
+mod hidden;
+mod partial;
 mod strips;
 mod verdicts;
 mod wishes;
@@ -16,7 +19,7 @@ use sqlparser::ast::Expr;
 
 use super::checks::Located;
 use super::pool::{Pool, Terrain};
-use super::query::{Block, Catalog, Parts, Role, has_subquery};
+use super::query::{Block, Catalog, Parts, Role, Stage, has_subquery};
 use crate::findings::{is_none, is_seen};
 use crate::survey::Run;
 use crate::{InferredMatch, Request, Result};
@@ -44,15 +47,28 @@ pub(super) async fn hold(
     let reader = Reader::new(catalog, &parts.blocks, chosen, terrain);
     let wishes = reader.wishes(request)?;
     let asked: Vec<_> = wishes.iter().flat_map(|wish| reader.spellings(wish)).flatten().collect();
-    let missed: Vec<_> = wishes.iter().filter(|wish| !reader.holds(wish)).cloned().collect();
-    let aside = missed.iter().filter(|wish| reader.mentions(wish)).map(|wish| wish.text.clone());
-    let aside: Vec<_> = aside.collect();
+    let mut missed: Vec<_> = wishes.iter().filter_map(|wish| reader.missed(wish)).collect();
+    let aside = missed.iter().filter(|wish| wish.partial.is_none() && reader.mentions(wish));
+    let aside: Vec<_> = aside.map(|wish| wish.text.clone()).collect();
+    let mut hidden = Vec::new();
     for (at, block) in parts.blocks.iter_mut().enumerate() {
+        hidden.extend(hidden::loosen(block, &asked));
         let readings = missed.iter().flat_map(|wish| &wish.readings).filter(|(own, _)| *own == at);
         let shapes: Vec<_> = readings.map(|(_, one)| Speller(block).shape(&one.expr)).collect();
         wishes::mark_injected(block, &asked, &shapes);
     }
     settle_subqueries(&mut parts.blocks, &missed);
+    // These blocks are only compared, and the checks never see them.
+    let own = parts.blocks.len();
+    if let Some((blocks, more)) = parts.blocks.first().map(|main| hidden::blocks(main, &asked)) {
+        parts.blocks.extend(blocks);
+        hidden.extend(more);
+    }
+    for wish in missed.iter_mut().filter(|wish| wish.partial.is_none()) {
+        let of_main = wish.readings.first().filter(|(at, one)| *at == 0 && one.stage == Stage::Row);
+        let Some((_, filter)) = of_main.cloned() else { continue };
+        wish.readings.extend((own..parts.blocks.len()).map(|at| (at, filter.clone())));
+    }
 
     let mut evidence = Evidence::new(missed);
     for at in 0..parts.blocks.len() {
@@ -79,11 +95,18 @@ pub(super) async fn hold(
             _ => {}
         }
     }
-    for (at, text) in &evidence.excused {
+    // One that removes nothing only says again what the keys or the data do, as a tenant's id may.
+    let idle = evidence
+        .removed
+        .iter()
+        .filter(|((_, text), rows)| is_none(*rows) && hidden.iter().any(|one| one.text == *text));
+    for (at, text) in evidence.excused.iter().chain(idle.map(|(filter, _)| filter)) {
         let filters = parts.blocks.get_mut(*at).into_iter().flat_map(|block| &mut block.filters);
         filters.filter(|filter| filter.text == *text).for_each(|filter| filter.injected = false);
     }
-    Ok(verdicts::all(evidence, parts))
+    let outcome = verdicts::all(evidence, parts, &hidden);
+    parts.blocks.truncate(own);
+    Ok(outcome)
 }
 
 /// The pools on which a block's filters are compared, and the filters for each.

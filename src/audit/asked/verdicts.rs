@@ -1,6 +1,8 @@
 //! `dropped-filter`, `injected-filter` and `near-miss`.
 
 use super::evidence::{Evidence, Fate, NearMiss};
+use super::hidden::Hidden;
+use super::partial::Partial;
 use super::{Outcome, Wish};
 use crate::audit::checks::Located;
 use crate::audit::query::Parts;
@@ -8,11 +10,15 @@ use crate::findings::{is_none, is_seen};
 use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
-pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
+pub(super) fn all(evidence: Evidence, parts: &Parts, hidden: &[Hidden]) -> Outcome {
     let locate =
         |(at, text): &(usize, String), finding| Located::new(finding, parts.blocks.get(*at), text);
     let (mut findings, mut explained) = (Vec::new(), Vec::new());
     for (wish, fate) in &evidence.wishes {
+        if let (Some(partial), Fate::Missing(rows)) = (&wish.partial, fate) {
+            findings.extend(in_part(wish, partial, *rows).map(Located::nowhere));
+            continue;
+        }
         match (fate, hiding_place(wish, fate, parts)) {
             (_, Some(place)) => findings.push(Located::nowhere(unchecked(wish, place))),
             (Fate::Missing(rows), _) => findings.push(Located::nowhere(dropped(wish, *rows))),
@@ -34,6 +40,12 @@ pub(super) fn all(evidence: Evidence, parts: &Parts) -> Outcome {
                 if let Some((wish, _)) = undecided {
                     finding.level = Level::Note;
                     finding.message += &format!(" It may stand for {}.", quoted(&wish.text));
+                }
+                let mut doubted =
+                    hidden.iter().filter(|one| one.may_be_meant || !rows.is_some_and(is_seen));
+                if let Some(one) = doubted.find(|one| one.text == filter.text) {
+                    finding.level = Level::Note;
+                    finding.message += &format!(" It may be a part of {}.", one.owner);
                 }
                 findings.push(locate(&key, finding));
                 explained.push(key);
@@ -79,6 +91,21 @@ fn dropped(wish: &Wish, rows: Option<Figure>) -> Finding {
         format!("{} was asked for, and is not in the query. {effect}", quoted(&wish.text));
     let help = format!("Add {} to the query.", quoted(&wish.text));
     Finding { rows, ..Finding::new(FindingCode::DroppedFilter, Level::Error, message, help) }
+}
+
+/// A wish that narrows a part of the answer only, unless no row fails it.
+fn in_part(wish: &Wish, partial: &Partial, rows: Option<Figure>) -> Option<Finding> {
+    let (asked, place) = (quoted(&wish.text), partial.place);
+    let kept = rows.map_or("the rows".to_owned(), amount);
+    let message = format!(
+        "{asked} was asked for, and stands only {place}. The query keeps {kept} that it would remove."
+    );
+    let help = format!("Move {asked} into WHERE, unless those rows belong in the answer.");
+    let is_proven = !partial.may_be_meant && rows.is_some_and(is_seen);
+    let level = if is_proven { Level::Error } else { Level::Note };
+    let finding =
+        Finding { rows, ..Finding::new(FindingCode::DroppedFilter, level, message, help) };
+    (!rows.is_some_and(is_none)).then_some(finding)
 }
 
 fn unchecked(wish: &Wish, place: &str) -> Finding {

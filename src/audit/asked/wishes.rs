@@ -3,6 +3,7 @@
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::canonical::{Speller, alternatives, atoms};
+use super::partial::{self, Partial, Standing};
 use crate::audit::pool::{Pool, Terrain};
 use crate::audit::query::*;
 use crate::findings::syntax::{bare, verbatim};
@@ -17,6 +18,8 @@ pub(in crate::audit) struct Wish {
     pub(in crate::audit) readings: Vec<(usize, Filter)>,
     /// No block knows its names, so its one reading may mean nothing.
     pub(in crate::audit) is_foreign: bool,
+    /// Where the query has it without keeping only its rows.
+    pub(super) partial: Option<Partial>,
 }
 
 impl Wish {
@@ -95,29 +98,51 @@ impl<'a> Reader<'a> {
         let is_foreign = !all.iter().any(|(_, (_, fits))| *fits);
         let kept = all.into_iter().filter(|(at, (_, fits))| *fits || (is_foreign && *at == 0));
         let readings = kept.map(|(at, (filter, _))| (at, filter)).collect();
-        Wish { text, readings, is_foreign }
+        Wish { text, readings, is_foreign, partial: None }
     }
 
-    /// Whether the query holds the whole wish, in a block that narrows its answer.
+    /// Whether the query holds the whole wish, in a place that narrows its answer.
     pub(in crate::audit) fn holds(&self, wish: &Wish) -> bool {
-        let is_of_main = wish.readings.iter().any(|(at, _)| *at == 0);
-        let sums_up = self.blocks.first().is_some_and(|main| !main.measures.is_empty());
+        self.missed(wish).is_none()
+    }
+
+    /// The wish as it is to be looked for in the data, unless the query holds it.
+    pub(super) fn missed(&self, wish: &Wish) -> Option<Wish> {
+        let main = self.blocks.first().filter(|_| wish.readings.iter().any(|(at, _)| *at == 0));
         // `total > (SELECT avg(total) FROM orders WHERE paid)` doesn't keep only paid orders.
-        let is_aside = |block: &&Block| match block.role {
-            Role::Test(_) => block.keys.as_ref().is_some_and(Vec::is_empty),
-            Role::Value => !sums_up,
-            Role::Main | Role::Source(_) => false,
+        let narrows = |block: &&Block| {
+            main.is_none_or(|main| match &block.role {
+                Role::Test(_) => !block.keys.as_ref().is_some_and(Vec::is_empty),
+                Role::Value => !main.measures.is_empty(),
+                Role::Source(alias) => !main.source(alias).is_some_and(Source::is_outer),
+                Role::Main => true,
+            })
         };
-        self.is_among(wish, self.blocks.iter().filter(|block| !(is_of_main && is_aside(block))))
+        if self.is_among(wish, self.blocks.iter().filter(narrows).flat_map(partial::present)) {
+            return None;
+        }
+        let mut missed = wish.clone();
+        for (at, filter) in wish.readings.iter().rev() {
+            let Some(block) = self.blocks.get(*at).filter(narrows) else { continue };
+            match partial::standing(block, self.blocks, &filter.expr) {
+                Standing::Held => return None,
+                Standing::Partial(partial) => {
+                    (missed.readings, missed.partial) =
+                        (vec![(*at, filter.clone())], Some(partial));
+                }
+                Standing::Absent => {}
+            }
+        }
+        Some(missed)
     }
 
     /// Whether the whole wish is anywhere in the query.
     pub(super) fn mentions(&self, wish: &Wish) -> bool {
-        self.is_among(wish, self.blocks.iter())
+        self.is_among(wish, self.blocks.iter().flat_map(partial::tested))
     }
 
-    fn is_among(&self, wish: &Wish, blocks: impl Iterator<Item = &'a Block>) -> bool {
-        let present: Vec<_> = blocks.flat_map(present).collect();
+    fn is_among(&self, wish: &Wish, present: impl Iterator<Item = String>) -> bool {
+        let present: Vec<_> = present.collect();
         self.spellings(wish).any(|atoms| atoms.iter().all(|atom| present.contains(atom)))
     }
 
@@ -140,19 +165,6 @@ impl<'a> Reader<'a> {
         let readings = wish.readings.iter();
         readings.filter_map(|(at, filter)| Some(Speller(self.blocks.get(*at)?).atoms(&filter.expr)))
     }
-}
-
-/// Every condition that a block tests, whether it removes rows or only picks what is summed.
-fn present(block: &Block) -> Vec<String> {
-    let picked: Vec<_> = block.aggregates().filter_map(|one| one.condition()).collect();
-    // In a left join's ON, a condition on the kept side removes none of its rows.
-    let outer = block.sources.iter().flat_map(|source| {
-        let on = source.outer_conditions().unwrap_or_default().iter();
-        on.filter(|condition| sources_of(*condition).contains(&source.alias))
-    });
-    let filters = block.filters.iter().map(|filter| &filter.expr);
-    let all = filters.chain(&block.links).chain(outer).chain(&picked);
-    all.flat_map(|condition| Speller(block).atoms(condition)).collect()
 }
 
 /// Marks the block's filters that are not among the `asked` atoms. One that is there in part is
