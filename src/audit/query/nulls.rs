@@ -43,8 +43,8 @@ pub(in crate::audit) fn rejects_null(condition: &Expr, is_null: &dyn Fn(&Expr) -
     }
 }
 
-/// The further conditions under which it rejects NULL, if it ever does. NOT IN and ALL are true even
-/// of NULL while their subquery is empty.
+/// The further conditions under which it rejects NULL, if it ever does. NOT IN and ALL are true
+/// even of NULL while their subquery is empty.
 pub(in crate::audit) fn rejects_null_if(
     condition: &Expr,
     is_null: &dyn Fn(&Expr) -> bool,
