@@ -11,9 +11,10 @@ use super::opened::Opened;
 use super::pool::Pool;
 use super::query::Taken;
 use super::reading::Reading;
-use crate::findings::{is_none, quoted};
+use crate::findings::is_none;
 use crate::measure::{Extras, Measurement, measure_in, optional};
 use crate::survey::Run;
+use crate::words::quoted;
 use crate::{
     Audited, Constraint, Finding, FindingCode, Level, Report, Request, Result, ledger, words,
 };
@@ -181,8 +182,7 @@ impl<'a> Job<'a> {
         report.audited = Some(Audited { sql, pool_reason, matches });
         let written = self.brief.request.map(|request| &*request.claims).unwrap_or_default();
         ledger::assess_as_written(run, &draft.request, written, &mut measurement).await?;
-        let expectations = crate::check::expectations(&draft.request, &measurement.report);
-        Ok(Report { expectations, ..measurement.report })
+        Ok(measurement.report)
     }
 }
 
