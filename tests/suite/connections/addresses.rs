@@ -129,7 +129,8 @@ fn a_setting_that_is_wrong_or_cant_be_honoured_is_refused() {
         ("port=70000", "65535"),
         ("port=1,2", "differ in length"),
         ("options=jit", "-c name=value"),
-        ("channel_binding=require", "channel_binding"),
+        ("channel_binding=required", "channel_binding"),
+        ("gssencmode=require", "gssencmode"),
         ("sslrootcert=system&sslmode=require", "needs sslmode=verify-full"),
     ] {
         fails(&format!("{url}?{setting}"), &[], 2, words);

@@ -17,7 +17,11 @@ const MAKE_CERTIFICATES: &str = "
     }
     echo subjectAltName=DNS:db.test >names
     self root root; self stranger stranger; self alone db.test
-    sign named other.test -extfile names; sign bare db.test; sign client reader";
+    sign named other.test -extfile names; sign bare db.test; sign client reader
+    sign sha384 db.test -extfile names -sha384
+    openssl genrsa -out rsa.key 2048; cp rsa.key pss.key
+    rsa() { name=$1; shift; openssl req -x509 -subj /CN=db.test -key rsa.key -out $name.crt $@; }
+    rsa rsa -sha512; rsa pss -sha384 -sigopt rsa_padding_mode:pss";
 
 struct Certificates(Folder);
 
@@ -129,6 +133,36 @@ fn a_client_certificate_logs_in_and_old_certificates_still_encrypt() {
     connects(&server.url("postgres", "postgres"), &[], "encrypted");
     fails(&target(&server, "db.test", "sslmode=require"), &[], 3, "client certificate");
     fails(&format!("{reader} sslmode=require sslkey={certificate}"), &[], 3, "sslkey");
+}
+
+#[test]
+fn a_login_is_bound_to_the_certificate_when_that_is_required() {
+    const UNBOUND: &str = "no channel binding";
+    let certificates = Certificates::new();
+    for certificate in ["named", "sha384", "rsa", "pss"] {
+        let rules = "host all plain all password\nhost all trusted all trust\n\
+                     host all all all scram-sha-256";
+        let server = certificates.server(certificate, rules);
+        server.session().execute(
+            "set password_encryption = 'scram-sha-256'; alter role reader password 'sécret';
+             create role plain login password 'sécret'; create role trusted login",
+        );
+        let bound = |more: &str| {
+            target(&server, "db.test", &format!("channel_binding=require password=sécret {more}"))
+        };
+        connects(&bound(""), &[], "encrypted and who = 'reader'");
+        connects(&bound("sslmode=require"), &[], "encrypted");
+        fails(&bound("password=guess"), &[], 3, "password authentication failed");
+        for more in ["sslmode=disable", "user=plain", "user=trusted"] {
+            fails(&bound(more), &[], 3, UNBOUND);
+        }
+        fails(
+            &target(&server, "db.test", "user=trusted"),
+            &[("PGCHANNELBINDING", "require")],
+            3,
+            UNBOUND,
+        );
+    }
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub(super) enum Failure {
         about_login: bool,
     },
     NoTls,
+    /// The login can't be tied to the TLS connection, and had to be.
+    Unbound,
     Tls(rustls::Error),
     File {
         key: &'static str,
@@ -115,6 +117,10 @@ impl Failure {
             Self::NoTls => (
                 "the server does not offer TLS".into(),
                 "Turn on `ssl` in the server, or use sslmode=prefer on a network that you trust.",
+            ),
+            Self::Unbound => (
+                "the login has no channel binding, which channel_binding=require asks for".into(),
+                "That takes TLS and a SCRAM password. Otherwise remove it, and use sslmode=verify-full.",
             ),
             Self::Tls(error) => tls_words(error),
             Self::File { key, path, fault } => (

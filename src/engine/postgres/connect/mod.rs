@@ -3,7 +3,9 @@
 //! No message here quotes a connection string or any part that failed to parse, since a malformed
 //! string may have its password anywhere.
 
+mod binding;
 mod conninfo;
+mod der;
 mod failure;
 mod host;
 mod parameters;

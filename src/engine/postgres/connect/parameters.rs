@@ -8,7 +8,7 @@ use crate::Result;
 use crate::error::nearest;
 
 /// The parameters that we act on, each with its variable if it has one.
-const HONOURED: [(&str, Option<&str>); 18] = [
+const HONOURED: [(&str, Option<&str>); 19] = [
     ("host", Some("PGHOST")),
     ("hostaddr", Some("PGHOSTADDR")),
     ("port", Some("PGPORT")),
@@ -27,12 +27,12 @@ const HONOURED: [(&str, Option<&str>); 18] = [
     ("sslcert", Some("PGSSLCERT")),
     ("sslkey", Some("PGSSLKEY")),
     ("sslcrl", Some("PGSSLCRL")),
+    ("channel_binding", Some("PGCHANNELBINDING")),
 ];
 
 /// Protections that we can't give, each with its variable and the values that don't insist on it.
 /// To ignore one would be to connect less safely than the user asked.
-const UNSUPPORTED: [(&str, &str, &[&str]); 8] = [
-    ("channel_binding", "PGCHANNELBINDING", &["disable", "prefer"]),
+const UNSUPPORTED: [(&str, &str, &[&str]); 7] = [
     ("gssencmode", "PGGSSENCMODE", &["disable", "prefer"]),
     ("require_auth", "PGREQUIREAUTH", &[]),
     ("requirepeer", "PGREQUIREPEER", &[]),

@@ -33,6 +33,8 @@ pub(super) struct Tls {
     revocations: Option<PathBuf>,
     /// The client's certificate and its key.
     identity: Option<(PathBuf, PathBuf)>,
+    /// The login must be tied to the connection.
+    binds: bool,
 }
 
 impl Tls {
@@ -62,7 +64,16 @@ impl Tls {
             (verifies || root_file.exists()).then_some(Roots::File(root_file))
         };
         let certificate = existing("sslcert", ".postgresql/postgresql.crt");
+        let binds = match parameters.get("channel_binding") {
+            None | Some("disable" | "prefer") => false,
+            Some("require") => true,
+            Some(_) => {
+                let message = "`channel_binding` has an unknown value.";
+                return Err(bad_option(message, "Use disable, prefer or require."));
+            }
+        };
         Ok(Self {
+            binds,
             mode,
             roots,
             revocations: existing("sslcrl", ".postgresql/root.crl"),
@@ -75,6 +86,7 @@ impl Tls {
         let (first, others): (Way, &[Way]) = match self.mode {
             _ if host.is_socket() => (Way::Plain, &[]),
             PgSslMode::Disable => (Way::Plain, &[]),
+            _ if self.binds => (Way::Tunnel, &[]),
             PgSslMode::Allow => (Way::Plain, &[Way::Tunnel]),
             PgSslMode::Prefer if has_files => (Way::Tunnel, &[Way::Plain]),
             // The driver balks at some old certificates even when it isn't checking them.
@@ -95,9 +107,10 @@ impl Tls {
 
     async fn attempt(&self, way: Way, host: &Host) -> Result<PgConnection, Failure> {
         let mode = match way {
+            Way::Plain | Way::Offered if self.binds => return Err(Failure::Unbound),
             Way::Plain => PgSslMode::Disable,
             Way::Offered => PgSslMode::Prefer,
-            Way::Tunnel => return tunnel::connect(host, self.config()?).await,
+            Way::Tunnel => return tunnel::connect(host, self.config()?, self.binds).await,
         };
         Ok(host.options.clone().ssl_mode(mode).connect().await?)
     }

@@ -13,6 +13,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
+use super::der;
 use super::failure::Failure;
 
 #[derive(Clone)]
@@ -145,22 +146,12 @@ fn check_name(certificate: &CertificateDer<'_>, host: &ServerName<'_>) -> Result
 fn common_name(mut subject: &[u8]) -> Option<&str> {
     const COMMON_NAME: &[u8] = &[0x55, 0x04, 0x03];
     loop {
-        let (set, rest) = der_element(subject)?;
-        let (kind, value) = der_element(der_element(set)?.0)?;
+        let (set, rest) = der::element(subject)?;
+        let (kind, value) = der::element(der::element(set)?.0)?;
         if kind == COMMON_NAME {
-            return str::from_utf8(der_element(value)?.0).ok();
+            return str::from_utf8(der::element(value)?.0).ok();
         }
         subject = rest;
-    }
-}
-
-/// The contents of the first DER element, if under 256 bytes as names are, and what follows it.
-fn der_element(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    match bytes {
-        [_, length @ ..=0x7F, rest @ ..] | [_, 0x81, length, rest @ ..] => {
-            rest.split_at_checked(usize::from(*length))
-        }
-        _ => None,
     }
 }
 

@@ -18,23 +18,32 @@ use tokio::net::{TcpStream, UnixListener};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
+use super::binding;
 use super::failure::Failure;
 use super::host::{Host, socket};
 
 /// The message that asks a server for TLS: its length, and the code 1234, 5679.
 const SSL_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
 
-pub(super) async fn connect(host: &Host, config: ClientConfig) -> Result<PgConnection, Failure> {
+pub(super) async fn connect(
+    host: &Host,
+    config: ClientConfig,
+    binds: bool,
+) -> Result<PgConnection, Failure> {
     let mut server = handshake(host, config).await?;
     let (folder, listener) = listen(host.port).map_err(Failure::NoTemporaryFolder)?;
     let options = host.options.clone().socket(folder.path()).ssl_mode(PgSslMode::Disable);
     let relay = async {
         let (mut driver, _) = listener.accept().await?;
+        if binds {
+            binding::log_in(&mut driver, &mut server, host.password.text()).await?;
+        }
         // When either side ends the other is closed, which is how the driver learns of a failure.
         tokio::spawn(async move { copy_bidirectional(&mut driver, &mut server).await });
         Ok(())
     };
-    Ok(tokio::try_join!(options.connect(), relay)?.0)
+    let driver = async { options.connect().await.map_err(Failure::from) };
+    Ok(tokio::try_join!(driver, relay)?.0)
 }
 
 async fn handshake(host: &Host, config: ClientConfig) -> Result<TlsStream<TcpStream>, Failure> {
