@@ -1,6 +1,6 @@
 //! A request's whole way: it is measured, then assessed, then held against its expectations.
 
-use crate::check::{self, Check};
+use crate::check::Check;
 use crate::measure::{Extras, Measurement, StoppingRule, measure_in, plan_in, require_rates};
 use crate::survey::{Answers, Run};
 use crate::{Baseline, Database, Options, Plan, Report, Request, Result, ledger};
@@ -10,8 +10,7 @@ impl Database {
     pub async fn measure(&mut self, request: &Request, options: &Options) -> Result<Report> {
         let mut run = self.begin(options).await?;
         let outcome = inquire(&mut run, request, None).await;
-        let Measurement { report, .. } = run.finish(outcome).await?;
-        Ok(Report { expectations: check::expectations(request, &report), ..report })
+        Ok(run.finish(outcome).await?.report)
     }
 
     /// What [`Database::measure`] would do. It reads no rows.
@@ -37,8 +36,10 @@ impl Database {
         let undecided = |report: &Report, answers: &Answers| check.undecided(report, answers);
         let mut run = self.begin(options).await?;
         let outcome = inquire(&mut run, request, Some(&undecided)).await;
-        let Measurement { report, answers, .. } = run.finish(outcome).await?;
-        Ok(Report { expectations: check.conclude(&report, &answers)?, ..report })
+        let Measurement { mut report, answers, .. } = run.finish(outcome).await?;
+        report.expectations = check.conclude(&report, &answers)?;
+        ledger::reassess(request, options, &mut report);
+        Ok(report)
     }
 }
 

@@ -118,6 +118,9 @@ fn the_tolerance_bounds_a_rate_and_not_a_count() {
         let moved = against("1.2x", 1);
         assert_eq!(outcomes(&moved), ["fail"]);
         assert!(moved["expectations"][0]["found"].as_str().unwrap().ends_with("up 30%"), "{moved}");
+        let html = ["--baseline", "before.json", "--tolerance", "1.2x", "--format", "html"];
+        let page = check(&db, request, &html).exits(1).stdout;
+        assert!(page.contains("do-not-execute"), "{page}");
         assert_eq!(against("0.2", 2)["error"]["code"], "bad-option");
     }
 }
