@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use headcount::{Format, Result};
 
-use super::judge::JudgeArgs;
+use super::judge::{JudgeArgs, Rates};
 use super::record::RecordArgs;
 use super::{DatabaseArgs, OutputArgs, RequestArgs};
 
@@ -39,8 +39,8 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    let request = args.request.request()?;
     let rates = args.judge.rates()?;
+    let request = args.request.request(!matches!(rates, Rates::Guessed))?;
     let (mut database, mut options) = args.database.connect().await?;
     options.ledger = args.ledger || args.output.format() == Format::Html;
     if args.database.dry_run {

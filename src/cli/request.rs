@@ -30,7 +30,7 @@ pub(super) struct RequestFlags {
     predicates: Vec<String>,
 
     /// A constraint that takes judgment, with the share of rows that you guess meet it: a number,
-    /// or near-unique, very-selective, moderate or broad. Repeatable
+    /// or near-unique, very-selective, moderate or broad. A judged one needs no rate. Repeatable
     #[arg(long, value_name = "TEXT=RATE")]
     inferred: Vec<String>,
 
@@ -41,9 +41,9 @@ pub(super) struct RequestFlags {
 
 impl RequestArgs {
     /// Reads the file, if there is one, and adds the flags.
-    pub(super) fn request(&self) -> Result<Request> {
+    pub(super) fn request(&self, is_judged: bool) -> Result<Request> {
         let request = self.file.as_deref().map(read).transpose()?.unwrap_or_default();
-        let request = self.flags.add_to(request)?;
+        let request = self.flags.add_to(request, is_judged)?;
         if request.from.is_none() {
             return Err(Error::new(
                 ErrorCode::BadRequest,
@@ -70,11 +70,11 @@ pub(super) fn read(path: &Path) -> Result<Request> {
 
 impl RequestFlags {
     /// Replaces the pool, and appends the verified, the inferred and the injected constraints.
-    pub(super) fn add_to(&self, mut request: Request) -> Result<Request> {
+    pub(super) fn add_to(&self, mut request: Request, is_judged: bool) -> Result<Request> {
         request.from = self.from.clone().or(request.from);
         request.constraints.extend(self.predicates.iter().map(Constraint::verified));
         for text in &self.inferred {
-            request.constraints.push(inferred(text)?);
+            request.constraints.push(inferred(text, is_judged)?);
         }
         request.constraints.extend(self.injected.iter().map(Constraint::injected));
         Ok(request)
@@ -92,7 +92,12 @@ fn names_a_database(path: &Path) -> bool {
 }
 
 /// Splits at the last `=`, since the text may hold one and a rate can't.
-fn inferred(flag: &str) -> Result<Constraint> {
+fn inferred(flag: &str, is_judged: bool) -> Result<Constraint> {
+    if is_judged && !flag.contains('=') && !flag.trim().is_empty() {
+        let mut unrated = Constraint::default();
+        unrated.description = Some(flag.trim().to_owned());
+        return Ok(unrated);
+    }
     let wrong = |fault: &str, help: &str| {
         Error::new(ErrorCode::BadOption, format!("--inferred '{flag}': {fault}"), help)
     };

@@ -161,7 +161,7 @@ impl Args {
 
     fn inputs(&self) -> Vec<Input> {
         if self.requests.is_empty() {
-            let request = self.flags.add_to(Request::default());
+            let request = self.flags.add_to(Request::default(), false);
             return vec![Input { file: None, text: String::new(), request }];
         }
         let read = |(path, found): files::Found| {
@@ -170,7 +170,7 @@ impl Args {
             let file = name(in_repository.as_deref().unwrap_or(&path));
             let text = found.and_then(|()| read_input(&path));
             let request = (text.as_deref().map_err(Clone::clone))
-                .and_then(|text| self.flags.add_to(Request::parse(text, file.as_deref())?));
+                .and_then(|text| self.flags.add_to(Request::parse(text, file.as_deref())?, false));
             Input { file, text: text.unwrap_or_default(), request }
         };
         files::find(&self.requests, self.baseline.as_deref()).into_iter().map(read).collect()

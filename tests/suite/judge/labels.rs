@@ -138,7 +138,7 @@ fn a_file_written_by_hand_may_leave_rows_out_but_not_add_any() {
 #[test]
 fn a_pool_sample_without_stamps_is_known_when_the_budget_allows_one_draw() {
     let db = super::chance::ordered(Engine::Sqlite);
-    let request = ["--from", "t", "--where", "n % 2 = 0", "--inferred", "good=0.5"];
+    let request = ["--from", "t", "--where", "n % 2 = 0", "--inferred", "good"];
     let request = [&request[..], &["--max-read", "512KiB", "--timeout", "120s"]].concat();
     let drawn = db.run("sample", &[&request[..], &["--among", "pool"]].concat()).success();
     let mut rows = json_lines(&drawn.stdout);
