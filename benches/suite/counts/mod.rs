@@ -13,9 +13,8 @@ use self::sales::{Sales, Shape};
 use crate::support::Engine;
 
 const REQUESTS: usize = 60;
-/// An exact pass takes about as long whatever it counts, so it gets few requests: about this many
-/// rows' worth, and from one to three.
-const EXACT_ROWS: u64 = 30_000_000;
+/// An exact pass takes about as long whatever it counts, so it gets only the first few.
+const EXACT_REQUESTS: usize = 5;
 /// The runs of 5 and of 20 predicates.
 const WIDTH_RUNS: usize = 9;
 
@@ -74,7 +73,7 @@ fn compare(sales: &Sales, previous: &mut Option<(f64, f64)>) -> String {
         show("`EXPLAIN`", &rivals::explain(sales, &requests));
         show("`TABLESAMPLE`, same bytes", &rivals::tablesample(sales, &requests, &ours.bytes));
     }
-    let few = &requests[..(EXACT_ROWS / sales.rows).clamp(1, 3) as usize];
+    let few = &requests[..EXACT_REQUESTS];
     show("A count for each predicate", &rivals::count_each(sales, few));
     let pass = rivals::one_pass(sales, few);
     show("One exact pass", &pass);
