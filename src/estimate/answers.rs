@@ -47,6 +47,8 @@ pub(crate) struct Caveats {
     pub(crate) zone_assumed: bool,
     /// About what an exact pass would read.
     pub(crate) exact_bytes: Option<u64>,
+    /// The relation has no frame.
+    pub(crate) unsampled: bool,
 }
 
 impl Answers {

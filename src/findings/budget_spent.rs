@@ -22,6 +22,10 @@ pub(super) fn find(case: &Case) -> Option<Finding> {
         ),
         None => format!("If they are too wide to act on, raise {option}, or use --method exact."),
     };
-    let message = format!("The {limit} ran out while some intervals were still wide.");
+    let message = if caveats.unsampled && options.strategy != Strategy::Exact {
+        format!("This relation can't be sampled, and counting it takes more than the {limit}.")
+    } else {
+        format!("The {limit} ran out while some intervals were still wide.")
+    };
     Some(Finding::new(FindingCode::BudgetSpent, Level::Note, message, help))
 }

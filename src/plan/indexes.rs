@@ -99,7 +99,15 @@ impl<'a> Route<'a> {
     fn new(path: &'a Path, now: &'a Situation<'a>, price: &Price<'_>, tested: Set) -> Self {
         let figure = now.answers.figure(path.given);
         let (exact, frame) = (figure.is_measured(), price.subject.frame);
-        let rows = figure.count() as f64 * if exact { 1.0 } else { MARGIN };
+        let mut rows = figure.count() as f64;
+        if !exact {
+            // A small sample with no hits says little, so even a planner's doubtful share may say more.
+            let share = |at: usize| price.forecast.outlooks.get(at)?.share;
+            let shares =
+                path.given.iter().filter_map(share).filter(|_| now.answers.hits(path.given) == 0);
+            let pool = now.answers.pool().count() as f64;
+            rows = shares.map(|share| (share * pool).max(1.0)).fold(rows, f64::min) * MARGIN;
+        }
         let spread = now.answers.evidence().sample.units_holding(path.given);
         let units =
             spread.map_or(rows, |(together, most)| rows.min(most).min(rows / together * MARGIN));

@@ -24,6 +24,8 @@ use crate::set::Set;
 const STRETCH_BYTES: u64 = 16 << 20;
 /// A scan that may not finish leaves this much of the bytes and the time for a sample.
 const FALLBACK_SHARE: f64 = 0.2;
+/// Planning a scan touches pages too, and one that is stopped at its last row is lost.
+const SCAN_MARGIN: f64 = 1.1;
 /// A scan whose rows' cost is only a guess goes ahead without a pilot below this share of the bytes.
 const SURE_SHARE: f64 = 0.25;
 /// Up to this many predicates, which is 28 pairs, every open figure is worth a further look.
@@ -93,6 +95,7 @@ pub(crate) struct Receipt {
 pub(crate) struct Ladder<'a> {
     subject: &'a Subject,
     strategy: Strategy,
+    is_paced: bool,
     price: Price<'a>,
     looks: Looks,
     indexes: Indexes,
@@ -109,6 +112,7 @@ impl<'a> Ladder<'a> {
         Self {
             subject,
             strategy: options.strategy,
+            is_paced: !options.pace.is_zero(),
             price: Price::new(subject, forecast),
             looks: Looks::new(options),
             indexes: Indexes::default(),
@@ -190,7 +194,8 @@ impl<'a> Ladder<'a> {
             return None;
         }
         let kept = if can_sample { FALLBACK_SHARE } else { 0.0 };
-        let bytes = if self.price.is_costly(tested) { cost.max(left * (1.0 - kept)) } else { left };
+        let share = if self.price.is_costly(tested) { 1.0 - kept } else { 1.0 };
+        let bytes = (left * share).max(cost * SCAN_MARGIN).min(left);
         Some(whole(tested, Some(bytes as u64), 1.0 - kept))
     }
 
@@ -206,10 +211,12 @@ impl<'a> Ladder<'a> {
         if now.open.is_empty() || self.scanned.is_some() {
             return None;
         }
-        let Some(frame) = self.subject.frame.filter(|frame| frame.scatter.is_none()) else {
+        let in_stretches = self.is_paced || !self.price.joins();
+        let frame = self.subject.frame.filter(|frame| in_stretches && frame.scatter.is_none());
+        let Some(frame) = frame else {
             return Some(whole(now.live, None, 1.0));
         };
-        let length = self.price.stretch_units(now.live, STRETCH_BYTES).max(1);
+        let length = self.price.stretch_units(now.live, STRETCH_BYTES);
         let units = self.next_unit..self.next_unit.saturating_add(length).min(frame.units);
         let purpose = Purpose::Stretch { last: units.end == frame.units };
         (!units.is_empty()).then_some(Step {

@@ -10,6 +10,8 @@ const ROW_MARGIN: f64 = 1.25;
 const SURPRISE: f64 = 4.0;
 /// A stretch is at most this many times the last, whose rows may have been cheap by chance.
 const STRETCH_GROWTH: f64 = 2.0;
+/// A unit's cost has clearly fallen when it is below this share of what it was.
+const CHEAPER: f64 = 0.75;
 /// With fewer rows than this, a sample says next to nothing.
 const LEAST_ROWS: f64 = 16.0;
 /// A plan prices a lookup at all its matches, though EXISTS stops at the first. So a row that seems
@@ -27,11 +29,19 @@ pub(crate) struct Price<'a> {
     /// What a row cost beyond its page in the last sample.
     row_bytes: Option<f64>,
     pilots: usize,
+    /// The fewest units of a stretch, and what one took in the last stretch while that still grows.
+    least_stretch: (u64, Option<f64>),
 }
 
 impl<'a> Price<'a> {
     pub(crate) fn new(subject: &'a Subject, forecast: &'a Forecast) -> Self {
-        Self { subject, forecast, row_bytes: None, pilots: 0 }
+        Self {
+            subject,
+            forecast,
+            row_bytes: None,
+            pilots: 0,
+            least_stretch: (1, Some(f64::INFINITY)),
+        }
     }
 
     fn expected(&self, tested: Set) -> Overhead {
@@ -50,6 +60,12 @@ impl<'a> Price<'a> {
 
     pub(super) fn needs_pilot(&self, tested: Set) -> bool {
         self.is_costly(tested) && self.pilots < 1 + usize::from(self.forecast.cached)
+    }
+
+    /// Whether a view's rows lead to other tables. One statement reads those once, where stretches
+    /// read them for each row or each stretch.
+    pub(super) fn joins(&self) -> bool {
+        self.subject.narrowed && (self.forecast.cached || self.forecast.base.row_bytes.is_some())
     }
 
     /// What a view's joins read before they give a row, which is when a probe can first be stopped.
@@ -100,9 +116,11 @@ impl<'a> Price<'a> {
         enough
     }
 
-    /// Whether passing over some of a unit's rows spares their cost. A policy is tested on them all.
+    /// Whether passing over some of a unit's rows spares their cost. A policy is tested on all
+    /// those of a random draw.
     pub(super) fn can_thin(&self, frame: &Frame) -> bool {
-        frame.divisible && !(self.subject.row_security && self.forecast.base.row_bytes.is_some())
+        let has_dear_policy = self.subject.row_security && self.forecast.base.row_bytes.is_some();
+        frame.divisible && !(has_dear_policy && frame.scatter.is_some())
     }
 
     /// Where rows cost more than their page, many units with a few rows each tell more than a few
@@ -121,7 +139,7 @@ impl<'a> Price<'a> {
         let (Some(frame), overhead) = (self.subject.frame, self.overhead(tested)) else { return 1 };
         let each =
             frame.unit_bytes as f64 + Overhead { once_bytes: 0, ..overhead }.over(frame.unit_rows);
-        (bytes.max(overhead.once_bytes) as f64 / each) as u64
+        ((bytes.max(overhead.once_bytes) as f64 / each) as u64).max(self.least_stretch.0)
     }
 
     /// The expressions to leave to the planner so that the others can be read.
@@ -196,5 +214,11 @@ impl<'a> Price<'a> {
         let beyond = bytes.saturating_sub(frame.bytes(units)).saturating_sub(overhead.once_bytes);
         let seen = beyond as f64 / (units as f64 * frame.unit_rows).max(1.0);
         self.row_bytes = Some(seen.max(before / STRETCH_GROWTH));
+        // While longer stretches make a unit cheaper, most of their cost is such a toll.
+        let each = bytes as f64 / units.max(1) as f64;
+        self.least_stretch = match self.least_stretch {
+            (_, Some(last)) if each < last * CHEAPER => (units.saturating_mul(2), Some(each)),
+            (least, _) => (least, None),
+        };
     }
 }

@@ -62,6 +62,7 @@ impl<'a> Survey<'a> {
                 || forecast.outlooks.iter().any(|outlook| outlook.row_security),
             zone_assumed: subject.zone_assumed,
             exact_bytes: subject.size.bytes,
+            unsampled: subject.frame.is_none(),
             ..Caveats::default()
         };
         let failed = forecast.those(|outlook| outlook.failure.is_some());

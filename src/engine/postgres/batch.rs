@@ -22,12 +22,38 @@ pub(super) struct Batch {
     pub(super) bytes: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Span {
     pub(super) part: usize,
     pages: Range<u64>,
+    /// The places in its one page that it keeps to.
+    slots: Option<Range<u64>>,
     luck: u32,
     /// The position of the pick that it belongs to.
     unit: usize,
+}
+
+impl Span {
+    /// Its first address, and the one after its last.
+    fn ends(&self) -> [(u64, u64); 2] {
+        match &self.slots {
+            Some(slots) => [slots.start, slots.end].map(|slot| (self.pages.start, slot)),
+            None => [(self.pages.start, 0), (self.pages.end, 0)],
+        }
+    }
+
+    /// Ranges that hold one in `thin` of its page's rows. Updates leave rows in later slots than a
+    /// page has rows, so the pattern is repeated.
+    fn thinned(&self, thin: u64, page_rows: u64) -> impl Iterator<Item = Self> {
+        const REPEATS: u64 = 4;
+        let (period, class) = (page_rows.max(thin), u64::from(self.luck) % thin);
+        let edge = move |piece: u64| match piece {
+            _ if piece == REPEATS * thin => u16::MAX.into(),
+            _ => (1 + piece * period / thin).min(u16::MAX.into()),
+        };
+        let pieces = (0..REPEATS).map(move |repeat| repeat * thin + class);
+        pieces.map(move |piece| Self { slots: Some(edge(piece)..edge(piece + 1)), ..self.clone() })
+    }
 }
 
 impl Batch {
@@ -36,15 +62,15 @@ impl Batch {
         if self.spans.is_empty() {
             return query;
         }
-        let addresses = |page: fn(&Span) -> u64| {
-            let each: Vec<_> =
-                self.spans.iter().map(|span| format!("\"({},0)\"", page(span))).collect();
+        let addresses = |end: usize| {
+            let text = |(page, slot)| format!("\"({page},{slot})\"");
+            let each: Vec<_> = self.spans.iter().map(|span| text(span.ends()[end])).collect();
             format!("{{{}}}", each.join(","))
         };
         let numbers = |number: fn(&Span) -> i64| self.spans.iter().map(number).collect::<Vec<_>>();
         query
-            .bind(addresses(|span| span.pages.start))
-            .bind(addresses(|span| span.pages.end))
+            .bind(addresses(0))
+            .bind(addresses(1))
             .bind(numbers(|span| span.part as i64))
             .bind(numbers(|span| span.luck.into()))
             .bind(numbers(|span| span.unit as i64))
@@ -57,8 +83,13 @@ impl Table {
         let spans = match &probe.reach {
             Reach::Whole | Reach::Through(_) => return vec![Batch::default()],
             Reach::Stretch(units) => {
-                let span = |(part, pages)| Span { part, pages, luck: 0, unit: 0 };
+                let span = |(part, pages)| Span { part, pages, slots: None, luck: 0, unit: 0 };
                 pages.locate(units.clone()).map(span).collect()
+            }
+            Reach::Units(picks) if picks.thin > 1 && pages.thins_by_ranges() => {
+                let page_rows = pages.unit_rows(Some(self.planned_rows)) as u64;
+                let spans = picked(pages, picks);
+                spans.iter().flat_map(|span| span.thinned(picks.thin, page_rows)).collect()
             }
             Reach::Units(picks) => picked(pages, picks),
         };
@@ -86,16 +117,23 @@ impl Table {
         batches
     }
 
+    /// How to go through an index. A policy's condition may take any number of searches to fill a
+    /// bitmap, and no row reaches the brake until then.
+    pub(super) fn seeking(&self) -> Steering {
+        let has_policy = self.pages.as_ref().is_some_and(|pages| pages.has_policy);
+        if has_policy { Steering::ToIndexesRowByRow } else { Steering::ToIndexes }
+    }
+
     pub(super) fn steering(&self, probe: &Probe<'_>) -> Steering {
         match (&probe.reach, &self.pages) {
-            (Reach::Through(given), _) if probe.tested != *given && self.entry.is_stored() => {
+            (Reach::Through(given), _) if probe.tested != *given && !self.is_narrowed() => {
                 if probe.forecast.has_subquery(probe.tested) {
                     Steering::ToIndexes
                 } else {
                     Steering::ToBitmaps
                 }
             }
-            (Reach::Through(_), _) => Steering::ToIndexes,
+            (Reach::Through(_), _) => self.seeking(),
             (Reach::Stretch(_) | Reach::Units(_), Some(pages)) if pages.has_policy => {
                 if probe.forecast.follows_keys {
                     Steering::ToPagesAndKeys
@@ -118,6 +156,7 @@ fn picked(pages: &Pages, picks: &Picks) -> Vec<Span> {
             picks().map(move |(unit, pick)| Span {
                 part,
                 pages: pages.clone(),
+                slots: None,
                 luck: pick.luck,
                 unit,
             })
@@ -126,7 +165,7 @@ fn picked(pages: &Pages, picks: &Picks) -> Vec<Span> {
     }
     let span = |(unit, pick): (usize, &crate::probe::Pick)| {
         let (part, pages) = pages.locate(pick.unit..pick.unit + 1).next()?;
-        Some(Span { part, pages, luck: pick.luck, unit })
+        Some(Span { part, pages, slots: None, luck: pick.luck, unit })
     };
     picks().filter_map(span).collect()
 }

@@ -42,14 +42,15 @@ impl Brake {
     }
 }
 
-/// The clock makes it volatile, so that it runs for every row and never while planning.
+/// The clock makes it volatile, so that it runs for every row and never while planning. The
+/// planner expects nearly every row to be NOT NULL, so it keeps the plan that was priced.
 fn condition(counters: &[Counter], allowance: u64) -> String {
     let most = counters.iter().map(|counter| counter.so_far).sum::<u64>() + allowance;
     let count = |counter: &Counter| format!("pg_stat_get_xact_blocks_fetched({})", counter.oid);
     let touched = counters.iter().map(count).collect::<Vec<_>>().join(" + ");
     format!(
         "(CASE WHEN {touched} > {most} AND clock_timestamp() IS NOT NULL \
-         THEN '{PULLED}' END)::int IS NULL"
+         THEN '{PULLED}' ELSE '0' END)::int IS NOT NULL"
     )
 }
 

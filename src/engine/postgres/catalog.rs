@@ -24,6 +24,8 @@ pub(super) struct Entry {
     /// Its rows have a `ctid` that this role may read.
     pub(super) addressed: bool,
     pub(super) definition: Option<String>,
+    /// A view's tables are read with this role's rights, and not with another owner's.
+    pub(super) reads_as_me: bool,
     /// It has checks or partitions, which can rule rows out.
     pub(super) constrained: bool,
     pub(super) columns: Vec<Attribute>,

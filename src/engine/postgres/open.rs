@@ -189,7 +189,7 @@ impl Reader {
 }
 
 impl Table {
-    fn is_narrowed(&self) -> bool {
+    pub(super) fn is_narrowed(&self) -> bool {
         self.entry.row_security || !self.entry.is_stored()
     }
 

@@ -101,11 +101,20 @@ impl Pages {
         self.count().div_ceil(self.scatter.unwrap_or(1))
     }
 
+    pub(super) fn unit_rows(&self, rows: Option<f64>) -> f64 {
+        rows.unwrap_or(0.0).max(self.stored_rows) / self.units().max(1) as f64
+    }
+
+    /// A policy is tested before any condition of ours, so only a range of addresses spares it rows.
+    pub(super) fn thins_by_ranges(&self) -> bool {
+        self.has_policy && self.scatter.is_none()
+    }
+
     pub(super) fn frame(&self, rows: Option<f64>, capacity: u64) -> Frame {
         Frame {
             units: self.units(),
             unit_bytes: self.page_cost() * self.scatter.unwrap_or(1),
-            unit_rows: rows.unwrap_or(0.0).max(self.stored_rows) / self.units().max(1) as f64,
+            unit_rows: self.unit_rows(rows),
             page_capacity: (capacity * self.breadth) as f64,
             recorded_rows: None,
             divisible: self.addressed,
@@ -219,7 +228,7 @@ impl Reader {
         if scatter.is_some() && pages.parts.iter().any(|part| part.foreign) {
             return Ok(None);
         }
-        let nothing = lens.bases().iter().enumerate().map(|(at, name)| pages.nothing_of(at, name));
+        let nothing = lens.bases().enumerate().map(|(at, name)| pages.nothing_of(at, name));
         let sql = format!("SELECT 1 FROM {} AS headcount_lens", lens.over(nothing));
         let plan = self.explain(&sql, Steering::None).await?;
         let empty = plan.is_some_and(|plan| plan.gives_nothing());

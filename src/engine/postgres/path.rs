@@ -25,10 +25,11 @@ impl Reader {
         given: Set,
     ) -> Result<Option<Path>> {
         let condition = expressions.conjunction(given);
-        let columns =
-            if table.entry.is_stored() { "1".to_owned() } else { table.entry.select_list() };
+        // What a view or a policy reads depends on the columns that are wanted.
+        let is_narrowed = table.is_narrowed();
+        let columns = if is_narrowed { table.entry.select_list() } else { "1".to_owned() };
         let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
-        let Some(plan) = self.explain(&sql, Steering::ToIndexes).await? else { return Ok(None) };
+        let Some(plan) = self.explain(&sql, table.seeking()).await? else { return Ok(None) };
         let mut path = Path { given, covering: Some(0.0), ..Path::default() };
         let scans = plan.scans();
         let is_direct = plan.nodes().iter().all(|node| {
@@ -55,8 +56,7 @@ impl Reader {
             return Ok(None);
         }
         let oids = plan.nodes().into_iter().flat_map(|node| self.oids_of(node));
-        let route =
-            oids.filter(|_| path.entry_bytes.is_some() || !table.entry.is_stored()).collect();
+        let route = oids.filter(|_| path.entry_bytes.is_some() || is_narrowed).collect();
         self.store.routes.insert(condition, route);
         Ok(Some(path))
     }

@@ -39,6 +39,8 @@ pub(super) enum Steering {
     ToIndexes,
     /// The same by a bitmap, which visits each page once however its rows are ordered.
     ToBitmaps,
+    /// Indexes, and never through a bitmap.
+    ToIndexesRowByRow,
     /// Page ranges, even where a policy's condition has an index.
     ToPages,
     /// Page ranges, whose rows look their keys up in an index.
@@ -52,14 +54,17 @@ pub(super) const RANDOM_PAGE_COST: f64 = 4.0;
 
 impl Steering {
     pub(super) fn sql(self) -> String {
-        let seeking = matches!(self, Self::ToIndexes | Self::ToBitmaps);
+        let seeking = matches!(self, Self::ToIndexes | Self::ToBitmaps | Self::ToIndexesRowByRow);
         let unindexed = matches!(self, Self::ToPages | Self::ToScans);
         let paging = matches!(self, Self::ToPages | Self::ToPagesAndKeys);
         let page_cost = RANDOM_PAGE_COST.to_string();
         let settings = [
             ("enable_seqscan", (seeking || paging).then_some("off")),
             ("enable_indexscan", (unindexed || self == Self::ToBitmaps).then_some("off")),
-            ("enable_bitmapscan", (unindexed || paging).then_some("off")),
+            (
+                "enable_bitmapscan",
+                (unindexed || paging || self == Self::ToIndexesRowByRow).then_some("off"),
+            ),
             ("enable_nestloop", (self == Self::ToScans).then_some("off")),
             ("cpu_operator_cost", seeking.then_some("0")),
             ("random_page_cost", seeking.then_some(&*page_cost)),

@@ -190,7 +190,6 @@ fn gathered(
     let seen = match &pages.lens {
         Some(lens) => lens.over(
             lens.bases()
-                .iter()
                 .enumerate()
                 .map(|(base, name)| rows(base).unwrap_or_else(|| pages.nothing_of(base, name))),
         ),
@@ -216,6 +215,7 @@ fn within(pages: &Pages, probe: &Probe<'_>) -> Vec<String> {
     }
     if let Reach::Units(picks) = &probe.reach
         && picks.thin > 1
+        && !pages.thins_by_ranges()
     {
         conditions
             .push(format!("((ctid::text::point)[1]::int8 + headcount_luck) % {} = 0", picks.thin));

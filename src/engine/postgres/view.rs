@@ -16,9 +16,10 @@ impl Reader {
             .any(|table| table.secured)
     }
 
-    /// A view reads as its owner, so under a policy its text would give this role other rows.
+    /// Under a policy, the text of a view that reads as another role would give this one other rows.
     pub(super) fn lenses_of_view(&self, view: &Entry, plan: &Node) -> Vec<Lens> {
-        let definition = view.definition.as_deref().filter(|_| !self.is_secured(plan));
+        let definition =
+            view.definition.as_deref().filter(|_| view.reads_as_me || !self.is_secured(plan));
         let select = definition.and_then(|text| {
             Select::parse(text.trim().trim_end_matches(';'), Dialect::Postgres).ok()
         });
@@ -44,10 +45,18 @@ impl Reader {
                 continue;
             }
             let mut each = Vec::new();
-            for (name, (entry, scan)) in lens.bases().iter().zip(&bases) {
+            for (name, (entry, scan)) in lens.bases().zip(&bases) {
                 each.push(self.pages(name, entry, scan).await?);
             }
             let each: Option<Vec<_>> = each.into_iter().collect();
+            // A function in the outputs can multiply rows as a join does.
+            let multiplies = plan.nodes().iter().any(|node| node.kind == "ProjectSet");
+            let each = each.filter(|each| {
+                lens.shows_every_branch(
+                    &each.iter().map(Pages::bytes).collect::<Vec<_>>(),
+                    multiplies,
+                )
+            });
             let pages = each.and_then(|each| each.into_iter().reduce(Pages::followed_by));
             // The last comes first, and a join is written from the table that drives it.
             let least = best.as_ref().map_or(1, Pages::bytes);

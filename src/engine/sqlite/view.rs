@@ -33,9 +33,11 @@ impl Session {
                         each.extend(self.base(entry, shape, tables.len()).await?);
                     }
                 }
+                let sizes: Vec<_> = each.iter().map(|base| base.tree.units()).collect();
+                let is_fair = sizes.len() == tables.len() && lens.shows_every_branch(&sizes, false);
                 let bases = Bases { each, lens: Some(lens) };
                 let least = best.as_ref().map_or(0, Bases::units);
-                if bases.each.len() == tables.len() && bases.units() >= least {
+                if is_fair && bases.units() >= least {
                     best = Some(bases);
                 }
             }

@@ -16,7 +16,7 @@ use super::{Dialect, Select, TableName, quote_name};
 pub(crate) struct Lens {
     /// What stands before each table.
     before: Vec<String>,
-    bases: Vec<TableName>,
+    bases: Vec<Base>,
     /// What follows the last.
     after: String,
     /// The CTEs that a name in a table's place could mean, in lower case.
@@ -24,6 +24,15 @@ pub(crate) struct Lens {
     /// Whether an output's subquery has an aggregate. If that names only outer columns, it sums up
     /// the outer rows, which only the engine can tell.
     pub(crate) may_aggregate: bool,
+}
+
+#[derive(Debug, Clone)]
+struct Base {
+    name: TableName,
+    /// Its rows are joined to others.
+    joined: bool,
+    /// That happens inside a branch, so one of its pages may give far more rows than another's.
+    joined_apart: bool,
 }
 
 impl Lens {
@@ -45,8 +54,24 @@ impl Lens {
         search::lenses(select, dialect)
     }
 
-    pub(crate) fn bases(&self) -> &[TableName] {
-        &self.bases
+    pub(crate) fn bases(&self) -> impl Iterator<Item = &TableName> {
+        self.bases.iter().map(|base| &base.name)
+    }
+
+    /// Whether a sample of tables of these sizes can be trusted. It may miss a small one, and an
+    /// interval allows only for pages like those that were seen. `multiplies` says that something
+    /// other than a join may make many rows of one.
+    pub(crate) fn shows_every_branch(&self, sizes: &[u64], multiplies: bool) -> bool {
+        /// The least first look reads two places in a table that is one part in this many.
+        const SEEN_PARTS: u64 = 16;
+        /// Among many branches, one this much below the mean is still like the others.
+        const ALIKE: u64 = 4;
+        let total: u64 = sizes.iter().sum();
+        let least = total / SEEN_PARTS.max(ALIKE * sizes.len() as u64);
+        let is_missed = |(base, size): (&Base, &u64)| {
+            (multiplies || base.joined_apart) && (1..least).contains(size)
+        };
+        !self.bases.iter().zip(sizes).any(is_missed)
     }
 
     /// The SELECT, in parentheses, with a parenthesised one in each table's place.
@@ -73,7 +98,7 @@ impl Lens {
 
     /// Whether no CTE here would take the place of a table that a view reads.
     fn admits(&self, view: &Self) -> bool {
-        let text = view.over(view.bases.iter().map(|base| format!(" {} ", base.sql())));
+        let text = view.over(view.bases().map(|name| format!(" {} ", name.sql())));
         let text = text.to_lowercase();
         self.ctes.iter().all(|name| uses(&text, name) == 0)
     }
@@ -84,7 +109,15 @@ impl Lens {
         for ((before, base), view) in self.before.iter().zip(&self.bases).zip(views) {
             lens.after.push_str(before);
             match view {
-                Some(view) => lens.push_lens("(\n", view, "\n)"),
+                Some(view) => {
+                    let first = lens.bases.len();
+                    lens.push_lens("(\n", view, "\n)");
+                    for inner in lens.bases.iter_mut().skip(first) {
+                        inner.joined_apart |=
+                            base.joined_apart || (inner.joined && self.bases.len() > 1);
+                        inner.joined |= base.joined;
+                    }
+                }
                 None => lens.push_base(base.clone()),
             }
         }
@@ -101,7 +134,7 @@ impl Lens {
         lens
     }
 
-    fn push_base(&mut self, base: TableName) {
+    fn push_base(&mut self, base: Base) {
         self.before.push(std::mem::take(&mut self.after));
         self.bases.push(base);
     }

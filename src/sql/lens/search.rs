@@ -7,7 +7,7 @@ use sqlparser::ast::{
     SetQuantifier, TableFactor, TableWithJoins,
 };
 
-use super::{Lens, abreast, uses};
+use super::{Base, Lens, abreast, uses};
 use crate::sql::calls::{calls, is_aggregate};
 use crate::sql::{Dialect, Select, TableName, quote_name, walk};
 
@@ -15,7 +15,7 @@ use crate::sql::{Dialect, Select, TableName, quote_name, walk};
 #[derive(Clone)]
 struct Place {
     bytes: Range<usize>,
-    base: TableName,
+    base: Base,
     aliased: bool,
     /// The CTEs in scope, in lower case.
     ctes: Vec<String>,
@@ -53,7 +53,7 @@ impl<'a> Search<'a> {
         let mut reached = 0;
         for Place { bytes, base, aliased, ctes } in places {
             lens.after.push_str(self.text.get(reached..bytes.start)?);
-            let alias = (!aliased).then(|| format!(" AS {}", quote_name(&base.name)));
+            let alias = (!aliased).then(|| format!(" AS {}", quote_name(&base.name.name)));
             lens.push_base(base);
             lens.after.extend(alias);
             lens.ctes.extend(ctes);
@@ -70,8 +70,13 @@ impl<'a> Search<'a> {
         }
         let outer = self.ctes.len();
         self.ctes.extend(query.with.iter().flat_map(|with| &with.cte_tables));
-        let branches: Vec<_> = branches(&query.body).into_iter().map(|b| self.branch(b)).collect();
+        let mut branches: Vec<_> =
+            branches(&query.body).into_iter().map(|b| self.branch(b)).collect();
         self.ctes.truncate(outer);
+        if branches.len() > 1 {
+            let places = branches.iter_mut().flatten().flatten();
+            places.for_each(|place| place.base.joined_apart |= place.base.joined);
+        }
         let ways = abreast(&branches).into_iter().map(|places| places.concat());
         ways.filter(|places| places.len() <= Lens::MOST_BASES).take(Lens::MOST_TRIED).collect()
     }
@@ -92,7 +97,8 @@ impl<'a> Search<'a> {
             return Ways::new();
         }
         self.may_aggregate |= holds_an_aggregate(select);
-        select.from.iter().flat_map(|tables| self.joined(tables)).collect()
+        let ways = select.from.iter().flat_map(|tables| self.joined(tables)).collect();
+        joined_if(select.from.len() > 1, ways)
     }
 
     fn joined(&mut self, tables: &'a TableWithJoins) -> Ways {
@@ -101,7 +107,10 @@ impl<'a> Search<'a> {
         }
         let inner = tables.joins.iter().filter(|join| is_inner(&join.join_operator));
         let factors = std::iter::once(&tables.relation).chain(inner.map(|join| &join.relation));
-        factors.flat_map(|factor| self.factor(factor)).collect()
+        joined_if(
+            !tables.joins.is_empty(),
+            factors.flat_map(|factor| self.factor(factor)).collect(),
+        )
     }
 
     fn factor(&mut self, factor: &'a TableFactor) -> Ways {
@@ -133,7 +142,8 @@ impl<'a> Search<'a> {
             return None;
         }
         let bytes = self.bytes(parts.first()?, table)?;
-        let base = TableName { schema: schema.map(|name| self.fold(name)), name: self.fold(table) };
+        let name = TableName { schema: schema.map(|name| self.fold(name)), name: self.fold(table) };
+        let base = Base { name, joined: false, joined_apart: false };
         Some(vec![vec![Place { bytes, base, aliased, ctes }]])
     }
 
@@ -164,6 +174,11 @@ impl<'a> Search<'a> {
         let bare = self.text.get(place.clone())?.trim_matches(['"', '`', '[', ']']);
         (bare.starts_with(&first.value) && bare.ends_with(&last.value)).then_some(place)
     }
+}
+
+fn joined_if(joined: bool, mut ways: Ways) -> Ways {
+    ways.iter_mut().flatten().for_each(|place| place.base.joined |= joined);
+    ways
 }
 
 /// What UNION ALL joins, in order. Anything else is its own only branch.

@@ -25,6 +25,7 @@ pub struct Question {
     pool: Option<i64>,
     exact: Option<bool>,
     first: Option<Quality>,
+    needs_ranges: bool,
     failed: Vec<usize>,
     findings: Vec<String>,
     no_findings: Vec<String>,
@@ -139,7 +140,10 @@ impl Question {
         }
     }
 
-    fn quality(&self, claim: &Claim) -> Quality {
+    fn quality(&self, db: &Db, claim: &Claim) -> Quality {
+        if self.needs_ranges && db.server().version() < 14 {
+            return Quality::Bounded;
+        }
         let exact = self.exact.unwrap_or(self.budget().is_none() && self.first.is_none());
         let sampled = self.budget().map(|_| Quality::Close);
         let first = self.first.or(sampled).filter(|_| claim.name == "constraint 0");
@@ -159,7 +163,7 @@ impl Question {
             let counted = || self.counts.is_empty().then(|| claim.truth(&mut session, &from));
             let Some(truth) = self.stated(&claim).or_else(counted) else { continue };
             claim.assert_honest(truth);
-            let (figure, quality) = (&claim.figure, self.quality(&claim));
+            let (figure, quality) = (&claim.figure, self.quality(db, &claim));
             let is_guess = figure.rate_source == "estimated";
             let good_enough = match quality {
                 Quality::Measured => figure.is_measured(),

@@ -3,6 +3,10 @@ SELECT json_build_object(
   'row_security', row_security_active(c.oid),
   'addressed', c.relkind <> 'v' AND has_table_privilege(c.oid, 'SELECT'),
   'definition', CASE c.relkind WHEN 'v' THEN pg_get_viewdef(c.oid) END,
+  'reads_as_me', pg_get_userbyid(c.relowner) = current_user OR EXISTS (
+    SELECT FROM pg_options_to_table(c.reloptions)
+    WHERE CASE option_name WHEN 'security_invoker' THEN option_value::bool END
+  ),
   'constrained', c.relchecks > 0 OR c.relhassubclass,
   'columns', ARRAY(
     SELECT json_build_object(
