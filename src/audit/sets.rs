@@ -97,21 +97,11 @@ fn asked_of(
 
 /// The branches' findings that bear on the whole query.
 pub(super) fn lifted(branches: &[Report]) -> impl Iterator<Item = Finding> {
-    use FindingCode::*;
     branches.iter().enumerate().flat_map(|(at, branch)| {
         let findings = branch.findings.iter().filter(|finding| {
             finding.level > Level::Note
-                || matches!(
-                    finding.code,
-                    DroppedFilter
-                        | FanOut
-                        | InjectedFilter
-                        | JoinLoss
-                        | NoHits
-                        | Opaque
-                        | Truncated
-                        | Unchecked
-                )
+                || finding.code.is_doubt()
+                || matches!(finding.code, FindingCode::JoinLoss | FindingCode::Truncated)
         });
         findings.map(move |finding| {
             let message = format!("Branch {}: {}", at + 1, finding.message);

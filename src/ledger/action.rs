@@ -77,15 +77,10 @@ fn by_confidence(confidence: f64) -> ActionLevel {
 
 /// The boldest action that a finding leaves open.
 fn allowed_by(finding: &Finding) -> ActionLevel {
-    use FindingCode::{DroppedFilter, FanOut, InjectedFilter, NoHits, Opaque, Unchecked};
-    match (finding.level, finding.code) {
-        (Level::Error, _) => ActionLevel::DoNotExecute,
-        // These are notes only for want of proof that the query is wrong.
-        (Level::Warning, _)
-        | (_, DroppedFilter | FanOut | InjectedFilter | NoHits | Opaque | Unchecked) => {
-            ActionLevel::ProceedWithSafeguards
-        }
-        (Level::Note, _) => ActionLevel::ExecuteWithMonitoring,
+    match finding.level {
+        Level::Error => ActionLevel::DoNotExecute,
+        Level::Note if !finding.code.is_doubt() => ActionLevel::ExecuteWithMonitoring,
+        Level::Warning | Level::Note => ActionLevel::ProceedWithSafeguards,
     }
 }
 

@@ -111,6 +111,14 @@ finding_codes! {
     StrayRow = "stray-row",
 }
 
+impl FindingCode {
+    /// Whether a note with this code is one only for want of proof that the query is wrong.
+    pub(crate) fn is_doubt(self) -> bool {
+        use FindingCode::*;
+        matches!(self, DroppedFilter | FanOut | InjectedFilter | NoHits | Opaque | Unchecked)
+    }
+}
+
 /// One thing that the reader must know, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

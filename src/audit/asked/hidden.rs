@@ -1,6 +1,6 @@
 //! Conditions that narrow the answer from outside WHERE: in an ON, or in every aggregate.
 
-use sqlparser::ast::{BinaryOperator, Expr};
+use sqlparser::ast::Expr;
 
 use super::canonical::{Speller, atoms, oriented};
 use crate::audit::query::*;
@@ -17,8 +17,7 @@ pub(super) struct Hidden {
 
 /// Makes a filter of each link that was not asked for, and that its join can do without.
 pub(super) fn loosen(block: &mut Block, asked: &[String]) -> Vec<Hidden> {
-    let links = block.links.clone();
-    loosen_among(block, &links, asked)
+    loosen_among(block, &block.links.clone(), asked)
 }
 
 fn loosen_among(block: &mut Block, links: &[Expr], asked: &[String]) -> Vec<Hidden> {
@@ -99,12 +98,8 @@ pub(super) fn blocks(main: &Block, asked: &[String]) -> (Vec<Block>, Vec<Hidden>
 
 /// Whether a test only keeps NULL out, or a zero from a division.
 fn is_a_guard(block: &Block, test: &Expr) -> bool {
-    let divisors = block.aggregates().flat_map(|one| collect(&one.value, |_| true));
-    let divisors = divisors.flat_map(|part| match part {
-        Expr::BinaryOp { op: BinaryOperator::Divide, right, .. } => columns_of(&right),
-        _ => Vec::new(),
-    });
-    let divisors: Vec<_> = divisors.collect();
+    let divisions = block.aggregates().flat_map(|one| divisions(&one.value));
+    let divisors: Vec<_> = divisions.flat_map(|(_, below)| columns_of(&below)).collect();
     match test {
         Expr::IsNotNull(_) => true,
         Expr::IsNotTrue(inner) if matches!(bare(inner), Expr::IsNull(_)) => true,

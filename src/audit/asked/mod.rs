@@ -117,7 +117,7 @@ fn pools(
     terrain: Terrain,
 ) -> Vec<(Pool, Reach)> {
     let entities = Pool::of(block, chosen, extra, terrain).0;
-    let is_grouped = block.keys.as_ref().is_some_and(|keys| !keys.is_empty());
+    let is_grouped = !block.group_keys().is_empty();
     let root = entities.source().map(|source| source.alias.clone());
     if !is_grouped || (root.is_some() && block.measures.is_empty()) {
         return vec![(entities, Reach::All)];

@@ -125,7 +125,7 @@ fn repeats(
     terrain: Terrain,
     finding: impl Fn(String) -> Finding + Clone + Send + Sync + 'static,
 ) -> Option<Suspicion> {
-    let keys = block.keys.as_deref().unwrap_or_default();
+    let keys = block.group_keys();
     let singles = block.singles(&source.alias, keys, Grounds::Filters);
     let is_single = |other: &&Source| singles.iter().any(|(alias, _)| *alias == other.alias);
     let culprits: Vec<_> = block.sources.iter().filter(|other| !is_single(other)).collect();

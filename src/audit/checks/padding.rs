@@ -14,7 +14,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
         block.outputs.iter().find(|output| Aggregate::all_in(&output.expr).iter().any(is_bare))?;
     let named = named_by(block, &output.name);
     // With no name, it is the matches that are counted only where a row may have many.
-    let is_grouped = block.keys.as_ref().is_some_and(|keys| !keys.is_empty());
+    let is_grouped = !block.group_keys().is_empty();
     let has_many = is_grouped && block.finest().is_none();
     let source = named.or(block.sources.last().filter(|_| has_many))?;
     let on = source.outer_conditions().filter(|_| source.needs.is_empty())?;
@@ -26,7 +26,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
     let counts = block.aggregates().filter(|one| one.name == "count").map(|one| one.call);
     let tests = block.filters.iter().map(|filter| filter.expr.clone());
     let aware: Vec<_> = counts.chain(tests).chain(block.keys.iter().flatten().cloned()).collect();
-    let has_having = block.filters.iter().any(|filter| filter.stage != Stage::Row);
+    let has_having = block.group_filters().next().is_some();
     if has_having || block.is_correlated() || sources_of(&aware).contains(&source.alias) {
         return None;
     }

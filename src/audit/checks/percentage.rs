@@ -33,8 +33,7 @@ fn can_be_judged(block: &Block, test: &Expr) -> bool {
 fn of_bucket(block: &Block, key: &Expr, terrain: Terrain) -> Option<Suspicion> {
     let Expr::Case { else_result: Some(rest), .. } = key else { return None };
     let is_of_all = |part: &Expr| {
-        matches!(part, Expr::BinaryOp { op: BinaryOperator::Divide, right, .. }
-            if has_window(right) || has_subquery(right))
+        divided(part).is_some_and(|(_, below)| has_window(below) || has_subquery(below))
     };
     let has_share = block.measures.iter().any(|output| contains(&output.expr, is_of_all));
     if !has_share || is_null(rest) || string(rest).is_some_and(is_catch_all) {
@@ -59,13 +58,10 @@ fn shares_in(measure: &Expr) -> Vec<Share> {
         let counted_if = one.filter.into_iter().chain([is_there(choice.whole)]).collect();
         Some(Share { test: choice.test, counted_if })
     });
-    let divisions =
-        collect(measure, |e| matches!(e, Expr::BinaryOp { op: BinaryOperator::Divide, .. }));
-    let ratios = divisions.iter().filter_map(|division| {
-        let Expr::BinaryOp { left, right, .. } = division else { return None };
-        let mut above = Aggregate::all_in(left).into_iter().filter(is_tally);
+    let ratios = divisions(measure).into_iter().filter_map(|(above, below)| {
+        let mut above = Aggregate::all_in(&above).into_iter().filter(is_tally);
         let test = above.find_map(|one| one.choice.map(|choice| choice.test).or(one.filter))?;
-        let below = Aggregate::all_in(right).into_iter().find(is_tally)?;
+        let below = Aggregate::all_in(&below).into_iter().find(is_tally)?;
         let counted_if = below.condition().into_iter().chain(below.value.map(is_there)).collect();
         Some(Share { test, counted_if })
     });

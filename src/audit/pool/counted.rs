@@ -147,7 +147,7 @@ fn of_rows<'a>(
     if let Some(said) = named_by(block, label).or(chosen) {
         return vec![(said, Intent::Once)];
     }
-    let is_grouped = block.keys.as_ref().is_some_and(|keys| !keys.is_empty());
+    let is_grouped = !block.group_keys().is_empty();
     let first = block.sources.first().filter(|first| !is_counted_distinct(block, first));
     let first = first.filter(|_| !is_grouped && !sums_finest);
     let Some(meant) = first.or_else(|| finest_in_group(block)) else { return Vec::new() };
@@ -200,7 +200,7 @@ fn counts_rows(block: &Block, aggregate: &Aggregate) -> bool {
 
 /// Whether each group holds one row of the source, or is meant to.
 fn is_grouped_by(block: &Block, source: &Source) -> bool {
-    let keys = block.keys.as_deref().unwrap_or_default();
+    let keys = block.group_keys();
     let on = block.sources.iter().filter_map(Source::outer_conditions).flatten();
     let twins =
         block.links.iter().chain(on).flat_map(equated).filter(|(key, _)| keys.contains(key));

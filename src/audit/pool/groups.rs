@@ -11,7 +11,7 @@ const GROUPS: &str = "every_group";
 
 impl Pool {
     fn keys(&self) -> &[Expr] {
-        self.block.keys.as_deref().unwrap_or_default()
+        self.block.group_keys()
     }
 
     /// The keys' names in the pool of groups.

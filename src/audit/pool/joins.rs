@@ -98,7 +98,7 @@ impl Pool {
     pub(in crate::audit) fn repeats(&self, filters: &[&Filter]) -> Option<String> {
         let root = &self.source()?.alias;
         let having = crate::findings::syntax::verbatim("count(*) > 1".to_owned());
-        let keys = self.block.keys.as_deref().unwrap_or_default();
+        let keys = self.block.group_keys();
         let others = &self.block.aliases() - &only(root);
         Some(self.exists(root, &others, filters, Grouped { keys, having: Some(&having) }))
     }

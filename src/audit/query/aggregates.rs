@@ -4,7 +4,7 @@ use sqlparser::ast::{BinaryOperator, DuplicateTreatment, Expr, Function, Functio
 
 use super::choice::{Choice, joined, uncast};
 use super::names::last_name;
-use super::{Block, Stage, conjuncts};
+use super::{Block, conjuncts};
 use crate::sql::Dialect;
 use crate::sql::calls::{arguments, calls, is_aggregate};
 
@@ -73,7 +73,7 @@ impl Block {
         let mut each = self
             .aggregates()
             .map(|one| one.requirement().iter().flat_map(conjuncts).cloned().collect::<Vec<_>>());
-        let has_having = self.filters.iter().any(|filter| filter.stage != Stage::Row);
+        let has_having = self.group_filters().next().is_some();
         let mut shared = each.next().filter(|_| !has_having).unwrap_or_default();
         each.for_each(|own| shared.retain(|test| own.contains(test)));
         shared

@@ -66,7 +66,7 @@ impl Block {
 
     /// Whether each group holds one row of this source, and each row of it lies in one group.
     pub(in crate::audit) fn is_keyed_by(&self, source: &Source) -> bool {
-        let keys = self.keys.as_deref().unwrap_or_default();
+        let keys = self.group_keys();
         let is_key = |name: &String| {
             let own = column(&source.alias, name);
             let twins = self.links.iter().flat_map(equated).filter(|(a, _)| **a == own);

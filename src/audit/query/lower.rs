@@ -1,8 +1,8 @@
 //! From one SELECT's clauses to a block.
 
 use sqlparser::ast::{
-    BinaryOperator, Distinct, Expr, GroupByExpr, Query, Select, SelectItem,
-    SelectItemQualifiedWildcardKind, SetExpr,
+    Distinct, Expr, GroupByExpr, Query, Select, SelectItem, SelectItemQualifiedWildcardKind,
+    SetExpr,
 };
 
 use super::aggregates::has_aggregate;
@@ -24,11 +24,8 @@ pub(in crate::audit) fn take_apart(query: &Query, catalog: &Catalog, merges: boo
     let block = lowerer.block(query)?;
     let mut blocks = vec![lowerer.finish(block)];
     blocks.append(&mut lowerer.nested);
-    let divisions = collect(query, |expr| {
-        let Expr::BinaryOp { op: BinaryOperator::Divide, right, .. } = expr else { return false };
-        has_subquery(right) || !is_fixed(right)
-    });
-    Ok(Parts { blocks, opaque: lowerer.opaque, divides: !divisions.is_empty(), stand_in: None })
+    let divides = divisions(query).iter().any(|(_, below)| has_subquery(below) || !is_fixed(below));
+    Ok(Parts { blocks, opaque: lowerer.opaque, divides, stand_in: None })
 }
 
 pub(super) struct Lowerer<'a> {

@@ -184,6 +184,16 @@ impl Block {
         !self.correlations.is_empty()
     }
 
+    /// The keys of its groups, if it has any.
+    pub(super) fn group_keys(&self) -> &[Expr] {
+        self.keys.as_deref().unwrap_or_default()
+    }
+
+    /// The filters that come after grouping, as those of HAVING do.
+    pub(super) fn group_filters(&self) -> impl Iterator<Item = &Filter> {
+        self.filters.iter().filter(|filter| filter.stage != Stage::Row)
+    }
+
     /// Every aggregate that it computes.
     pub(super) fn aggregates(&self) -> impl Iterator<Item = Aggregate> {
         self.measures.iter().flat_map(|output| Aggregate::all_in(&output.expr))

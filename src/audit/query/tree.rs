@@ -177,6 +177,20 @@ pub(in crate::audit) fn equated(condition: &Expr) -> Vec<(&Expr, &Expr)> {
     }
 }
 
+/// The dividend and the divisor of a division.
+pub(in crate::audit) fn divided(expr: &Expr) -> Option<(&Expr, &Expr)> {
+    match expr {
+        Expr::BinaryOp { left, op: BinaryOperator::Divide, right } => Some((left, right)),
+        _ => None,
+    }
+}
+
+/// The dividend and the divisor of every division in the tree.
+pub(in crate::audit) fn divisions(node: &impl Visit) -> Vec<(Expr, Expr)> {
+    let all = collect(node, |expr| divided(expr).is_some());
+    all.iter().filter_map(divided).map(|(above, below)| (above.clone(), below.clone())).collect()
+}
+
 /// A SELECT of the keys of those `rows` that pass a test of window functions.
 pub(in crate::audit) fn kept_by_window(keys: &[Expr], test: &Expr, rows: &str) -> String {
     let ((items, names), test) = (numbered(keys), print(test));

@@ -150,7 +150,7 @@ impl Block {
 
     /// A condition from HAVING, or from a WHERE around the groups.
     pub(super) fn add_after_grouping(&mut self, mut filter: Filter) -> Taken<()> {
-        let keys = self.keys.as_deref().unwrap_or_default();
+        let keys = self.group_keys();
         let is_ranked = self.filters.iter().any(|filter| filter.first_of_each.is_some());
         let is_of_keys = !keys.is_empty() && filter.columns().iter().all(|c| keys.contains(c));
         filter.stage = if is_ranked {
