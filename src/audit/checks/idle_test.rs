@@ -5,16 +5,15 @@ use sqlparser::ast::Expr;
 use super::{Rows, Suspicion};
 use crate::audit::pool::Terrain;
 use crate::audit::query::*;
+use crate::findings::syntax::contains;
 use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
 pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
-    let (counts, others): (Vec<_>, Vec<_>) = block.aggregates().partition(|a| a.name == "count");
-    let counts = counts.into_iter().filter(|one| !one.distinct && !block.is_correlated());
+    let counts = block.aggregates().filter(|one| one.name == "count" && !one.distinct);
     let each = counts.filter_map(|Aggregate { call, filter, choice, .. }| {
         let choice = choice.filter(|choice| choice.has_zero)?;
-        // Beside the test's sum, it is the number of rows that could be judged.
-        if others.iter().flat_map(|one| &one.choice).any(|other| other.keeps == choice.keeps) {
+        if block.is_correlated() || is_read_as_a_value(block, &choice) {
             return None;
         }
         let (call, test) = (quoted(&print(&call)), print(&choice.keeps));
@@ -33,4 +32,18 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
         Some(Suspicion::new(Rows::within(block, &extra, terrain), wording).leaving_open(question))
     });
     each.collect()
+}
+
+/// Whether the query also groups by the flag, tests it or sums it. Its count is then meant as the
+/// number of rows that have one.
+fn is_read_as_a_value(block: &Block, flag: &Choice) -> bool {
+    let tests_it = |test: &Expr| contains(test, |part| *part == flag.whole);
+    // A bare test in WHERE or FILTER is a condition, and says nothing of its count.
+    let is_compared = |test: &Expr| flag.whole != flag.keeps && tests_it(test);
+    let sums_it = |one: &Aggregate| {
+        one.name != "count" && one.choice.as_ref().is_some_and(|own| own.keeps == flag.keeps)
+    };
+    block.group_keys().iter().any(tests_it)
+        || block.row_filters().any(|filter| is_compared(&filter.expr))
+        || block.aggregates().any(|one| sums_it(&one) || one.condition().iter().any(is_compared))
 }

@@ -1,36 +1,46 @@
 //! `fan-out` of another sort: `count(*)` over a left join counts one where there is no match.
 
-use super::Suspicion;
+use sqlparser::ast::Expr;
+
 use super::join_loss::unmatched;
-use crate::audit::pool::{Terrain, named_by};
+use super::{Rows, Suspicion};
+use crate::audit::pool::{Pool, Terrain, named_by};
 use crate::audit::query::*;
 use crate::words::quoted;
 use crate::{Figure, Finding, FindingCode, Level, words};
 
 pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
-    let is_bare =
-        |one: &Aggregate| one.name == "count" && one.value.is_none() && one.condition().is_none();
-    let output =
-        block.outputs.iter().find(|output| Aggregate::all_in(&output.expr).iter().any(is_bare))?;
-    let named = named_by(block, &output.name);
-    // With no name, it is the matches that are counted only where a row may have many.
-    let is_grouped = !block.group_keys().is_empty();
-    let has_many = is_grouped && block.finest().is_none();
-    let source = named.or(block.sources.last().filter(|_| has_many))?;
-    let on = source.outer_conditions().filter(|_| source.needs.is_empty())?;
-    let mut kept = block.sources.iter().filter(|other| {
-        other.alias != source.alias && sources_of(&on.to_vec()).contains(&other.alias)
-    });
-    let kept = kept.next().filter(|kept| kept.needs.is_empty())?;
-    // A query that counts, tests or groups by the matches knows that some rows have none.
-    let counts = block.aggregates().filter(|one| one.name == "count").map(|one| one.call);
-    let tests = block.filters.iter().map(|filter| filter.expr.clone());
-    let aware: Vec<_> = counts.chain(tests).chain(block.keys.iter().flatten().cloned()).collect();
-    let has_having = block.group_filters().next().is_some();
-    if has_having || block.is_correlated() || sources_of(&aware).contains(&source.alias) {
+    if block.is_correlated() || block.group_filters().next().is_some() {
         return None;
     }
-    let level = if named.is_some() { Level::Warning } else { Level::Note };
+    let is_bare =
+        |one: &Aggregate| one.name == "count" && one.value.is_none() && one.condition().is_none();
+    let counts =
+        block.outputs.iter().filter(|one| Aggregate::all_in(&one.expr).iter().any(is_bare));
+    let named =
+        counts.clone().filter_map(|one| Some((one, named_by(block, &one.name)?, Level::Warning)));
+    // With no name, it is the matches that are counted only where a row may have many.
+    let has_many = !block.group_keys().is_empty() && block.finest().is_none();
+    let last = block.sources.last().filter(|_| has_many);
+    let unnamed = counts.filter(|one| named_by(block, &one.name).is_none());
+    let mut all = named.chain(unnamed.filter_map(|one| Some((one, last?, Level::Note))));
+    all.find_map(|(output, source, level)| of_count(block, output, source, level, terrain))
+}
+
+/// A count that is meant to be of the matches in `source`.
+fn of_count(
+    block: &Block,
+    output: &Output,
+    source: &Source,
+    level: Level,
+    terrain: Terrain,
+) -> Option<Suspicion> {
+    let on = source.outer_conditions().filter(|_| source.needs.is_empty())?;
+    let tied = &sources_of(&on.to_vec()) - &only(&source.alias);
+    let kept = block.sources.iter().find(|other| tied.contains(&other.alias))?;
+    if !kept.needs.is_empty() || knows_of_padding(block, output, source) {
+        return None;
+    }
     let (call, own, other) =
         (quoted(&print(&output.expr)), kept.title().to_owned(), source.title().to_owned());
     let question = format!("whether {call} counts rows with no match in {other}");
@@ -42,6 +52,32 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
             format!("To count the matches alone, count a column of {other} that is never NULL."),
         )
     };
-    let suspicion = Suspicion::new(unmatched(block, (kept, source), on, terrain), wording);
+    let proof = padded_rows(block, (kept, source), on, terrain);
+    let proof = proof.unwrap_or_else(|| unmatched(block, (kept, source), on, terrain));
+    let suspicion = Suspicion::new(proof, wording);
     Some(Suspicion { about: source.alias.clone(), ..suspicion }.leaving_open(question))
+}
+
+/// Whether the query counts, tests or groups by the matches, or sets this count against them.
+fn knows_of_padding(block: &Block, output: &Output, source: &Source) -> bool {
+    let counts = block.aggregates().filter(|one| one.name == "count").map(|one| one.call);
+    let tests = block.filters.iter().map(|filter| &filter.expr);
+    let read = tests.chain(block.group_keys()).chain([&output.expr]).cloned();
+    sources_of(&counts.chain(read).collect::<Vec<_>>()).contains(&source.alias)
+}
+
+/// The unmatched rows of `kept` that the other joins and their filters leave, if there are others.
+fn padded_rows(
+    block: &Block,
+    (kept, source): (&Source, &Source),
+    on: &[Expr],
+    terrain: Terrain,
+) -> Option<Rows> {
+    let mut sides = on.iter().flat_map(equated).map(|(side, _)| side);
+    let key = sides.find(|side| as_column(side).is_some_and(|(alias, _)| alias == source.alias));
+    let mut padded = block.clone();
+    let key = key.filter(|_| block.sources.len() > 2)?;
+    padded.filters.push(Filter::of(Expr::IsNull(Box::new(key.clone()))));
+    let pool = Pool::of_source(&padded, &kept.alias, terrain);
+    Some(Rows::of(&pool, pool.conditions(&padded.row_filters().collect::<Vec<_>>())))
 }

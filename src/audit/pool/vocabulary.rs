@@ -12,6 +12,8 @@ const PRICES: &str = "cost msrp price seat weight";
 const PRICE_QUALIFIERS: &str = "base cent kg list retail sale standard usd";
 /// Words in the label of a count that don't say what is counted.
 const COUNTING: &str = "cnt count n nb num number of record result row total";
+/// Words after which a label no longer speaks of what is counted.
+const PREPOSITIONS: &str = "by for per with without";
 
 /// Words for what a row is called, and what may stand beside them.
 const NAMES: &str = "email name username";
@@ -43,10 +45,11 @@ impl Due {
 }
 
 /// What a label such as `n_orders` or `order_count` counts, or what a table holds. The last word
-/// names the thing: `order_items` are items, and `paid_orders` are orders.
+/// before any preposition names the thing: `order_items` are items, and `orders_per_day` orders.
 pub(super) fn thing(name: &str) -> Option<String> {
+    let head = singulars(name).into_iter().take_while(|word| !is_in(PREPOSITIONS, word));
     // An expression with no label goes by its own text.
-    singulars(name).into_iter().rfind(|word| !is_in(COUNTING, word) && !name.contains('('))
+    head.filter(|word| !is_in(COUNTING, word) && !name.contains('(')).last()
 }
 
 /// Whether a label speaks of some kind of thing, as `buyers` and `n_buyer` do and `c` doesn't.
@@ -134,10 +137,11 @@ mod tests {
             ("n_movie", "Movies"),
             ("NumAddresses", "address"),
             ("total items", "OrderItems"),
+            ("customers_with_orders", "customers"),
         ] {
             assert!(names_a_thing(label) && thing(label) == thing(table), "{label}");
         }
-        for label in ["c", "count", "total_rows", "count(*)", ""] {
+        for label in ["c", "count", "total_rows", "count_by_city", "count(*)", ""] {
             assert!(!names_a_thing(label), "{label}");
         }
     }

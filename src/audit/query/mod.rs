@@ -25,7 +25,7 @@ use sqlparser::ast::Expr;
 
 pub(super) use aggregates::{Aggregate, has_aggregate, has_window, windows_in};
 pub(super) use catalog::{Catalog, Table, TableColumn, tables_in};
-pub(super) use choice::any_branch;
+pub(super) use choice::{Choice, any_branch};
 pub(super) use filter::{Filter, Stage, is_fixed, ranges};
 pub(super) use grain::Grounds;
 pub(super) use limit::Limit;
