@@ -6,8 +6,8 @@ use super::figures::{has_unknown_effect, is_pinned, is_sampled, unchecked};
 use super::scorecard::has_finding;
 use crate::model::{
     Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType,
-    Expectation, Finding, FindingCode, LedgerEntry, Level, Options, Outcome, RateSource, Report,
-    Request, Scorecard, Strategy, Tag,
+    Expectation, Figure, Finding, FindingCode, LedgerEntry, Level, Options, Outcome, RateSource,
+    Report, Request, Scorecard, Strategy, Tag,
 };
 use crate::sql::{Dialect, Relation, RelationSource};
 use crate::words::{self, quoted};
@@ -39,6 +39,10 @@ pub(super) fn decide(
     if unproven {
         specifics.push("The consequence is high, so only an exact joint count will do.".to_owned());
     }
+    let is_uncounted = !exact && by_confidence(scorecard.confidence) == ActionLevel::DoNotExecute;
+    if is_uncounted && report.audited.is_some() && unmet.is_empty() {
+        specifics.extend(no_fault(&findings));
+    }
     let holding = findings.iter().filter(|f| allowed_by(f) < ActionLevel::ExecuteWithMonitoring);
     let holding = holding.map(|one| format!("Resolve {}. {}", one.code.as_str(), one.help));
     for step in holding.chain(unmet.into_iter().map(|(_, step)| step)) {
@@ -63,6 +67,16 @@ pub(super) fn decide(
         specifics.push(format!("{when}: {}", commands.again()));
     }
     Action { level, specifics }
+}
+
+/// Says so when a query is held back for want of counts, and not for a fault.
+fn no_fault(findings: &[&Finding]) -> Option<String> {
+    if findings.iter().any(|finding| finding.level > Level::Note) {
+        return None;
+    }
+    let is_in_doubt = |one: &&Finding| one.code.is_doubt() && one.code != FindingCode::Unchecked;
+    let verb = if findings.iter().any(is_in_doubt) { "proven" } else { "found" };
+    Some(format!("Nothing was {verb} wrong, but too little was counted to vouch for the query."))
 }
 
 fn by_confidence(confidence: f64) -> ActionLevel {
@@ -146,15 +160,20 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
 /// What would turn the report's guesses and inferences into something firmer.
 fn missing_evidence(report: &Report, commands: &Commands<'_>) -> Vec<String> {
     let mut steps = Vec::new();
-    let mut from_statistics = false;
-    if let Some(joint) = report.joint.filter(|joint| !joint.is_measured()) {
+    let inexact = report.joint.filter(|joint| !joint.is_measured());
+    let is_audit = report.audited.is_some();
+    let is_open = inexact.is_some() || has_finding(report, FindingCode::Unchecked);
+    // The checks went short of rows just as the joint did, so only another audit gets both.
+    if is_audit && is_open && commands.options.strategy != Strategy::Exact {
+        let step = "Finish the counts and the checks, adding any --request or --from that you gave";
+        steps.push(format!("{step}: {}", commands.again_exactly()));
+    } else if inexact.is_some() {
         steps.push(format!("Count the rows exactly: {}", commands.count_exactly()));
-        from_statistics = !is_sampled(report, joint);
     }
-    let could_read_more = report.audited.is_some() && commands.options.strategy != Strategy::Exact;
-    if could_read_more && has_finding(report, FindingCode::Unchecked) {
-        steps.push(format!("Finish the checks: {}", commands.again_exactly()));
-    }
+    // No statistics would make more than a guess of an audit's groups and subqueries.
+    let is_beyond_them = |joint: Figure| is_audit && joint.rate_source() == RateSource::Estimated;
+    let from_statistics =
+        inexact.is_some_and(|joint| !is_sampled(report, joint) && !is_beyond_them(joint));
     if from_statistics || has_finding(report, FindingCode::StaleStatistics) {
         steps.push(analyse(report));
     }

@@ -166,7 +166,7 @@ fn a_dry_run_plans_and_the_planner_alone_earns_no_trust() {
     assert!(plan["steps"].to_string().contains("audit's findings"), "{plan}");
     let report = audit_all(&db, [json!({"sql": FAN_OUT})], &["--method", "planner"]).remove(0);
     assert!(finding_codes(&report).contains(&"unchecked"));
-    assert!(report["action"].to_string().contains("Finish the checks: headcount audit"));
+    assert!(report["action"].to_string().contains("that you gave: headcount audit"));
     assert_ne!(report["action"]["level"], "execute-with-monitoring");
 }
 

@@ -114,6 +114,27 @@ fn judgment_comes_with_the_command_that_draws_rows_to_judge() {
 }
 
 #[test]
+fn an_audit_that_counted_too_little_says_that_it_found_no_fault() {
+    let groups = "select carrier, count(*) from flights group by 1 having count(*) > 1";
+    let shares = groups.replace("> 1", "/ count(n) > 0.5");
+    for engine in Engine::ALL {
+        let db = flights(engine);
+        let audit = |sql| {
+            db.run("audit", &["--json", "--method", "planner", "--sql", sql]).success().json()
+        };
+        let report = audit(groups);
+        assert_eq!(report["action"]["level"], "do-not-execute");
+        assert_eq!(
+            report["action"]["specifics"][0],
+            "Nothing was found wrong, but too little was counted to vouch for the query."
+        );
+        let exact = follow(&db, &report, "Finish the counts", &["--json"]).json();
+        assert_eq!(exact["action"]["level"], "execute-with-monitoring");
+        assert!(!audit(&shares)["action"].to_string().contains("Nothing was"));
+    }
+}
+
+#[test]
 fn the_commands_of_an_audit_run_too() {
     let joined = "select a.n from flights a join flights b on b.n = a.n + 1 where b.carrier = 'UA'";
     let both = "select n from flights where n < 10 union all select n from flights where n > 2990";
