@@ -4,7 +4,7 @@ use sqlparser::ast::Query;
 
 use super::Brief;
 use super::asked::{self, Outcome, Reader};
-use super::checks::{Checks, Located};
+use super::checks::{Checks, Located, integer_division};
 use super::complete::cut_finding;
 use super::draft::Draft;
 use super::opened::Opened;
@@ -50,6 +50,9 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     if !is_none(measurement.report.pool) {
         found.extend(checks.run(run, &measurement, job.share).await?);
     }
+    // The branches' own reports have those of a set operation.
+    let quotients = reading.parts.quotients.iter().filter(|_| job.branches.is_empty());
+    found.extend(quotients.map(integer_division).map(Located::nowhere));
     found.extend(job.cuts(&reading, &measurement.report));
     found.extend(job.opaque(&reading, &draft.pool).map(opaque));
     if let Some(main) = reading.parts.blocks.first() {

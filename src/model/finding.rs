@@ -101,6 +101,8 @@ finding_codes! {
     FanOut = "fan-out",
     /// A join drops unmatched rows.
     JoinLoss = "join-loss",
+    /// A division of integers drops a fraction that seems to be wanted.
+    IntegerDivision = "integer-division",
     /// A limit cuts the result.
     Truncated = "truncated",
     /// The data contradicts a claim.
@@ -115,7 +117,10 @@ impl FindingCode {
     /// Whether a note with this code is one only for want of proof that the query is wrong.
     pub(crate) fn is_doubt(self) -> bool {
         use FindingCode::*;
-        matches!(self, DroppedFilter | FanOut | InjectedFilter | NoHits | Opaque | Unchecked)
+        matches!(
+            self,
+            DroppedFilter | FanOut | InjectedFilter | IntegerDivision | NoHits | Opaque | Unchecked
+        )
     }
 }
 

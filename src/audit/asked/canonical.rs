@@ -112,7 +112,7 @@ impl Speller<'_> {
         let (subject, op, value) = oriented(test)?;
         let (left, right) = (self.value(subject), self.value(value));
         let is_whole = left.starts_with("count(")
-            || self.0.column(subject).is_some_and(|(_, column)| column.is_integer);
+            || self.0.column(subject).is_some_and(|(_, column)| column.width.is_some());
         let whole = without_zeros(&right).parse::<i64>().ok().map(i128::from).filter(|_| is_whole);
         Some(match (&op, whole, right.as_str()) {
             (Op::Gt, Some(number), _) => format!("{left} >= {}", number + 1),

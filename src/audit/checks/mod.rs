@@ -1,6 +1,8 @@
 //! The ways in which a query is wrong and still runs. Each check says what to count, and what a
 //! count would mean; `run` takes the counts.
 
+mod distinct_sum;
+mod division;
 mod fan_out;
 mod groupings;
 mod idle_test;
@@ -12,6 +14,8 @@ mod percentage;
 mod rows;
 mod suspicion;
 mod tables;
+
+pub(super) use division::integer_division;
 
 use super::pool::{Pool, Terrain};
 use super::query::{Block, Parts, Role};
@@ -79,6 +83,7 @@ impl<'a> Checks<'a> {
                     stand_in.iter().flat_map(|one| fan_out::hidden_in(block, one, terrain)),
                 );
             }
+            found.extend(distinct_sum::suspect(block, terrain));
             found.extend(join_loss::suspect(block, terrain));
             found.extend(percentage::suspect(block, terrain));
             found.extend(percentage::of_another_count(block, blocks, terrain).filter(|_| *divides));

@@ -76,7 +76,7 @@ fn can_only_miss(block: &Block, filter: &Expr) -> bool {
     use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq};
     let is_literal =
         |value: &Expr| matches!(value, Expr::Value(_)) && !string(value).is_some_and(is_date);
-    let is_integer = |subject| block.column(subject).is_some_and(|(_, own)| own.is_integer);
+    let is_integer = |subject| block.column(subject).is_some_and(|(_, own)| own.width.is_some());
     conjuncts(filter).into_iter().all(|test| match test {
         Expr::BinaryOp { op: Eq, right, .. } => is_literal(right),
         Expr::BinaryOp { left: subject, op: Lt | LtEq | Gt | GtEq, .. }

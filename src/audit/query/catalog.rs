@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
 
+use super::integers::Width;
 use super::tree::{name, print};
 use crate::sql::walk;
 use crate::sql::{Dialect, Relation, RelationSource};
@@ -36,7 +37,10 @@ pub(in crate::audit) struct Table {
 pub(in crate::audit) struct TableColumn {
     pub(in crate::audit) name: String,
     pub(in crate::audit) not_null: bool,
-    pub(in crate::audit) is_integer: bool,
+    /// Only an integer has one.
+    pub(in crate::audit) width: Option<Width>,
+    /// A subquery gives it as a count or a sum.
+    pub(super) is_tally: bool,
 }
 
 impl Table {
@@ -70,7 +74,8 @@ impl Table {
         let columns = columns.iter().map(|column| TableColumn {
             name: column.name.clone(),
             not_null: column.not_null,
-            is_integer: matches!(&*column.declared_type, "smallint" | "int" | "integer" | "bigint"),
+            width: Width::of_type(&column.declared_type),
+            is_tally: false,
         });
         let (identity, has_indexes) = (key.cloned().or(address), !unique.is_empty());
         Self {

@@ -38,13 +38,7 @@ impl Choice {
                 let [test, then, otherwise] = arguments(call)[..] else { return None };
                 Self::of_branches(whole, &[(test.clone(), then)], Some(otherwise))
             }
-            test @ (Expr::BinaryOp {
-                op: Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq | Op::And | Op::Or,
-                ..
-            }
-            | Expr::In { .. }
-            | Expr::Between { .. }
-            | Expr::Like { .. }) => Some(Self {
+            test if is_test(test) => Some(Self {
                 whole: whole.clone(),
                 keeps: test.clone(),
                 test: test.clone(),
@@ -90,6 +84,14 @@ impl Choice {
             has_default: otherwise.is_some_and(|rest| !is_null(uncast(rest))),
             value: (!is_fixed(value)).then(|| value.clone()),
         })
+    }
+}
+
+pub(super) fn is_test(expr: &Expr) -> bool {
+    use Op::{And, Eq, Gt, GtEq, Lt, LtEq, NotEq, Or};
+    match expr {
+        Expr::BinaryOp { op, .. } => matches!(op, Eq | NotEq | Lt | LtEq | Gt | GtEq | And | Or),
+        _ => matches!(expr, Expr::In { .. } | Expr::Between { .. } | Expr::Like { .. }),
     }
 }
 

@@ -147,10 +147,16 @@ impl<'a> Lowerer<'a> {
         Ok(binding)
     }
 
-    /// Looks into a subquery that stays whole, and finds what makes its rows unique.
+    /// Looks into a subquery that stays whole, for its integers and what makes its rows unique.
     fn add_subquery(&mut self, table: &mut Table, subquery: &Query) {
         table.opaque = Some("a subquery in FROM");
         let Some(block) = self.nest(subquery) else { return };
+        if block.outputs.len() == table.columns.len() {
+            for (column, output) in table.columns.iter_mut().zip(&block.outputs) {
+                column.width = block.width(&output.expr, self.catalog.dialect);
+                column.is_tally = block.is_tally(&output.expr, self.catalog.dialect);
+            }
+        }
         let name_of = |key: &Expr| {
             let position = block.outputs.iter().position(|output| output.expr == *key)?;
             Some(table.columns.get(position)?.name.clone())

@@ -25,7 +25,9 @@ pub(in crate::audit) fn take_apart(query: &Query, catalog: &Catalog, merges: boo
     let mut blocks = vec![lowerer.finish(block)];
     blocks.append(&mut lowerer.nested);
     let divides = divisions(query).iter().any(|(_, below)| has_subquery(below) || !is_fixed(below));
-    Ok(Parts { blocks, opaque: lowerer.opaque, divides, stand_in: None })
+    let quotients =
+        blocks.iter().flat_map(|one| one.truncated_quotients(catalog.dialect)).collect();
+    Ok(Parts { blocks, opaque: lowerer.opaque, divides, quotients, stand_in: None })
 }
 
 pub(super) struct Lowerer<'a> {

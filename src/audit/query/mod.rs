@@ -9,12 +9,14 @@ mod choice;
 mod filter;
 mod from;
 mod grain;
+mod integers;
 mod limit;
 mod lower;
 mod names;
 mod nested;
 mod nulls;
 mod prepare;
+mod quotients;
 mod rename;
 mod scope;
 mod stand_in;
@@ -33,6 +35,7 @@ pub(super) use lower::take_apart;
 pub(super) use nested::branches;
 pub(super) use nulls::{rejects_null, rejects_null_if};
 pub(super) use prepare::{Prepared, prepare};
+pub(super) use quotients::Quotient;
 pub(super) use scope::{Binding, Scope};
 pub(super) use stand_in::stand_in;
 pub(super) use tree::*;
@@ -49,6 +52,8 @@ pub(super) struct Parts {
     pub(super) opaque: Vec<&'static str>,
     /// Somewhere it divides by a subquery or by a column, which may be another block's count.
     pub(super) divides: bool,
+    /// The divisions, in any block, that drop a fraction which seems to be wanted.
+    pub(super) quotients: Vec<Quotient>,
     /// Shows the repeats among the tables that the query's own block hides.
     pub(super) stand_in: Option<Block>,
 }

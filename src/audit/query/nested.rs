@@ -149,7 +149,7 @@ fn excluded(test: &Expr) -> Option<&Query> {
 }
 
 /// The outermost subqueries of an expression.
-fn subqueries(expr: &Expr) -> Vec<Query> {
+pub(super) fn subqueries(expr: &Expr) -> Vec<Query> {
     struct Outermost(usize, Vec<Query>);
     impl Visitor for Outermost {
         type Break = ();

@@ -59,7 +59,7 @@ impl Judge<'_> {
         }
         let is_trusted = report["action"]["level"] == "execute-with-monitoring";
         self.expect(case.finds.is_empty() || !is_trusted, || "a wrong query is trusted".into());
-        let doubts = ["fan-out", "dropped-filter", "injected-filter"];
+        let doubts = ["fan-out", "dropped-filter", "injected-filter", "integer-division"];
         let is_in_doubt = findings.iter().any(|one| doubts.iter().any(|code| one["code"] == *code));
         self.expect(!(is_in_doubt && is_trusted), || "a doubtful query is trusted".into());
         let matches = report["audited"]["matches"].as_array().map_or(0, Vec::len);
