@@ -100,9 +100,10 @@ impl<'a> Survey<'a> {
             let out_of_time = now.time.is_some_and(|time| time < LEAST_TIME);
             let step = if out_of_time { None } else { self.next(&mut ladder, &now).await? };
             let Some(step) = step else {
-                let could_read_more = self.options.strategy != Strategy::Planner
-                    && !self.evidence.sample.is_exhausted();
-                let unfinished = could_read_more && now.worth_sampling().next().is_some();
+                let sample = &self.evidence.sample;
+                let is_read_out = |set: Set| sample.is_exhausted() && sample.follows(set);
+                let unfinished = self.options.strategy != Strategy::Planner
+                    && !now.worth_sampling().all(is_read_out);
                 let spent = if timed_out || out_of_time { Spent::Time } else { Spent::Bytes };
                 return Ok(self.conclude(answers, unfinished.then_some(spent)));
             };
