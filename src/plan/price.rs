@@ -64,7 +64,7 @@ impl<'a> Price<'a> {
 
     /// Whether a view's rows lead to other tables. One statement reads those once, where stretches
     /// read them for each row or each stretch.
-    pub(super) fn joins(&self) -> bool {
+    pub(crate) fn joins(&self) -> bool {
         self.subject.narrowed && (self.forecast.cached || self.forecast.base.row_bytes.is_some())
     }
 
@@ -85,7 +85,7 @@ impl<'a> Price<'a> {
     }
 
     /// What counting these many rows in an index adds.
-    pub(super) fn of_entries(&self, rows: f64) -> f64 {
+    pub(crate) fn of_entries(&self, rows: f64) -> f64 {
         if self.forecast.hidden.is_nothing() { 0.0 } else { self.of_rows(Set::EMPTY, rows) }
     }
 

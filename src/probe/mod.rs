@@ -29,9 +29,14 @@ pub(crate) struct Probe<'a> {
 }
 
 impl Probe<'_> {
+    /// What every row that counts is known to meet. To test it again would read its subqueries twice.
+    pub(crate) fn given(&self) -> Set {
+        self.reach.given() | self.lottery.map_or(Set::EMPTY, |lottery| lottery.among)
+    }
+
     /// The conditions that must be evaluated on each row: not the value, and not what is given.
     pub(crate) fn conditions(&self) -> Set {
-        self.tested - self.reach.given() - Set::from_iter(self.expressions.value)
+        self.tested - self.given() - Set::from_iter(self.expressions.value)
     }
 
     /// The value and its position, when it is tested.

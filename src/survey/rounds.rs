@@ -7,7 +7,7 @@ use super::{Question, Rule, Run, Subject};
 use crate::engine::Engine;
 use crate::estimate::{Answers, Caveats, Census, Evidence};
 use crate::model::{Fetch, Method, Options, Progress, Strategy};
-use crate::plan::{Ladder, Purpose, Receipt, Situation, Step};
+use crate::plan::{Ladder, Price, Purpose, Receipt, Situation, Step};
 use crate::probe::{Expressions, FetchPlan, Forecast, Lottery, Probe, Reading, Spent, Stop, Tally};
 use crate::set::Set;
 use crate::sql::Predicate;
@@ -61,7 +61,11 @@ impl<'a> Survey<'a> {
             row_security: subject.row_security
                 || forecast.outlooks.iter().any(|outlook| outlook.row_security),
             zone_assumed: subject.zone_assumed,
-            exact_bytes: subject.size.bytes,
+            // A view reads more for the columns that are asked about than for none.
+            exact_bytes: subject
+                .size
+                .bytes
+                .map(|least| least.max(forecast.scan_bytes.unwrap_or(0))),
             unsampled: subject.frame.is_none(),
             ..Caveats::default()
         };
@@ -91,7 +95,7 @@ impl<'a> Survey<'a> {
         let mut ladder = Ladder::new(self.subject, &forecast, self.options);
         let mut timed_out = false;
         if self.options.strategy == Strategy::Exact {
-            self.options.observer.tell(Progress::ExactPass { bytes: self.subject.size.bytes });
+            self.announce_exact_pass();
         }
         loop {
             let answers = self.answers();
@@ -111,6 +115,15 @@ impl<'a> Survey<'a> {
             drop(answers);
             timed_out |= self.take(step, &mut ladder).await? == Some(Spent::Time);
         }
+    }
+
+    /// A paced pass over a join reads its other tables again and again.
+    pub(super) fn announce_exact_pass(&self) {
+        let repeats =
+            !self.options.pace.is_zero() && Price::new(self.subject, self.forecast()).joins();
+        self.options
+            .observer
+            .tell(Progress::ExactPass { bytes: self.caveats.exact_bytes.filter(|_| !repeats) });
     }
 
     pub(super) fn forecast(&self) -> &Forecast {
@@ -213,7 +226,7 @@ impl<'a> Survey<'a> {
         let of = if step.bytes.is_some() {
             Some(self.options.max_read)
         } else {
-            self.subject.size.bytes
+            self.caveats.exact_bytes
         };
         self.options.observer.tell(Progress::Read { bytes: self.engine.account().bytes(), of });
         Ok(reading)

@@ -120,8 +120,7 @@ impl Table {
     /// How to go through an index. A policy's condition may take any number of searches to fill a
     /// bitmap, and no row reaches the brake until then.
     pub(super) fn seeking(&self) -> Steering {
-        let has_policy = self.pages.as_ref().is_some_and(|pages| pages.has_policy);
-        if has_policy { Steering::ToIndexesRowByRow } else { Steering::ToIndexes }
+        if self.has_policy() { Steering::ToIndexesRowByRow } else { Steering::ToIndexes }
     }
 
     pub(super) fn steering(&self, probe: &Probe<'_>) -> Steering {
@@ -142,6 +141,7 @@ impl Table {
                 }
             }
             _ if probe.forecast.shuns_indexes => Steering::ToScans,
+            _ if self.has_policy() => Steering::RowByRow,
             _ => Steering::None,
         }
     }

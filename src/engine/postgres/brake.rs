@@ -68,8 +68,9 @@ impl Reader {
             return Brake::None;
         };
         let (forecast, page_bytes) = (probe.forecast, self.session.server.page_bytes);
-        // A subquery is watched whatever it was priced at, since the price may be wrong.
+        // A subquery or a policy is watched whatever it was priced at, since the price may be wrong.
         let costly = forecast.has_subquery(probe.tested)
+            || table.has_policy()
             || !(forecast.base + forecast.overhead(probe.tested)).is_nothing();
         let mut watched = match (&probe.reach, table.unsized_row_bytes) {
             (Reach::Whole, Some(row_bytes)) => return Brake::Rows((bytes / row_bytes).max(1)),
@@ -109,8 +110,7 @@ impl Reader {
         Brake::Pages {
             watched: watched.into_iter().map(counter).collect(),
             allowance: bytes / page_bytes,
-            before_a_policy: table.pages.as_ref().is_some_and(|pages| pages.has_policy)
-                || !forecast.hidden.is_nothing(),
+            before_a_policy: table.has_policy() || !forecast.hidden.is_nothing(),
         }
     }
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::Reader;
 use super::catalog::Store;
 use super::fault::Fault;
+use super::hidden::FUNCTION_PAGES;
 use super::session::{Query, query};
 use super::settings::Steering;
 use crate::Result;
@@ -112,16 +113,17 @@ impl Node {
 
     /// Whether a condition or an output, here or below, calls a function of this name.
     pub(super) fn calls(&self, name: &str) -> bool {
+        self.nodes().iter().any(|node| node.itself_calls(name))
+    }
+
+    fn itself_calls(&self, name: &str) -> bool {
         let is_in = |text: &String| {
             text.match_indices(name).any(|(at, _)| {
                 !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
                     && text[at + name.len()..].trim_start_matches('"').starts_with('(')
             })
         };
-        self.nodes().iter().any(|node| {
-            let conditions = [&node.filter, &node.join_filter];
-            conditions.into_iter().flatten().chain(&node.output).any(is_in)
-        })
+        [&self.filter, &self.join_filter].into_iter().flatten().chain(&self.output).any(is_in)
     }
 
     /// Whether its filter tests something computed, of which there are no statistics.
@@ -178,9 +180,13 @@ impl Node {
 }
 
 /// Turns plans into bytes. What it can't bound, such as a foreign scan, is infinite.
+#[derive(Clone, Copy)]
 pub(super) struct Scale<'a> {
     pub(super) store: &'a Store,
     pub(super) page_bytes: f64,
+    /// Whether to charge for functions that read. Those on the pool's own rows are priced apart,
+    /// since a pilot can learn their cost and a brake can stop them.
+    with_calls: bool,
 }
 
 impl Scale<'_> {
@@ -194,8 +200,22 @@ impl Scale<'_> {
             "Inner" if node.kind == "Nested Loop" => outer_rows.unwrap_or(1.0),
             _ => 1.0,
         };
-        let below = node.running().map(|child| self.bytes(child) * runs(child).max(1.0));
-        self.own_bytes(node) + below.sum::<f64>()
+        let below = node.running().map(|child| {
+            let with_calls = self.with_calls || child.is_subquery();
+            Self { with_calls, ..*self }.bytes(child) * runs(child).max(1.0)
+        });
+        self.own_bytes(node) + self.bytes_of_calls(node) + below.sum::<f64>()
+    }
+
+    fn bytes_of_calls(&self, node: &Node) -> f64 {
+        /// The planner expects a function to keep one row in this many.
+        const TESTED_FOR_ONE: f64 = 3.0;
+        let mut functions = self.store.reading_functions.iter().flatten();
+        if !(self.with_calls && functions.any(|name| node.itself_calls(name))) {
+            return 0.0;
+        }
+        let tested = node.rows * if node.filter.is_some() { TESTED_FOR_ONE } else { 1.0 };
+        self.stored_rows(node).unwrap_or(tested) * FUNCTION_PAGES * self.page_bytes
     }
 
     /// The rows that a scan of a whole table tests.
@@ -255,7 +275,7 @@ impl Scale<'_> {
             if child.nodes().iter().any(|below| below.is_chosen_pages()) {
                 return self.overhead(child);
             }
-            match self.bytes(child) {
+            match (Self { with_calls: true, ..*self }).bytes(child) {
                 0.0 => Overhead::default(),
                 bytes if node.keeps(child) || bytes.is_infinite() => {
                     Overhead { once_bytes: bytes as u64, row_bytes: None }
@@ -269,7 +289,11 @@ impl Scale<'_> {
 
 impl Reader {
     pub(super) fn scale(&self) -> Scale<'_> {
-        Scale { store: &self.store, page_bytes: self.session.server.page_bytes as f64 }
+        Scale {
+            store: &self.store,
+            page_bytes: self.session.server.page_bytes as f64,
+            with_calls: false,
+        }
     }
 
     /// Plans a query that begins with [`EXPLAIN`], and looks up the tables that it scans.

@@ -132,7 +132,11 @@ impl Reader {
             lottery: None,
         };
         if !table.entry.is_stored() || (table.entry.row_security && !table.is_foreign()) {
-            let whole = self.plan_of(table, &probe).await?.map(|plan| self.scale().bytes(&plan));
+            let whole = self.plan_of(table, &probe).await?;
+            if let Some(plan) = whole.as_ref().filter(|_| table.has_policy()) {
+                self.watch(plan);
+            }
+            let whole = whole.map(|plan| self.scale().bytes(&plan));
             forecast.scan_bytes = whole.filter(|bytes| bytes.is_finite()).map(|bytes| bytes as u64);
         }
         let base =

@@ -13,7 +13,7 @@ const TOAST_COST_PER_BYTE: f64 = 16.0;
 /// Values out of line that could cost no more than this share of the budget are not worth a pilot.
 const NEGLIGIBLE_SHARE: f64 = 0.02;
 /// A first guess at a function that may look something up: one search of an index.
-const FUNCTION_PAGES: f64 = 4.0;
+pub(super) const FUNCTION_PAGES: f64 = 4.0;
 
 impl Reader {
     /// Those of an expression, whose plan over the table is given.
@@ -32,7 +32,14 @@ impl Reader {
         }
         // A view's column may call one too. Its filters are already in the table's own price.
         let in_a_column = |name: &str| is_view && table.hidden.is_nothing() && plan.calls(name);
-        let calls = |name: &str| (!is_plain && expression.mentions(name)) || in_a_column(name);
+        // So may the policy of a table that a subquery reads.
+        let in_a_subquery = |name: &str| {
+            let mut subqueries = plan.nodes().into_iter().filter(|node| node.is_subquery());
+            expression.has_subquery() && subqueries.any(|node| node.calls(name))
+        };
+        let calls = |name: &str| {
+            (!is_plain && expression.mentions(name)) || in_a_column(name) || in_a_subquery(name)
+        };
         Ok(values + self.reads_of_functions(calls).await?)
     }
 
@@ -64,17 +71,17 @@ impl Reader {
         calls: impl Fn(&str) -> bool,
     ) -> Result<Overhead> {
         if self.store.reading_functions.is_none() {
-            let sql = r"SELECT to_json(proname) FROM pg_proc
-                WHERE oid >= 16384 AND (provolatile <> 'i' OR prosrc ~* '\mfrom\M')";
+            let sql = include_str!("sql/reading_functions.sql");
             self.store.reading_functions = Some(self.session.catalog(query(sql)).await?);
         }
-        if !self.store.reading_functions.iter().flatten().any(|name| calls(name)) {
+        let names = self.store.reading_functions.iter().flatten();
+        let called: Vec<_> = names.filter(|name| calls(name)).cloned().collect();
+        if called.is_empty() {
             return Ok(Overhead::default());
         }
-        let largest = "SELECT to_json(oid::int8) FROM pg_class WHERE oid >= 16384 \
-            AND relkind IN ('r', 'm', 'i') ORDER BY relpages DESC LIMIT 32";
-        let largest: Vec<i64> = self.session.catalog(query(largest)).await?;
-        self.store.beyond.extend(largest);
+        let sql = include_str!("sql/read_by_functions.sql");
+        let read: Vec<i64> = self.session.catalog(query(sql).bind(called)).await?;
+        self.store.beyond.extend(read);
         let row_bytes = Some(FUNCTION_PAGES * self.session.server.page_bytes as f64);
         Ok(Overhead { once_bytes: 0, row_bytes })
     }

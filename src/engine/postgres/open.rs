@@ -52,8 +52,8 @@ impl Reader {
                     table.unsized_row_bytes = Some(width + LEAST_ROW_BYTES);
                 }
             }
-            RelationSource::Named(_) => {
-                let lenses = self.lenses_of_view(&table.entry, &plan);
+            RelationSource::Named(name) => {
+                let lenses = self.lenses_of_view(name, &table.entry).await?;
                 table.pages = self.pages_through(lenses, &plan).await?;
             }
             RelationSource::Select(select) => {
@@ -191,6 +191,11 @@ impl Reader {
 impl Table {
     pub(super) fn is_narrowed(&self) -> bool {
         self.entry.row_security || !self.entry.is_stored()
+    }
+
+    /// Whether a policy stands on the pages that are read.
+    pub(super) fn has_policy(&self) -> bool {
+        self.pages.as_ref().is_some_and(|pages| pages.has_policy)
     }
 
     pub(super) fn is_foreign(&self) -> bool {

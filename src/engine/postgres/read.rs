@@ -142,7 +142,7 @@ fn decode(
         *word = row.try_get_unchecked(1 + at)?;
     }
     let (mut meets, mut nulls) = statement::unpack(probe.conditions(), words);
-    meets = meets | probe.reach.given();
+    meets = meets | probe.given();
     let rest = 1 + words.len();
     let number: i64 = row.try_get_unchecked(rest)?;
     if probe.lottery.is_some() {

@@ -41,6 +41,8 @@ pub(super) enum Steering {
     ToBitmaps,
     /// Indexes, and never through a bitmap.
     ToIndexesRowByRow,
+    /// Anything but a bitmap.
+    RowByRow,
     /// Page ranges, even where a policy's condition has an index.
     ToPages,
     /// Page ranges, whose rows look their keys up in an index.
@@ -57,16 +59,15 @@ impl Steering {
         let seeking = matches!(self, Self::ToIndexes | Self::ToBitmaps | Self::ToIndexesRowByRow);
         let unindexed = matches!(self, Self::ToPages | Self::ToScans);
         let paging = matches!(self, Self::ToPages | Self::ToPagesAndKeys);
+        let row_by_row = matches!(self, Self::RowByRow | Self::ToIndexesRowByRow);
         let page_cost = RANDOM_PAGE_COST.to_string();
         let settings = [
             ("enable_seqscan", (seeking || paging).then_some("off")),
             ("enable_indexscan", (unindexed || self == Self::ToBitmaps).then_some("off")),
-            (
-                "enable_bitmapscan",
-                (unindexed || paging || self == Self::ToIndexesRowByRow).then_some("off"),
-            ),
+            ("enable_bitmapscan", (unindexed || paging || row_by_row).then_some("off")),
             ("enable_nestloop", (self == Self::ToScans).then_some("off")),
-            ("cpu_operator_cost", seeking.then_some("0")),
+            // At zero no condition is cheap enough to go before a policy's, as a brake must.
+            ("cpu_operator_cost", seeking.then_some("1e-9")),
             ("random_page_cost", seeking.then_some(&*page_cost)),
             ("constraint_exclusion", seeking.then_some("on")),
         ];

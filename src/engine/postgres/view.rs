@@ -6,24 +6,21 @@ use super::explain::Node;
 use super::pages::Pages;
 use super::settings::Steering;
 use crate::Result;
-use crate::sql::{Dialect, Lens, Select};
+use crate::sql::{Dialect, Lens, Select, TableName};
 
 impl Reader {
-    fn is_secured(&self, plan: &Node) -> bool {
-        plan.nodes()
-            .iter()
-            .filter_map(|node| self.store.scanned_by(node))
-            .any(|table| table.secured)
-    }
-
     /// Under a policy, the text of a view that reads as another role would give this one other rows.
-    pub(super) fn lenses_of_view(&self, view: &Entry, plan: &Node) -> Vec<Lens> {
-        let definition =
-            view.definition.as_deref().filter(|_| view.reads_as_me || !self.is_secured(plan));
-        let select = definition.and_then(|text| {
-            Select::parse(text.trim().trim_end_matches(';'), Dialect::Postgres).ok()
-        });
-        select.map_or_else(Vec::new, |select| Lens::all(&select, Dialect::Postgres))
+    pub(super) async fn lenses_of_view(
+        &mut self,
+        name: &TableName,
+        view: &Entry,
+    ) -> Result<Vec<Lens>> {
+        let text = view.definition.as_deref().unwrap_or_default().trim().trim_end_matches(';');
+        let Ok(select) = Select::parse(text, Dialect::Postgres) else { return Ok(Vec::new()) };
+        let may_differ = !view.reads_as_me
+            && (self.meets_a_policy(&format!("SELECT 1 FROM {}", name.sql())).await?
+                || self.meets_a_policy(text).await?);
+        Ok(if may_differ { Vec::new() } else { Lens::all(&select, Dialect::Postgres) })
     }
 
     /// The most pages that any of these lenses is a lens on.
@@ -36,10 +33,15 @@ impl Reader {
         for _ in 0..Lens::MOST_TRIED {
             let Some(lens) = lenses.pop() else { break };
             let Some(bases) = self.bases_of(&lens).await? else { continue };
-            let inner = |(entry, _): &(Entry, Node)| {
-                (!entry.is_stored()).then(|| self.lenses_of_view(entry, plan))
-            };
-            let views: Vec<_> = bases.iter().map(inner).collect();
+            let mut views = Vec::new();
+            for (name, (entry, _)) in lens.bases().zip(&bases) {
+                let is_view = !entry.is_stored();
+                views.push(if is_view {
+                    Some(self.lenses_of_view(name, entry).await?)
+                } else {
+                    None
+                });
+            }
             if views.iter().any(Option::is_some) {
                 lenses.extend(lens.through(&views));
                 continue;

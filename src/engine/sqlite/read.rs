@@ -47,7 +47,7 @@ impl Session {
             Err(Fault::Fatal(error)) => return Err(error),
         };
         reading.groups = std::mem::take(&mut *self.gauge.tallies()).into_groups();
-        reading.groups.iter_mut().for_each(|group| group.meets = group.meets | probe.reach.given());
+        reading.groups.iter_mut().for_each(|group| group.meets = group.meets | probe.given());
         if let Some(lottery) = probe.lottery {
             lottery.keep_winners(&mut reading.tickets);
         }
@@ -178,7 +178,7 @@ fn ticket(table: &Table, probe: &Probe<'_>, row: &SqliteRow) -> Ticket {
         .collect::<Vec<_>>()
         .join(":");
     let key = if hashed { format!("{:016x}", fnv(&key)) } else { key };
-    let meets = meets | probe.reach.given();
+    let meets = meets | probe.given();
     Ticket { lot: get(row, 0), key, unit: get(row, 1), meets, values, withheld: false }
 }
 

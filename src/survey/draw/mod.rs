@@ -14,7 +14,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::rounds::Survey;
 use super::{Question, Run, Subject};
-use crate::model::{Method, Progress, Strategy};
+use crate::model::{Method, Strategy};
 use crate::plan::{Ladder, Price, Purpose, Receipt, Step};
 use crate::probe::{Filter, Lottery, Pick, Picks, Reach, Stop, Ticket};
 use crate::set::Set;
@@ -137,7 +137,7 @@ impl Survey<'_> {
 
     /// Every row takes part, in the short statements of an exact pass.
     async fn draw_exactly(&mut self, lottery: &Lottery<'_>) -> Result<Option<Vec<Ticket>>> {
-        self.options.observer.tell(Progress::ExactPass { bytes: self.subject.size.bytes });
+        self.announce_exact_pass();
         let forecast = self.forecast().clone();
         let mut ladder = Ladder::new(self.subject, &forecast, self.options);
         let (started, deadline) = (Instant::now(), self.engine.account().deadline());

@@ -2,6 +2,7 @@
 
 use super::{ATTEMPT_SHARE, Survey, step};
 use crate::Result;
+use crate::plan::Price;
 use crate::probe::{Lottery, Reach, Ticket};
 use crate::set::Set;
 
@@ -62,7 +63,9 @@ impl Survey<'_> {
         let Some(path) = self.path(given).await? else { return Ok(None) };
         let fixed = path.fixed_bytes as f64;
         let Some(entry_bytes) = path.entry_bytes else {
-            return Ok(Some(PathCost { least: f64::INFINITY, most: fixed }));
+            let rows = if path.is_empty() { 0.0 } else { self.subject.size.rows.unwrap_or(0.0) };
+            let most = fixed + Price::new(self.subject, self.forecast()).of_entries(rows);
+            return Ok(Some(PathCost { least: f64::INFINITY, most }));
         };
         let share: Option<f64> = self.forecast().of(given).map(|outlook| outlook.share).product();
         let expected = share.zip(self.subject.size.rows).map(|(share, pool)| share * pool);

@@ -202,6 +202,17 @@ fn a_select_with_a_repeated_name_gives_its_other_columns() {
 }
 
 #[test]
+fn a_draw_pays_for_a_subquery_once() {
+    let rows = |n| format!("select n, repeat('x', 100) as pad from {}", series(n));
+    let setup =
+        format!("create table t as {}; create table u as {}; analyze", rows(60_000), rows(16_000));
+    let db = Db::new(Engine::Postgres, &setup);
+    let request = ["--from", "t", "--where", "n / 10 in (select n from u)", "-n", "20"];
+    let args = [&request[..], &["--max-read", "4MiB", "--timeout", "120s"]].concat();
+    assert_eq!(json_lines(&db.run("sample", &args).success().stdout).len(), 20);
+}
+
+#[test]
 fn a_large_table_named_with_its_database_is_sampled() {
     let setup = format!("create table t as select n from {}", series(100_000));
     let db = Db::new(Engine::Postgres, &setup);
