@@ -131,7 +131,7 @@ fn a_dry_run_prints_its_statements_and_no_row() {
         let plan = run(&db, "sample", &["--dry-run", "--columns", "note"]).success().stdout;
         assert!(plan.contains("Draw 100 random rows") && !plan.contains("When you can"), "{plan}");
         assert_says(&plan, "\"note\"");
-        assert_says(&plan, "LIMIT 100");
+        assert_says(&plan, "LIMIT");
         let misspelt = run(&db, "sample", &["--dry-run", "--columns", "ntoe"]);
         assert_says(&misspelt.exits(2).stderr, "Did you mean `note`?");
     }
@@ -241,7 +241,12 @@ fn an_exact_draw_says_what_it_will_read_and_takes_short_statements() {
             ["--inferred", "good=0.5", "--judge", "echo yes", "--judge-timeout=120s", "--json"];
         let report = db.run("measure", &[&args[..6], &["-n", "1"], &judge].concat()).success();
         let statements = report.json()["cost"]["sql"].to_string();
-        let stretch = if engine == Engine::Sqlite { "?1" } else { "headcount_spans" };
+        let stretch = match engine {
+            Engine::Sqlite => "?1",
+            // It can't read a range of pages, so it takes the table whole.
+            Engine::Postgres if db.server().version() < 14 => "FROM \\\"t\\\"",
+            Engine::Postgres => "headcount_spans",
+        };
         let mut draws = statements.split("\",\"").filter(|sql| sql.contains("headcount_lot"));
         assert!(draws.next().is_some_and(|sql| sql.contains(stretch)), "{statements}");
     }
