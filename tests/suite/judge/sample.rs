@@ -131,7 +131,9 @@ fn a_dry_run_prints_its_statements_and_no_row() {
         let plan = run(&db, "sample", &["--dry-run", "--columns", "note"]).success().stdout;
         assert!(plan.contains("Draw 100 random rows") && !plan.contains("When you can"), "{plan}");
         assert_says(&plan, "\"note\"");
-        assert_says(&plan, "LIMIT");
+        // Draws by TABLESAMPLE can overlap, so twice as many rows take part.
+        let overlaps = db.engine() == Engine::Postgres && db.server().version() < 14;
+        assert_says(&plan, if overlaps { "LIMIT 200" } else { "LIMIT 100" });
         let misspelt = run(&db, "sample", &["--dry-run", "--columns", "ntoe"]);
         assert_says(&misspelt.exits(2).stderr, "Did you mean `note`?");
     }
