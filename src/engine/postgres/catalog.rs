@@ -193,6 +193,8 @@ pub(super) struct Store {
     pub(super) routes: HashMap<String, Vec<i64>>,
     /// The names of the functions that users made which may read any table.
     pub(super) reading_functions: Option<Vec<String>>,
+    /// Whether any table of the database has row security, once that has been asked.
+    pub(super) has_policies: Option<bool>,
 }
 
 impl Store {

@@ -33,10 +33,9 @@ impl Reader {
         // A view's column may call one too. Its filters are already in the table's own price.
         let in_a_column = |name: &str| is_view && table.hidden.is_nothing() && plan.calls(name);
         // So may the policy of a table that a subquery reads.
-        let in_a_subquery = |name: &str| {
-            let mut subqueries = plan.nodes().into_iter().filter(|node| node.is_subquery());
-            expression.has_subquery() && subqueries.any(|node| node.calls(name))
-        };
+        let mut subqueries = if expression.has_subquery() { plan.nodes() } else { Vec::new() };
+        subqueries.retain(|node| node.is_subquery());
+        let in_a_subquery = |name: &str| subqueries.iter().any(|node| node.calls(name));
         let calls = |name: &str| {
             (!is_plain && expression.mentions(name)) || in_a_column(name) || in_a_subquery(name)
         };

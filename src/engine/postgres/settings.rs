@@ -19,8 +19,6 @@ pub(super) struct Server {
     pub(super) database: String,
     pub(super) page_bytes: u64,
     pub(super) counts_reads: bool,
-    /// Some table of the database has row security.
-    pub(super) has_policies: bool,
     statement_timeout: String,
     pub(super) role: String,
     /// The role's and the database's own settings, as `name=value`.

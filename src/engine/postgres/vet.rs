@@ -71,7 +71,11 @@ impl Reader {
     /// Whether a policy hides rows from a SELECT that is known to plan. Its plan can't tell: a
     /// policy may be a parent's, bind a view's owner and not this role, or remove a scan outright.
     pub(super) async fn meets_a_policy(&mut self, select: &str) -> Result<bool> {
-        if !self.session.server.has_policies {
+        if self.store.has_policies.is_none() {
+            let sql = "SELECT to_json(EXISTS (SELECT FROM pg_class WHERE relrowsecurity))";
+            self.store.has_policies = self.session.catalog(query(sql)).await?.pop();
+        }
+        if self.store.has_policies == Some(false) {
             return Ok(false);
         }
         match self.session.without_policies(query(format!("{EXPLAIN}{select}"))).await {

@@ -29,6 +29,8 @@ impl Reader {
         mut lenses: Vec<Lens>,
         plan: &Node,
     ) -> Result<Option<Pages>> {
+        // A function in the outputs can multiply rows as a join does.
+        let multiplies = plan.nodes().iter().any(|node| node.kind == "ProjectSet");
         let mut best: Option<Pages> = None;
         for _ in 0..Lens::MOST_TRIED {
             let Some(lens) = lenses.pop() else { break };
@@ -51,8 +53,6 @@ impl Reader {
                 each.push(self.pages(name, entry, scan).await?);
             }
             let each: Option<Vec<_>> = each.into_iter().collect();
-            // A function in the outputs can multiply rows as a join does.
-            let multiplies = plan.nodes().iter().any(|node| node.kind == "ProjectSet");
             let each = each.filter(|each| {
                 lens.shows_every_branch(
                     &each.iter().map(Pages::bytes).collect::<Vec<_>>(),

@@ -6,7 +6,6 @@ SELECT json_build_object(
   'database', current_database(),
   'page_bytes', current_setting('block_size')::int,
   'counts_reads', current_setting('track_counts')::bool,
-  'has_policies', EXISTS (SELECT FROM pg_class WHERE relrowsecurity),
   'statement_timeout', current_setting('statement_timeout'),
   'role', current_user,
   -- The most specific comes last, and wins.
