@@ -29,8 +29,10 @@ pub(crate) struct Price<'a> {
     /// What a row cost beyond its page in the last sample.
     row_bytes: Option<f64>,
     pilots: usize,
-    /// The fewest units of a stretch, and what one took in the last stretch while that still grows.
-    least_stretch: (u64, Option<f64>),
+    /// The fewest units of a stretch.
+    least_stretch: u64,
+    /// What a unit took in the last stretch, until a longer one no longer makes it cheaper.
+    falling_unit_bytes: Option<f64>,
 }
 
 impl<'a> Price<'a> {
@@ -40,7 +42,8 @@ impl<'a> Price<'a> {
             forecast,
             row_bytes: None,
             pilots: 0,
-            least_stretch: (1, Some(f64::INFINITY)),
+            least_stretch: 1,
+            falling_unit_bytes: Some(f64::INFINITY),
         }
     }
 
@@ -139,7 +142,7 @@ impl<'a> Price<'a> {
         let (Some(frame), overhead) = (self.subject.frame, self.overhead(tested)) else { return 1 };
         let each =
             frame.unit_bytes as f64 + Overhead { once_bytes: 0, ..overhead }.over(frame.unit_rows);
-        ((bytes.max(overhead.once_bytes) as f64 / each) as u64).max(self.least_stretch.0)
+        ((bytes.max(overhead.once_bytes) as f64 / each) as u64).max(self.least_stretch)
     }
 
     /// The expressions to leave to the planner so that the others can be read.
@@ -216,9 +219,10 @@ impl<'a> Price<'a> {
         self.row_bytes = Some(seen.max(before / STRETCH_GROWTH));
         // While longer stretches make a unit cheaper, most of their cost is such a toll.
         let each = bytes as f64 / units.max(1) as f64;
-        self.least_stretch = match self.least_stretch {
-            (_, Some(last)) if each < last * CHEAPER => (units.saturating_mul(2), Some(each)),
-            (least, _) => (least, None),
-        };
+        let is_cheaper = self.falling_unit_bytes.is_some_and(|last| each < last * CHEAPER);
+        self.falling_unit_bytes = is_cheaper.then_some(each);
+        if is_cheaper {
+            self.least_stretch = units.saturating_mul(2);
+        }
     }
 }

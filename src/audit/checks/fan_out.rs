@@ -97,7 +97,7 @@ fn sharing_a_group(block: &Block, alike: &[Counted], terrain: Terrain) -> Option
     let may_be_harmless = |Counted { aggregate, .. }: &Counted| {
         aggregate.value.as_ref().is_some_and(is_own) && matches!(&*aggregate.name, "count" | "avg")
     };
-    let keys: Vec<_> = block.keys.iter().flatten().filter(|key| is_own(key)).cloned().collect();
+    let keys: Vec<_> = block.group_keys().iter().filter(|key| is_own(key)).cloned().collect();
     if keys.is_empty() || !alike.iter().all(may_be_harmless) {
         return None;
     }

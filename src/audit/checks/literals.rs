@@ -20,7 +20,7 @@ pub(super) fn literals(block: &Block, source: &Source) -> Vec<Filter> {
     let ties = on.filter(|one| sources_of(*one) != only(&source.alias) || !source.is_outer());
     let conditions: Vec<_> = filters.chain(&block.links).chain(ties).collect();
     let shown = block.measures.iter().chain(&block.outputs).map(|output| &output.expr);
-    let values = shown.chain(block.keys.iter().flatten()).map(|value| vec![value]);
+    let values = shown.chain(block.group_keys()).map(|value| vec![value]);
     let is_hidden = |test: &Expr| !whole.contains(&test) || hides_its_values(test);
     let mut found = Vec::new();
     for together in [conditions].into_iter().chain(values) {

@@ -19,7 +19,7 @@ struct Share {
 pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
     let shares = block.measures.iter().flat_map(|output| shares_in(&output.expr));
     let shares = shares.filter(|share| can_be_judged(block, &share.test));
-    let buckets = block.keys.iter().flatten().filter_map(|key| of_bucket(block, key, terrain));
+    let buckets = block.group_keys().iter().filter_map(|key| of_bucket(block, key, terrain));
     shares.map(|share| of(block, share, terrain)).chain(buckets).collect()
 }
 

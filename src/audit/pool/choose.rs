@@ -86,7 +86,7 @@ pub(in crate::audit) fn adopt(block: &mut Block, pool: Table) -> Option<String> 
     let outputs =
         block.outputs.iter().map(|output| &output.expr).filter(|e| as_column(e).is_none());
     let used = block.filters.iter().map(|filter| &filter.expr).chain(&block.links);
-    let used = used.chain(block.keys.iter().flatten()).chain(outputs);
+    let used = used.chain(block.group_keys()).chain(outputs);
     let used: Vec<_> = used.flat_map(columns_of).collect();
     let stands_in = block.sources.iter().position(|source| {
         let mut own = used.iter().filter_map(as_column).filter(|(alias, _)| *alias == source.alias);

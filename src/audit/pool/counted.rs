@@ -193,7 +193,7 @@ fn counts_rows(block: &Block, aggregate: &Aggregate) -> bool {
     let idiom = |(source, _): (&Source, _)| {
         // A count of a lookup's key counts the rows that found a match.
         let is_lookup = block.finest().is_some() && source.is_outer();
-        is_lookup || is_grouped_by(block, source) || block.keys.iter().flatten().any(|k| k == value)
+        is_lookup || is_grouped_by(block, source) || block.group_keys().contains(value)
     };
     aggregate.name == "count" && block.column(value).is_some_and(idiom)
 }

@@ -42,10 +42,6 @@ impl Base {
         if let Order::Columns(columns) = &self.order { columns.len() } else { 0 }
     }
 
-    fn rows(&self) -> f64 {
-        self.tree.units() as f64 * self.tree.leaf_rows
-    }
-
     /// Only a range of rowids can stop at a leaf's end without a look at the next.
     fn frame(&self, page_bytes: u64) -> Option<Frame> {
         match &self.order {
@@ -80,12 +76,12 @@ impl Bases {
     }
 
     pub(super) fn rows(&self) -> f64 {
-        self.each.iter().map(Base::rows).sum()
+        self.each.iter().map(|base| base.tree.rows()).sum()
     }
 
     /// The mean, over all the rows, of what a tree says of its own.
     pub(super) fn for_a_row(&self, of: fn(&Tree) -> f64) -> f64 {
-        self.each.iter().map(|base| base.rows() * of(&base.tree)).sum::<f64>()
+        self.each.iter().map(|base| base.tree.rows() * of(&base.tree)).sum::<f64>()
             / self.rows().max(1.0)
     }
 

@@ -174,10 +174,7 @@ impl Session {
         {
             let mut rows = self.analysed_rows(&entry.name).await?;
             if rows.is_none() && self.account.bytes < self.account.options.max_read / 2 {
-                rows = self
-                    .tree(entry.root, 0, 1)
-                    .await?
-                    .map(|tree| tree.units() as f64 * tree.leaf_rows);
+                rows = self.tree(entry.root, 0, 1).await?.map(|tree| tree.rows());
             }
             summary.rows = rows.map(|rows| rows.round() as u64);
         }

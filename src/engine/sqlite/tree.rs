@@ -39,7 +39,7 @@ pub(super) struct Tree {
     inner_pages: u64,
     /// The keys of every inner page could be read.
     is_keyed: bool,
-    pub(super) leaf_rows: f64,
+    leaf_rows: f64,
     pub(super) row_bytes: f64,
     /// The overflow pages of an average row.
     pub(super) overflow_pages: f64,
@@ -142,6 +142,10 @@ impl Tree {
 
     pub(super) fn units(&self) -> u64 {
         self.branches.len() as u64 * self.units_each
+    }
+
+    pub(super) fn rows(&self) -> f64 {
+        self.units() as f64 * self.leaf_rows
     }
 
     /// The inner pages below those that were mapped.
