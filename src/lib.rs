@@ -50,40 +50,31 @@
 #![warn(missing_debug_implementations, unnameable_types)]
 #![warn(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
-mod audit;
-mod check;
-mod demo;
-mod engine;
-mod error;
-mod estimate;
-mod findings;
-mod history;
-mod input;
-mod inquiry;
-mod judge;
-mod ledger;
-mod measure;
+// Each group uses only those before it.
 mod model;
-mod plan;
-mod probe;
-mod render;
-mod score;
-mod secrets;
-mod set;
+
+mod formats;
+
 mod sql;
-mod survey;
-mod words;
+
+mod engine;
+
+mod count;
+
+mod analysis;
+
+mod app;
 
 // Every name here is kept for ever.
-pub use check::{Baseline, Checks};
-pub use demo::create_demo;
-pub use error::{Error, ErrorCode, Place, Result};
-pub use history::{Diff, History, RecordedRun, RunFilter, Runs, Trend};
-pub use input::read_input;
-pub use judge::{Judge, Judgments, Sample, Sampling};
-pub use render::{Format, Style};
-pub use score::ScoreOptions;
-pub use survey::Database;
+pub use analysis::check::{Baseline, Checks};
+pub use analysis::judge::{Judge, Judgments, Sample, Sampling};
+pub use analysis::score::ScoreOptions;
+pub use app::database::Database;
+pub use app::demo::create_demo;
+pub use app::history::{Diff, History, RecordedRun, RunFilter, Runs, Trend};
+pub use formats::input::read_input;
+pub use formats::render::{Format, Style};
+pub use model::{Error, ErrorCode, Place, Result};
 
 // What is asked.
 pub use model::{

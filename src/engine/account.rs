@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::model::{Cost, Options, Source};
-use crate::{Error, ErrorCode};
+use crate::model::{Cost, Error, ErrorCode, Options, Source};
 
 /// How long to wait for somebody else's lock. A migration holds one for longer than anyone
 /// wants to wait, and a passing writer for much less.
@@ -107,7 +106,7 @@ impl Account {
         if self.options.hide_values { kind.to_owned() } else { message.to_owned() }
     }
 
-    pub(crate) fn check_cancelled(&self) -> crate::Result<()> {
+    pub(crate) fn check_cancelled(&self) -> crate::model::Result<()> {
         if self.options.cancel.is_cancelled() { Err(cancelled()) } else { Ok(()) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Error, ErrorCode};
+use crate::model::{Error, ErrorCode};
 
 const SYNTAX: &str = "syntax error";
 

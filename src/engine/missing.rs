@@ -1,8 +1,7 @@
 //! Errors for names that the database doesn't know, with the nearest that it does.
 
-use crate::error::nearest;
-use crate::model::{Column, TableSummary};
-use crate::{Error, ErrorCode, words};
+use crate::model::error::nearest;
+use crate::model::{Column, Error, ErrorCode, TableSummary, words};
 
 /// More names than this are no help in a hint.
 const MOST_LISTED: usize = 20;

@@ -5,17 +5,17 @@ mod account;
 mod advice;
 mod missing;
 mod postgres;
+pub(crate) mod probe;
 mod sqlite;
 
 use async_trait::async_trait;
 
 pub(crate) use account::Account;
 
-use crate::model::{Options, TableSummary};
-use crate::probe::{Expressions, FetchPlan, Forecast, Path, Probe, Reading, Subject};
-use crate::set::Set;
+use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
+use crate::model::set::Set;
+use crate::model::{Error, ErrorCode, Options, Result, TableSummary};
 use crate::sql::{Dialect, Predicate, Relation, TableName};
-use crate::{Error, ErrorCode, Result};
 
 /// What a database must be able to do. Everything between `begin` and `end` sees one snapshot.
 #[async_trait]
@@ -38,15 +38,15 @@ pub(crate) trait Engine: Send + Sync {
     }
 
     /// Looks a relation up, without reading rows.
-    async fn open(&mut self, relation: &Relation) -> Result<Subject>;
+    async fn open(&mut self, relation: &Relation) -> Result<OpenRelation>;
 
     /// Checks an expression of any type, without running it.
-    async fn vet(&mut self, subject: &Subject, expression: &Predicate) -> Result<()>;
+    async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()>;
 
     /// Checks a question's expressions, and says what to expect of them within `allowance` bytes.
     async fn forecast(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         allowance: u64,
     ) -> Result<Forecast>;
@@ -54,23 +54,23 @@ pub(crate) trait Engine: Send + Sync {
     /// A way to the rows that meet `given` without a scan, if there is one.
     async fn path(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         given: Set,
     ) -> Result<Option<Path>>;
 
     async fn fetch_plan(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         wanted: Set,
     ) -> Result<Option<FetchPlan>>;
 
     /// The probe's first statement, for a dry run.
-    fn statement(&self, subject: &Subject, probe: &Probe<'_>) -> Option<String>;
+    fn statement(&self, subject: &OpenRelation, probe: &Probe<'_>) -> Option<String>;
 
     /// Runs a probe within its bytes and its time.
-    async fn read(&mut self, subject: &Subject, probe: &Probe<'_>) -> Result<Reading>;
+    async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading>;
 }
 
 /// Connects to whichever engine `target` names.
@@ -98,7 +98,7 @@ fn is_postgres_variable(name: &std::ffi::OsStr) -> bool {
 }
 
 /// The engine's own record of a subject.
-fn opened<'a, T>(tables: &'a [T], subject: &Subject) -> Result<&'a T> {
+fn opened<'a, T>(tables: &'a [T], subject: &OpenRelation) -> Result<&'a T> {
     tables.get(subject.handle).ok_or_else(|| {
         Error::new(ErrorCode::DatabaseFailed, "The relation is not open in this run.", "Try again.")
     })

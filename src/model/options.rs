@@ -89,7 +89,7 @@ impl Default for Options {
 
 /// A switch that stops a run and its statement. Clones share the switch.
 ///
-/// The run then ends with [`ErrorCode::Cancelled`](crate::ErrorCode::Cancelled). Keep awaiting
+/// The run then ends with [`ErrorCode::Cancelled`](crate::model::ErrorCode::Cancelled). Keep awaiting
 /// it: a dropped run leaves its statement to the server's timeout.
 #[derive(Debug, Clone, Default)]
 pub struct Cancel(watch::Sender<bool>);

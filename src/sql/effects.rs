@@ -7,7 +7,7 @@ use super::Dialect;
 use super::lexer::Kind;
 use super::reads::table_positions;
 use super::source::Source;
-use crate::{ErrorCode, Result};
+use crate::model::{ErrorCode, Result};
 
 /// What the functions do, and their names. A `*` at the end stands for any ending.
 type Denied = &'static [(&'static str, &'static str)];

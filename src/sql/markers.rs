@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lexer::Kind;
 use super::source::{Source, shown};
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Result};
 
 /// Keywords that a value follows, so that `?`, `:` or `%` after one is no operator.
 const BEFORE_A_VALUE: [&str; 15] = [

@@ -3,29 +3,30 @@
 //! Text is split as the engine would split it (`lexer`), and every refusal is made on those tokens
 //! (`vet`). sqlparser then adds a tree where it can (`tree`). What is sent is always the text.
 
+mod allowlist;
 pub(crate) mod calls;
 mod depth;
 mod effects;
-mod lens;
 mod lexer;
 mod markers;
 mod predicate;
 mod quoted;
 mod reads;
 mod relation;
+mod sampleable;
 mod select;
 mod shape;
 mod source;
-mod tables;
+pub(crate) mod syntax;
 mod tree;
 mod vet;
 pub(crate) mod walk;
 
-pub(crate) use lens::Lens;
+pub(crate) use allowlist::TableAllowlist;
 pub(crate) use predicate::Predicate;
 pub(crate) use relation::{Relation, RelationSource, TableName};
+pub(crate) use sampleable::SampleableSelect;
 pub(crate) use select::Select;
-pub(crate) use tables::Fence;
 
 /// The SQL that an engine speaks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

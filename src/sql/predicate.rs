@@ -10,7 +10,7 @@ use super::source::Source;
 use super::tree::{self, Parsed};
 use super::vet::vet;
 use super::{Dialect, enclose};
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Result};
 
 /// Keywords that both engines reserve, and that no expression has outside brackets.
 const CLAUSES: [&str; 10] = [

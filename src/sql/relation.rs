@@ -5,7 +5,7 @@ use super::select::{Select, is_query};
 use super::source::Source;
 use super::vet::vet;
 use super::{Dialect, quote_name};
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Result};
 
 /// What `--from` names, with the alias by which predicates know it.
 #[derive(Debug, Clone)]

@@ -8,7 +8,7 @@ use super::source::Source;
 use super::tree::{self, Parsed};
 use super::vet::vet;
 use super::{Dialect, enclose, markers};
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Result};
 
 const QUERY_STARTS: [&str; 4] = ["select", "with", "values", "table"];
 /// These only choose the message: whatever doesn't begin as a query is refused.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::Dialect;
 use super::lexer::{Flaw, Kind, Token, is_letter, is_space, lex, run};
 use super::quoted::{CURLY_QUOTES, straight, unquote};
-use crate::words::{plain, shorten};
-use crate::{Error, ErrorCode, Result};
+use crate::model::words::{plain, shorten};
+use crate::model::{Error, ErrorCode, Result};
 
 /// Room for an IN list of 50,000 UUIDs.
 const LONGEST_SQL: usize = 2 << 20;

@@ -7,8 +7,8 @@ use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 use super::depth::{DEEPEST_TREE, make_shallow};
 use super::lexer::Kind;
 use super::source::Source;
-use crate::words::{plain, shorten};
-use crate::{Error, ErrorCode};
+use crate::model::words::{plain, shorten};
+use crate::model::{Error, ErrorCode};
 
 /// Above an IN list of 100,000 values. A tree takes about 200 bytes for each token.
 const MOST_TOKENS: usize = 250_000;

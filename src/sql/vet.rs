@@ -4,7 +4,7 @@ use super::effects;
 use super::lexer::Kind;
 use super::markers;
 use super::source::Source;
-use crate::{ErrorCode, Result};
+use crate::model::{ErrorCode, Result};
 
 /// Query builders wrap each term of a chain in brackets, so this is well above what people type.
 const DEEPEST_NESTING: usize = 200;

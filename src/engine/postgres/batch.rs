@@ -6,7 +6,7 @@ use super::open::Table;
 use super::pages::Pages;
 use super::session::Query;
 use super::settings::Steering;
-use crate::probe::{Picks, Probe, Reach};
+use crate::engine::probe::{Picks, Probe, Reach};
 
 /// Each range passes by every partition that its statement names, so a statement names few of any
 /// one table's.
@@ -163,7 +163,7 @@ fn picked(pages: &Pages, picks: &Picks) -> Vec<Span> {
         };
         return pages.parts.iter().enumerate().flat_map(of_part).collect();
     }
-    let span = |(unit, pick): (usize, &crate::probe::Pick)| {
+    let span = |(unit, pick): (usize, &crate::engine::probe::Pick)| {
         let (part, pages) = pages.locate(pick.unit..pick.unit + 1).next()?;
         Some(Span { part, pages, slots: None, luck: pick.luck, unit })
     };

@@ -8,8 +8,7 @@ use super::Reader;
 use super::explain::Node;
 use super::fault;
 use super::session::query;
-use crate::Result;
-use crate::model::{Column, Index, TableSummary};
+use crate::model::{Column, Index, Result, TableSummary};
 use crate::sql::{TableName, quote_name};
 
 /// Statistics are called old once this share of a table has changed, which is twice what makes

@@ -5,11 +5,11 @@ use serde::Deserialize;
 use super::Reader;
 use super::catalog::Store;
 use super::fault::Fault;
-use super::hidden::FUNCTION_PAGES;
 use super::session::{Query, query};
 use super::settings::Steering;
-use crate::Result;
-use crate::probe::Overhead;
+use super::unplanned_reads::FUNCTION_PAGES;
+use crate::engine::probe::Overhead;
+use crate::model::Result;
 
 /// The pages on the way down a large index.
 pub(super) const DESCENT_PAGES: f64 = 3.0;

@@ -3,7 +3,7 @@
 use sqlx::postgres::{PgDatabaseError, PgErrorPosition, PgSeverity};
 
 use super::super::account::{self, Account};
-use crate::{Error, ErrorCode};
+use crate::model::{Error, ErrorCode};
 
 /// Why a statement did not finish.
 pub(super) enum Fault {

@@ -1,19 +1,18 @@
 //! What the planner expects of each expression, and what testing it would read.
 
 use super::Reader;
-use super::brake::Brake;
 use super::explain::{BLIND_SHARE, EXPLAIN, Node};
 use super::open::Table;
 use super::pages::Pages;
+use super::read_limit::ReadLimit;
 use super::session::query;
 use super::statement;
 use super::vet::Role;
-use crate::Result;
-use crate::model::Strategy;
-use crate::probe::{
-    Expressions, Filter, Forecast, Outlook, Overhead, Pick, Picks, Probe, Reach, Subject,
+use crate::engine::probe::{
+    Expressions, Filter, Forecast, OpenRelation, Outlook, Overhead, Pick, Picks, Probe, Reach,
 };
-use crate::set::Set;
+use crate::model::set::Set;
+use crate::model::{Result, Strategy};
 use crate::sql::Predicate;
 
 /// The shares that the planner falls back on when it knows nothing.
@@ -28,7 +27,7 @@ const SCANNING_SHARE: f64 = 0.5;
 impl Reader {
     pub(super) async fn forecast(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         table: &Table,
         expressions: Expressions<'_>,
         allowance: u64,
@@ -90,7 +89,7 @@ impl Reader {
     /// The columns that have statistics, where the planner's figures may be the ones reported.
     async fn analysed_columns(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         table: &Table,
         allowance: u64,
     ) -> Result<Option<Vec<String>>> {
@@ -175,7 +174,7 @@ impl Reader {
 
     async fn plan_of(&mut self, table: &Table, probe: &Probe<'_>) -> Result<Option<Node>> {
         let Some(batch) = table.batches(probe).into_iter().next() else { return Ok(None) };
-        let sql = statement::build(table, probe, &batch, &Brake::None);
+        let sql = statement::build(table, probe, &batch, &ReadLimit::None);
         let planned =
             self.plan(batch.bind(query(format!("{EXPLAIN}{sql}"))), table.steering(probe)).await;
         self.unless_refused(planned)
@@ -183,7 +182,7 @@ impl Reader {
 }
 
 fn outlook(
-    subject: &Subject,
+    subject: &OpenRelation,
     table: &Table,
     expression: &Predicate,
     plan: &Node,

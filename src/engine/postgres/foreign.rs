@@ -10,8 +10,7 @@ use super::open::Table;
 use super::pages::Part;
 use super::session::query;
 use super::settings::Steering;
-use crate::Result;
-use crate::model::Strategy;
+use crate::model::{Result, Strategy};
 
 /// No table has a page with a higher number.
 const LAST_PAGE: u64 = u32::MAX as u64 - 1;

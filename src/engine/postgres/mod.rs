@@ -1,21 +1,21 @@
 //! Postgres, through sqlx.
 
 mod batch;
-mod brake;
 mod catalog;
 mod connect;
 mod explain;
 mod fault;
 mod forecast;
 mod foreign;
-mod hidden;
 mod open;
 mod pages;
 mod path;
 mod read;
+mod read_limit;
 mod session;
 mod settings;
 mod statement;
+mod unplanned_reads;
 mod vet;
 mod view;
 
@@ -26,10 +26,9 @@ use self::connect::Address;
 use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
-use crate::Result;
-use crate::model::{Options, TableSummary};
-use crate::probe::{Expressions, FetchPlan, Forecast, Path, Probe, Reading, Subject};
-use crate::set::Set;
+use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
+use crate::model::set::Set;
+use crate::model::{Options, Result, TableSummary};
 use crate::sql::{Dialect, Predicate, Relation, TableName};
 
 pub(super) struct Postgres {
@@ -84,20 +83,20 @@ impl Engine for Postgres {
         Ok(found.into_iter().map(|(schema, name)| TableName { schema, name }).collect())
     }
 
-    async fn open(&mut self, relation: &Relation) -> Result<Subject> {
+    async fn open(&mut self, relation: &Relation) -> Result<OpenRelation> {
         let (table, subject) = self.reader.open(relation, self.tables.len()).await?;
         self.tables.push(table);
         Ok(subject)
     }
 
-    async fn vet(&mut self, subject: &Subject, expression: &Predicate) -> Result<()> {
+    async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()> {
         let table = opened(&self.tables, subject)?;
         self.reader.vet(subject, table, expression, vet::Role::Any).await.map(drop)
     }
 
     async fn forecast(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         allowance: u64,
     ) -> Result<Forecast> {
@@ -108,7 +107,7 @@ impl Engine for Postgres {
 
     async fn path(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         given: Set,
     ) -> Result<Option<Path>> {
@@ -118,7 +117,7 @@ impl Engine for Postgres {
 
     async fn fetch_plan(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         wanted: Set,
     ) -> Result<Option<FetchPlan>> {
@@ -127,13 +126,13 @@ impl Engine for Postgres {
         self.reader.charge_for_planning().await.map(|()| plan)
     }
 
-    fn statement(&self, subject: &Subject, probe: &Probe<'_>) -> Option<String> {
+    fn statement(&self, subject: &OpenRelation, probe: &Probe<'_>) -> Option<String> {
         let table = opened(&self.tables, subject).ok()?;
         let batch = table.batches(probe).into_iter().next()?;
         Some(statement::build(table, probe, &batch, &self.reader.brake(table, probe, &batch, 0)))
     }
 
-    async fn read(&mut self, subject: &Subject, probe: &Probe<'_>) -> Result<Reading> {
+    async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading> {
         self.reader.read(opened(&self.tables, subject)?, probe).await
     }
 }

@@ -6,10 +6,9 @@ use super::explain::Node;
 use super::pages::Pages;
 use super::settings::Steering;
 use super::vet::{self, Trial};
-use crate::Result;
-use crate::model::{Method, RateSource};
-use crate::probe::{Frame, Overhead, Size, Subject};
-use crate::sql::{Dialect, Lens, Relation, RelationSource, quote_name};
+use crate::engine::probe::{OpenRelation, Overhead, SampleFrame, Size};
+use crate::model::{Method, RateSource, Result};
+use crate::sql::{Dialect, Relation, RelationSource, SampleableSelect, quote_name};
 
 /// The smallest row's header and its pointer, and a page's header.
 const LEAST_ROW_BYTES: u64 = 28;
@@ -41,7 +40,7 @@ impl Reader {
         &mut self,
         relation: &Relation,
         handle: usize,
-    ) -> Result<(Table, Subject)> {
+    ) -> Result<(Table, OpenRelation)> {
         let (mut table, plan) = self.resolve(relation).await?;
         match &relation.source {
             RelationSource::Named(name) if table.entry.is_stored() => {
@@ -57,7 +56,7 @@ impl Reader {
                 table.pages = self.pages_through(lenses, &plan).await?;
             }
             RelationSource::Select(select) => {
-                let lenses = Lens::all(select, Dialect::Postgres);
+                let lenses = SampleableSelect::all(select, Dialect::Postgres);
                 table.pages = self.pages_through(lenses, &plan).await?;
             }
         }
@@ -130,7 +129,13 @@ impl Reader {
         plan.scans().into_iter().filter_map(|scan| self.store.scanned_by(scan)).cloned().collect()
     }
 
-    fn subject(&self, relation: &Relation, table: &Table, plan: &Node, handle: usize) -> Subject {
+    fn subject(
+        &self,
+        relation: &Relation,
+        table: &Table,
+        plan: &Node,
+        handle: usize,
+    ) -> OpenRelation {
         let (server, entry) = (&self.session.server, &table.entry);
         let mut source = self.session.account.source("postgres", &server.database, &relation.text);
         source.role = Some(server.role.clone());
@@ -139,13 +144,13 @@ impl Reader {
         let capacity = (server.page_bytes - PAGE_HEADER_BYTES) / LEAST_ROW_BYTES;
         let frame = table.pages.as_ref().map(|pages| pages.frame(size.rows, capacity));
         let recorded_rows = size.rows.filter(|_| size.basis.1 == Method::Catalog && !size.stale);
-        Subject {
+        OpenRelation {
             handle,
             kind: kind_name(&entry.kind),
             columns: entry.columns(),
             indexes: entry.indexes(),
             source,
-            frame: frame.map(|frame| Frame { recorded_rows, ..frame }),
+            frame: frame.map(|frame| SampleFrame { recorded_rows, ..frame }),
             size: Size {
                 most_rows: size
                     .bytes

@@ -7,9 +7,9 @@ use super::catalog::{Entry, Stored};
 use super::explain::Node;
 use super::session::query;
 use super::settings::Steering;
-use crate::Result;
-use crate::probe::Frame;
-use crate::sql::{Lens, TableName};
+use crate::engine::probe::SampleFrame;
+use crate::model::Result;
+use crate::sql::{SampleableSelect, TableName};
 
 /// Each draw of TABLESAMPLE hashes every page's number, so the budget is cut into only this many.
 const DRAWS_IN_A_BUDGET: u64 = 128;
@@ -21,7 +21,7 @@ pub(super) struct Pages {
     /// The table is its own only part, so a statement can name it as the user did.
     pub(super) is_whole: bool,
     /// The view or SELECT through which the rows are seen.
-    pub(super) lens: Option<Lens>,
+    pub(super) lens: Option<SampleableSelect>,
     /// The pages of a draw by TABLESAMPLE, where ranges of pages can't be read.
     pub(super) scatter: Option<u64>,
     /// Rows have a `ctid` that this role may read.
@@ -110,8 +110,8 @@ impl Pages {
         self.has_policy && self.scatter.is_none()
     }
 
-    pub(super) fn frame(&self, rows: Option<f64>, capacity: u64) -> Frame {
-        Frame {
+    pub(super) fn frame(&self, rows: Option<f64>, capacity: u64) -> SampleFrame {
+        SampleFrame {
             units: self.units(),
             unit_bytes: self.page_cost() * self.scatter.unwrap_or(1),
             unit_rows: self.unit_rows(rows),
@@ -222,7 +222,11 @@ impl Reader {
 
     /// The pages as a lens shows them, unless this role can't look through it, or no rows give a
     /// row, as they do under an aggregate.
-    pub(super) async fn seen_through(&mut self, pages: Pages, lens: Lens) -> Result<Option<Pages>> {
+    pub(super) async fn seen_through(
+        &mut self,
+        pages: Pages,
+        lens: SampleableSelect,
+    ) -> Result<Option<Pages>> {
         let scatter =
             pages.scatter.map(|_| pages.draw_within(self.session.account.options.max_read));
         if scatter.is_some() && pages.parts.iter().any(|part| part.foreign) {

@@ -5,10 +5,9 @@ use super::catalog::Stored;
 use super::explain::{DESCENT_PAGES, Node};
 use super::open::Table;
 use super::settings::{RANDOM_PAGE_COST, Steering};
-use crate::Result;
-use crate::model::Access;
-use crate::probe::{Expressions, FetchPlan, Path};
-use crate::set::Set;
+use crate::engine::probe::{Expressions, FetchPlan, Path};
+use crate::model::set::Set;
+use crate::model::{Access, Result};
 
 /// An index entry's size when the statistics don't say how many there are.
 const USUAL_ENTRY_BYTES: f64 = 40.0;

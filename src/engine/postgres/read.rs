@@ -6,15 +6,14 @@ use sqlx::postgres::PgRow;
 
 use super::Reader;
 use super::batch::Batch;
-use super::brake::{Brake, PULLED};
 use super::fault::Fault;
 use super::open::Table;
+use super::read_limit::{PULLED, ReadLimit};
 use super::session::query;
 use super::statement;
-use crate::Result;
-use crate::model::Strategy;
-use crate::probe::{Group, Probe, Reach, Reading, Spent, Stop, Ticket, Unit};
-use crate::set::Set;
+use crate::engine::probe::{Group, Probe, Reach, Reading, Spent, Stop, Ticket, Unit};
+use crate::model::set::Set;
+use crate::model::{Result, Strategy};
 
 /// Below this, a relation is one of the system's, and is left out of the meter.
 const FIRST_USER_OID: i64 = 16384;
@@ -86,10 +85,10 @@ impl Reader {
         }
         match outcome {
             // A lottery can't tell whether the limit on rows cut it off.
-            Ok(()) => {
-                Ok(matches!(brake, Brake::Rows(most) if rows >= most || probe.lottery.is_some())
-                    .then_some(Stop::Spent(Spent::Bytes)))
-            }
+            Ok(()) => Ok(
+                matches!(brake, ReadLimit::Rows(most) if rows >= most || probe.lottery.is_some())
+                    .then_some(Stop::Spent(Spent::Bytes)),
+            ),
             Err(Fault::Time) => Ok(Some(Stop::Spent(Spent::Time))),
             Err(Fault::Server(error)) if error.message().contains(PULLED) => {
                 Ok(Some(Stop::Spent(Spent::Bytes)))

@@ -14,8 +14,7 @@ use super::super::account::{self, Account};
 use super::connect::Address;
 use super::fault::{self, Fault};
 use super::settings::{Server, Steering, milliseconds};
-use crate::model::Options;
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Options, Result};
 
 pub(super) type Query = sqlx::query::Query<'static, Postgres, PgArguments>;
 

@@ -4,11 +4,11 @@
 //! groups by them. `OFFSET 0` keeps the planner from merging one level into another.
 
 use super::batch::Batch;
-use super::brake::Brake;
 use super::open::Table;
 use super::pages::Pages;
-use crate::probe::{Lottery, Probe, Reach};
-use crate::set::Set;
+use super::read_limit::ReadLimit;
+use crate::engine::probe::{Lottery, Probe, Reach};
+use crate::model::set::Set;
 use crate::sql::quote_name;
 
 /// How many predicates one `int8` holds.
@@ -63,7 +63,7 @@ fn pack(probe: &Probe<'_>) -> Vec<String> {
 
 /// The statement for one batch. Its columns are the unit and the packed words, and then either the
 /// rows and the value's sum, or a lot, a key and the columns that were drawn.
-pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Brake) -> String {
+pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &ReadLimit) -> String {
     let mut inner = pack(probe);
     let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
     let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
@@ -110,7 +110,7 @@ fn rows(
     table: &Table,
     probe: &Probe<'_>,
     batch: &Batch,
-    brake: &Brake,
+    brake: &ReadLimit,
     outputs: &[String],
 ) -> String {
     let mut conditions = brake.conditions();
@@ -129,7 +129,7 @@ fn rows(
             }
             gathered(table, pages, probe, batch, &guards)
         }
-        (_, Brake::Rows(most)) if probe.reach.given().is_empty() => {
+        (_, ReadLimit::Rows(most)) if probe.reach.given().is_empty() => {
             let columns = table.entry.select_list();
             format!("(SELECT {columns} FROM {} LIMIT {most}) AS {}", table.from, table.alias)
         }
@@ -145,8 +145,11 @@ fn rows(
         from = format!("{from}, {MANY_ROWS}");
     }
 
-    let fence =
-        if let Brake::Rows(most) = brake { format!("LIMIT {most}") } else { "OFFSET 0".to_owned() };
+    let fence = if let ReadLimit::Rows(most) = brake {
+        format!("LIMIT {most}")
+    } else {
+        "OFFSET 0".to_owned()
+    };
     let (outputs, clause) = (outputs.join(", "), clause(&conditions));
     format!("(SELECT {outputs} FROM {from}{clause} {fence}) AS headcount_rows")
 }

@@ -7,10 +7,9 @@ use super::fault::{self, Fault};
 use super::open::Table;
 use super::session::query;
 use super::settings::Steering;
-use crate::model::Column;
-use crate::probe::Subject;
+use crate::engine::probe::OpenRelation;
+use crate::model::{Column, Error, ErrorCode, Result};
 use crate::sql::Predicate;
-use crate::{Error, ErrorCode, Result};
 
 /// Postgres inlines such a CTE unless something in it is volatile, so its scan gives that away.
 const PROBE: &str = "headcount_probe";
@@ -124,7 +123,7 @@ impl Reader {
 
     pub(super) async fn vet(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         table: &Table,
         expression: &Predicate,
         role: Role,

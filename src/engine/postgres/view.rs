@@ -5,8 +5,8 @@ use super::catalog::Entry;
 use super::explain::Node;
 use super::pages::Pages;
 use super::settings::Steering;
-use crate::Result;
-use crate::sql::{Dialect, Lens, Select, TableName};
+use crate::model::Result;
+use crate::sql::{Dialect, SampleableSelect, Select, TableName};
 
 impl Reader {
     /// Under a policy, the text of a view that reads as another role would give this one other rows.
@@ -14,25 +14,25 @@ impl Reader {
         &mut self,
         name: &TableName,
         view: &Entry,
-    ) -> Result<Vec<Lens>> {
+    ) -> Result<Vec<SampleableSelect>> {
         let text = view.definition.as_deref().unwrap_or_default().trim().trim_end_matches(';');
         let Ok(select) = Select::parse(text, Dialect::Postgres) else { return Ok(Vec::new()) };
         let may_differ = !view.reads_as_me
             && (self.meets_a_policy(&format!("SELECT 1 FROM {}", name.sql())).await?
                 || self.meets_a_policy(text).await?);
-        Ok(if may_differ { Vec::new() } else { Lens::all(&select, Dialect::Postgres) })
+        Ok(if may_differ { Vec::new() } else { SampleableSelect::all(&select, Dialect::Postgres) })
     }
 
     /// The most pages that any of these lenses is a lens on.
     pub(super) async fn pages_through(
         &mut self,
-        mut lenses: Vec<Lens>,
+        mut lenses: Vec<SampleableSelect>,
         plan: &Node,
     ) -> Result<Option<Pages>> {
         // A function in the outputs can multiply rows as a join does.
         let multiplies = plan.nodes().iter().any(|node| node.kind == "ProjectSet");
         let mut best: Option<Pages> = None;
-        for _ in 0..Lens::MOST_TRIED {
+        for _ in 0..SampleableSelect::MOST_TRIED {
             let Some(lens) = lenses.pop() else { break };
             let Some(bases) = self.bases_of(&lens).await? else { continue };
             let mut views = Vec::new();
@@ -70,7 +70,7 @@ impl Reader {
     }
 
     /// Each of a lens's tables with the plan that scans it, if this role may read them all.
-    async fn bases_of(&mut self, lens: &Lens) -> Result<Option<Vec<(Entry, Node)>>> {
+    async fn bases_of(&mut self, lens: &SampleableSelect) -> Result<Option<Vec<(Entry, Node)>>> {
         let mut bases = Vec::new();
         for name in lens.bases() {
             let scan = format!("SELECT 1 FROM {}", name.sql());

@@ -7,15 +7,15 @@ use super::catalog::{Entry, Shape};
 use super::page::Key;
 use super::session::Session;
 use super::tree::Tree;
-use crate::Result;
-use crate::probe::Frame;
-use crate::sql::{Lens, quote_name};
+use crate::engine::probe::SampleFrame;
+use crate::model::Result;
+use crate::sql::{SampleableSelect, quote_name};
 
 pub(super) struct Bases {
     /// One, or one for each branch of a UNION ALL.
     pub(super) each: Vec<Base>,
     /// The view or SELECT through which their rows are seen.
-    pub(super) lens: Option<Lens>,
+    pub(super) lens: Option<SampleableSelect>,
 }
 
 pub(super) struct Base {
@@ -43,7 +43,7 @@ impl Base {
     }
 
     /// Only a range of rowids can stop at a leaf's end without a look at the next.
-    fn frame(&self, page_bytes: u64) -> Option<Frame> {
+    fn frame(&self, page_bytes: u64) -> Option<SampleFrame> {
         match &self.order {
             Order::Rowid(_) => self.tree.frame(page_bytes, 1),
             // A range of several columns starts and ends a row further out.
@@ -85,15 +85,15 @@ impl Bases {
             / self.rows().max(1.0)
     }
 
-    pub(super) fn frame(&self, page_bytes: u64) -> Option<Frame> {
+    pub(super) fn frame(&self, page_bytes: u64) -> Option<SampleFrame> {
         let frames: Option<Vec<_>> = self.each.iter().map(|base| base.frame(page_bytes)).collect();
-        let frame = frames?.into_iter().reduce(|all, next| Frame {
+        let frame = frames?.into_iter().reduce(|all, next| SampleFrame {
             units: all.units + next.units,
             unit_bytes: all.unit_bytes.max(next.unit_bytes),
             signposts: (all.signposts.0 + next.signposts.0, all.signposts.1.max(next.signposts.1)),
             ..all
         })?;
-        Some(Frame { unit_rows: self.rows() / frame.units.max(1) as f64, ..frame })
+        Some(SampleFrame { unit_rows: self.rows() / frame.units.max(1) as f64, ..frame })
     }
 }
 

@@ -5,8 +5,7 @@ use sqlx::{AssertSqlSafe, Column as _, Executor, Row, SqlSafeStr, Statement, Typ
 
 use super::session::{Fault, Session, query};
 use super::tree::Tree;
-use crate::Result;
-use crate::model::{Column, Index, TableSummary};
+use crate::model::{Column, Index, Result, TableSummary};
 use crate::sql::quote_name;
 
 /// Opening a table reads no more than this share of the budget.

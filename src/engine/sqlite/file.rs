@@ -8,9 +8,9 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, SqliteConnection};
 
 use super::super::account::LOCK_WAIT;
+use super::callback_state::CallbackState;
 use super::ffi::{self, File};
-use super::gauge::Gauge;
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Result};
 
 /// The clock is read after this many of SQLite's steps, which is some tens of rows.
 const STEPS_BETWEEN_CHECKS: i32 = 2000;
@@ -78,7 +78,7 @@ impl DatabaseFile {
     /// `unlocked` reads the file without its locks and its log.
     pub(super) async fn open(
         &self,
-        gauge: &Arc<Gauge>,
+        gauge: &Arc<CallbackState>,
         unlocked: bool,
     ) -> sqlx::Result<SqliteConnection> {
         let mut connection = SqliteConnectOptions::new()

@@ -4,10 +4,11 @@
 use super::catalog::get;
 use super::open::Table;
 use super::session::{Fault, Session, query};
-use crate::Result;
-use crate::model::Access;
-use crate::probe::{Expressions, FetchPlan, Forecast, Outlook, Overhead, Path, Subject};
-use crate::set::Set;
+use crate::engine::probe::{
+    Expressions, FetchPlan, Forecast, OpenRelation, Outlook, Overhead, Path,
+};
+use crate::model::set::Set;
+use crate::model::{Access, Result};
 use crate::sql::quote_name;
 
 /// Enough to keep a large table's inner pages between looks. More only costs page faults.
@@ -24,7 +25,7 @@ const ENTRY_BYTES: f64 = 32.0;
 impl Session {
     pub(super) async fn forecast(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         table: &Table,
         expressions: Expressions<'_>,
         allowance: u64,
@@ -101,7 +102,7 @@ impl Session {
 
     pub(super) async fn path(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         table: &Table,
         expressions: Expressions<'_>,
         given: Set,
@@ -158,7 +159,7 @@ impl Session {
 
     pub(super) async fn fetch_plan(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         table: &Table,
         expressions: Expressions<'_>,
         wanted: Set,
@@ -177,7 +178,7 @@ impl Session {
 }
 
 /// Whether a line of a plan passes over some of its table.
-fn seeks(subject: &Subject, line: &str) -> bool {
+fn seeks(subject: &OpenRelation, line: &str) -> bool {
     (line.starts_with("SEARCH ") && !line.contains(" AUTOMATIC ")) || is_partial(subject, line)
 }
 
@@ -188,7 +189,7 @@ fn scanned_branch(table: &Table, line: &str) -> Option<u64> {
     bases.each.iter().find(|base| base.name == name).map(|base| base.tree.pages())
 }
 
-fn is_partial(subject: &Subject, line: &str) -> bool {
+fn is_partial(subject: &OpenRelation, line: &str) -> bool {
     let named = line.split_once(" INDEX ").map(|(_, rest)| rest.split(" (").next().unwrap_or(rest));
     subject.indexes.iter().any(|index| index.partial && Some(&*index.name) == named)
 }

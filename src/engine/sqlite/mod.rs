@@ -1,11 +1,11 @@
 //! SQLite, bundled, through sqlx.
 
 mod bases;
+mod callback_state;
 mod catalog;
 mod ffi;
 mod file;
 mod forecast;
-mod gauge;
 mod open;
 mod page;
 mod read;
@@ -20,10 +20,9 @@ use async_trait::async_trait;
 use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
-use crate::Result;
-use crate::model::{Options, TableSummary};
-use crate::probe::{Expressions, FetchPlan, Forecast, Path, Probe, Reading, Subject};
-use crate::set::Set;
+use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
+use crate::model::set::Set;
+use crate::model::{Options, Result, TableSummary};
 use crate::sql::{Dialect, Predicate, Relation};
 
 pub(super) struct Sqlite {
@@ -60,19 +59,19 @@ impl Engine for Sqlite {
         self.session.tables().await
     }
 
-    async fn open(&mut self, relation: &Relation) -> Result<Subject> {
+    async fn open(&mut self, relation: &Relation) -> Result<OpenRelation> {
         let (table, subject) = self.session.open(relation, self.tables.len()).await?;
         self.tables.push(table);
         Ok(subject)
     }
 
-    async fn vet(&mut self, subject: &Subject, expression: &Predicate) -> Result<()> {
+    async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()> {
         self.session.vet(subject, opened(&self.tables, subject)?, expression).await
     }
 
     async fn forecast(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         allowance: u64,
     ) -> Result<Forecast> {
@@ -81,7 +80,7 @@ impl Engine for Sqlite {
 
     async fn path(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         given: Set,
     ) -> Result<Option<Path>> {
@@ -90,18 +89,18 @@ impl Engine for Sqlite {
 
     async fn fetch_plan(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         expressions: Expressions<'_>,
         wanted: Set,
     ) -> Result<Option<FetchPlan>> {
         self.session.fetch_plan(subject, opened(&self.tables, subject)?, expressions, wanted).await
     }
 
-    fn statement(&self, subject: &Subject, probe: &Probe<'_>) -> Option<String> {
+    fn statement(&self, subject: &OpenRelation, probe: &Probe<'_>) -> Option<String> {
         Some(statement::outline(opened(&self.tables, subject).ok()?, probe))
     }
 
-    async fn read(&mut self, subject: &Subject, probe: &Probe<'_>) -> Result<Reading> {
+    async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading> {
         self.session.read(opened(&self.tables, subject)?, probe).await
     }
 }

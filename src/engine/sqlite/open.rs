@@ -4,10 +4,9 @@ use super::bases::{Bases, Order};
 use super::catalog::Shape;
 use super::session::Session;
 use super::view::lenses_of_view;
-use crate::Result;
-use crate::model::{Method, RateSource};
-use crate::probe::{Frame, Size, Subject};
-use crate::sql::{Dialect, Lens, Relation, RelationSource, quote_name};
+use crate::engine::probe::{OpenRelation, SampleFrame, Size};
+use crate::model::{Method, RateSource, Result};
+use crate::sql::{Dialect, Relation, RelationSource, SampleableSelect, quote_name};
 
 /// Statistics that are further than this factor from the b-tree's size are old.
 const STALE_FACTOR: f64 = 1.3;
@@ -38,7 +37,7 @@ impl Session {
         &mut self,
         relation: &Relation,
         handle: usize,
-    ) -> Result<(Table, Subject)> {
+    ) -> Result<(Table, OpenRelation)> {
         let (text, own_name) = match &relation.source {
             RelationSource::Named(name) => (name.sql(), &*name.name),
             RelationSource::Select(select) => (select.sql(), "pool"),
@@ -63,7 +62,7 @@ impl Session {
             }
             (_, Some(entry)) => (self.bases_through(lenses_of_view(entry, &shape)).await?, None),
             (RelationSource::Select(select), None) => {
-                (self.bases_through(Lens::all(select, Dialect::Sqlite)).await?, None)
+                (self.bases_through(SampleableSelect::all(select, Dialect::Sqlite)).await?, None)
             }
             (RelationSource::Named(_), None) => (None, None),
         };
@@ -84,7 +83,7 @@ impl Session {
         kind: &'static str,
         analysed: Option<f64>,
         handle: usize,
-    ) -> Subject {
+    ) -> OpenRelation {
         let (bases, page_bytes) = (table.bases.as_ref(), self.pager.page_bytes);
         let size = bases.map_or(Size::UNKNOWN, |bases| {
             let (weighed, is_stored) = (bases.rows(), bases.lens.is_none());
@@ -101,14 +100,14 @@ impl Session {
             }
         });
         let frame = bases.and_then(|bases| bases.frame(page_bytes));
-        Subject {
+        OpenRelation {
             handle,
             kind,
             columns: table.shape.columns.clone(),
             indexes: table.shape.indexes.clone(),
             source: self.account.source("sqlite", &self.file.name, &relation.text),
             size,
-            frame: frame.map(|frame| Frame { recorded_rows: analysed, ..frame }),
+            frame: frame.map(|frame| SampleFrame { recorded_rows: analysed, ..frame }),
             stoppable: true,
             narrowed: kind != "table",
             row_security: false,

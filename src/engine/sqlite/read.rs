@@ -9,15 +9,15 @@ use sqlx::{Row, TypeInfo, ValueRef};
 
 use super::super::account::WITHHELD;
 use super::bases::{Base, Bases};
+use super::callback_state::Tallies;
 use super::catalog::get;
-use super::gauge::Tallies;
 use super::open::Table;
 use super::session::{Fault, Query, Session, query};
 use super::statement::{self, Source};
 use super::tree::Span;
-use crate::Result;
-use crate::probe::{Pick, Picks, Probe, Reach, Reading, Stop, Ticket, Unit};
-use crate::set::Set;
+use crate::engine::probe::{Pick, Picks, Probe, Reach, Reading, Stop, Ticket, Unit};
+use crate::model::Result;
+use crate::model::set::Set;
 
 impl Session {
     pub(super) async fn read(&mut self, table: &Table, probe: &Probe<'_>) -> Result<Reading> {

@@ -8,13 +8,12 @@ use sqlx::sqlite::{SqliteArguments, SqliteRow};
 use sqlx::{AssertSqlSafe, Executor, Row, Sqlite, SqliteConnection};
 
 use super::super::account::{self, Account};
+use super::callback_state::{CallbackState, Meter};
 use super::ffi::{self, File};
 use super::file::{DatabaseFile, Fingerprint};
-use super::gauge::{Gauge, Meter};
 use super::page::Pager;
-use crate::model::Options;
-use crate::probe::Spent;
-use crate::{Error, ErrorCode, Result};
+use crate::engine::probe::Spent;
+use crate::model::{Error, ErrorCode, Options, Result};
 
 pub(super) type Query = sqlx::query::Query<'static, Sqlite, SqliteArguments>;
 
@@ -52,7 +51,7 @@ impl Fault {
 pub(super) struct Session {
     pub(super) file: DatabaseFile,
     pub(super) connection: SqliteConnection,
-    pub(super) gauge: Arc<Gauge>,
+    pub(super) gauge: Arc<CallbackState>,
     pub(super) account: Account,
     pub(super) pager: Pager,
     pub(super) file_bytes: u64,

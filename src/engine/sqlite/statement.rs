@@ -7,7 +7,7 @@ use super::page::{Key, Value};
 use super::session::Query;
 use super::tree::Span;
 use super::view::nothing_of;
-use crate::probe::{Lottery, Probe, Reach};
+use crate::engine::probe::{Lottery, Probe, Reach};
 use crate::sql::{Predicate, quote_name};
 
 /// The rows that one statement reads.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::page::{Key, Page};
-use crate::probe::{Frame, Pick, Unit};
+use crate::engine::probe::{Pick, SampleFrame, Unit};
 
 /// The inner pages read on opening, which is every one for a table of up to about 100 MB.
 const MOST_PAGES_MAPPED: u64 = 64;
@@ -162,13 +162,13 @@ impl Tree {
     }
 
     /// `leaves_read` is how many leaves a statement reads to get the rows of one.
-    pub(super) fn frame(&self, page_bytes: u64, leaves_read: u64) -> Option<Frame> {
+    pub(super) fn frame(&self, page_bytes: u64, leaves_read: u64) -> Option<SampleFrame> {
         // An inner page is read once here, and once by SQLite.
         let signposts = match self.depth {
             0 => (self.inner_pages, page_bytes),
             depth => (self.signposts(), 2 * page_bytes * depth as u64),
         };
-        self.is_keyed.then_some(Frame {
+        self.is_keyed.then_some(SampleFrame {
             units: self.units(),
             unit_bytes: page_bytes * leaves_read,
             unit_rows: self.leaf_rows,

@@ -5,10 +5,9 @@ use super::catalog::get;
 use super::ffi::{self, LOT, TALLY};
 use super::open::Table;
 use super::session::{Fault, Session, query};
-use crate::model::Column;
-use crate::probe::Subject;
+use crate::engine::probe::OpenRelation;
+use crate::model::{Column, Error, ErrorCode, Result};
 use crate::sql::{Predicate, Relation, RelationSource};
-use crate::{Error, ErrorCode, Result};
 
 /// How SQLite's message ends when a double-quoted name is no column.
 const QUOTED_STRING: &str = " - should this be a string literal in single-quotes?";
@@ -18,7 +17,7 @@ const VOLATILE: [&str; 2] = ["random", "randomblob"];
 impl Session {
     pub(super) async fn vet(
         &mut self,
-        subject: &Subject,
+        subject: &OpenRelation,
         table: &Table,
         expression: &Predicate,
     ) -> Result<()> {

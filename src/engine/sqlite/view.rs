@@ -5,8 +5,8 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 use super::bases::Bases;
 use super::catalog::{Entry, MAPPING_SHARE, Shape};
 use super::session::{Fault, Session, query};
-use crate::Result;
-use crate::sql::{Dialect, Lens, Select, quote_name};
+use crate::model::Result;
+use crate::sql::{Dialect, SampleableSelect, Select, quote_name};
 
 /// Mapping takes a few pages of each table however small its allowance is, so a UNION ALL of many is
 /// given up once they have taken one part in this many of the budget.
@@ -14,10 +14,13 @@ const UNION_SHARE: u64 = 4;
 
 impl Session {
     /// The largest tables that any of these lenses is a lens on.
-    pub(super) async fn bases_through(&mut self, mut lenses: Vec<Lens>) -> Result<Option<Bases>> {
+    pub(super) async fn bases_through(
+        &mut self,
+        mut lenses: Vec<SampleableSelect>,
+    ) -> Result<Option<Bases>> {
         let most_bytes = self.account.bytes + self.account.options.max_read / UNION_SHARE;
         let mut best: Option<Bases> = None;
-        for _ in 0..Lens::MOST_TRIED {
+        for _ in 0..SampleableSelect::MOST_TRIED {
             let Some(lens) = lenses.pop() else { break };
             let Some(tables) = self.tables_of(&lens).await? else { continue };
             let inner = |(entry, shape): &(Entry, Shape)| {
@@ -45,7 +48,7 @@ impl Session {
         Ok(best)
     }
 
-    async fn tables_of(&mut self, lens: &Lens) -> Result<Option<Vec<(Entry, Shape)>>> {
+    async fn tables_of(&mut self, lens: &SampleableSelect) -> Result<Option<Vec<(Entry, Shape)>>> {
         let mut tables = Vec::new();
         for base in lens.bases() {
             let Some(entry) = self.entry(&base.name).await? else { return Ok(None) };
@@ -57,7 +60,11 @@ impl Session {
 
     /// Not when the view names a rowid, which a subquery doesn't have, or when it gives a row for no
     /// rows, as an aggregate would.
-    async fn can_look_through(&mut self, lens: &Lens, tables: &[(Entry, Shape)]) -> Result<bool> {
+    async fn can_look_through(
+        &mut self,
+        lens: &SampleableSelect,
+        tables: &[(Entry, Shape)],
+    ) -> Result<bool> {
         let names = tables.iter().map(|(entry, _)| quote_name(&entry.name));
         let sql =
             format!("SELECT 1 FROM {} LIMIT 1", lens.over(names.map(|name| nothing_of(&name))));
@@ -81,10 +88,11 @@ pub(super) fn nothing_of(quoted_name: &str) -> String {
     format!("(SELECT * FROM {quoted_name} WHERE 0)")
 }
 
-pub(super) fn lenses_of_view(view: &Entry, shape: &Shape) -> Vec<Lens> {
+pub(super) fn lenses_of_view(view: &Entry, shape: &Shape) -> Vec<SampleableSelect> {
     let select = definition(view).and_then(|text| Select::parse(text, Dialect::Sqlite).ok());
     let columns: Vec<_> = shape.columns.iter().map(|column| column.name.clone()).collect();
-    let lenses = select.map_or_else(Vec::new, |select| Lens::all(&select, Dialect::Sqlite));
+    let lenses =
+        select.map_or_else(Vec::new, |select| SampleableSelect::all(&select, Dialect::Sqlite));
     lenses.iter().map(|lens| lens.renamed(&columns)).collect()
 }
 
@@ -94,5 +102,5 @@ fn definition(view: &Entry) -> Option<&str> {
         Tokenizer::new(Dialect::Sqlite.grammar(), &view.sql).tokenize_with_location().ok()?;
     let is_as = |token: &Token| matches!(token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("as"));
     let end = tokens.iter().find(|token| is_as(&token.token))?.span.end;
-    view.sql.get(Lens::offset(&view.sql, end)?..).filter(|_| view.kind == "view")
+    view.sql.get(SampleableSelect::offset(&view.sql, end)?..).filter(|_| view.kind == "view")
 }

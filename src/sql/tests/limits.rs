@@ -1,5 +1,5 @@
 use super::*;
-use crate::ErrorCode::LimitExceeded;
+use crate::model::ErrorCode::LimitExceeded;
 use crate::sql::Predicate;
 
 /// Does to the tree all that recurses, on the small stack of a test's thread.

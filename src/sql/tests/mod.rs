@@ -6,7 +6,7 @@ mod relations;
 mod tables;
 
 use super::Dialect::{self, Postgres, Sqlite};
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Result};
 
 const BOTH: [Dialect; 2] = [Postgres, Sqlite];
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::ErrorCode::{BadSql, RefusedSql};
+use crate::model::ErrorCode::{BadSql, RefusedSql};
 use crate::sql::{Relation, RelationSource, Select};
 
 #[test]

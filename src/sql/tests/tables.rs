@@ -1,12 +1,12 @@
 use super::*;
-use crate::sql::{Fence, Predicate, Relation};
+use crate::sql::{Predicate, Relation, TableAllowlist};
 
 fn keep(from: &str, predicate: &str, dialect: Dialect) -> Result<()> {
     let allowed = ["t", "Sales.Orders", "\"Trips\"", "order details"].map(String::from);
     let predicate = Predicate::parse(predicate, dialect).unwrap();
-    let fence = Fence::new(&allowed, dialect);
-    fence.check_relation(&Relation::parse(from, dialect).unwrap())?;
-    fence.check_expressions(&[predicate])
+    let allowlist = TableAllowlist::new(&allowed, dialect);
+    allowlist.check_relation(&Relation::parse(from, dialect).unwrap())?;
+    allowlist.check_expressions(&[predicate])
 }
 
 /// Tries a query as the pool and as a subquery.

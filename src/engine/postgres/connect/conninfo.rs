@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 
 use super::bad_option;
 use super::parameters::{Parameters, mentions_password};
-use crate::{Error, Result};
+use crate::model::{Error, Result};
 
 const URL_HELP: &str = "The form is postgres://user:password@host:5432/database?sslmode=require. \
     In a name or a password, write @ as %40, / as %2F, ? as %3F and % as %25.";

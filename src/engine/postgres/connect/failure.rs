@@ -10,7 +10,7 @@ use rustls::CertificateError;
 use super::host::Host;
 use super::passfile::Password;
 use super::trust::caused_by;
-use crate::{Error, ErrorCode};
+use crate::model::{Error, ErrorCode};
 
 const NO_RULE_OR_ROLE: &str = "28000";
 const WRONG_PASSWORD: &str = "28P01";

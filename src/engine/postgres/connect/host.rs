@@ -9,7 +9,7 @@ use sqlx::postgres::PgConnectOptions;
 use super::bad_option;
 use super::parameters::Parameters;
 use super::passfile::Password;
-use crate::Result;
+use crate::model::Result;
 
 const DEFAULT_PORT: u16 = 5432;
 

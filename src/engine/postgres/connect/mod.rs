@@ -11,11 +11,11 @@ mod host;
 mod parameters;
 mod passfile;
 mod service;
+mod session_attrs;
 mod settings;
 mod tls;
 mod trust;
 mod tunnel;
-mod wanted;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -28,9 +28,9 @@ use sqlx::{Connection, PgConnection};
 use self::failure::Failure;
 use self::host::Host;
 use self::parameters::Parameters;
+use self::session_attrs::Wanted;
 use self::tls::Tls;
-use self::wanted::Wanted;
-use crate::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Result};
 
 /// psql waits for ever, which suits no script. This lets a lost packet be sent twice more.
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::bad_option;
-use crate::Result;
-use crate::error::nearest;
+use crate::model::Result;
+use crate::model::error::nearest;
 
 /// The parameters that we act on, each with its variable if it has one.
 const HONOURED: [(&str, Option<&str>); 19] = [

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::bad_option;
 use super::parameters::{Parameters, check_value, variable};
-use crate::error::nearest;
-use crate::{Error, ErrorCode, Result};
+use crate::model::error::nearest;
+use crate::model::{Error, ErrorCode, Result};
 
 /// libpq has its folder compiled in. These are Debian's and Red Hat's.
 const SYSTEM_FOLDERS: [&str; 2] = ["/etc/postgresql-common", "/etc"];

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::bad_option;
 use super::parameters::{Parameters, variable};
-use crate::Result;
+use crate::model::Result;
 
 /// Variables that libpq sends as settings. They win over `options`.
 const VARIABLES: [(&str, &str); 2] = [("timezone", "PGTZ"), ("datestyle", "PGDATESTYLE")];

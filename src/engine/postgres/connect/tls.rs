@@ -15,7 +15,7 @@ use super::host::Host;
 use super::parameters::Parameters;
 use super::trust::{Roots, Trust, read_pem};
 use super::{bad_option, tunnel};
-use crate::Result;
+use crate::model::Result;
 
 #[derive(Clone, Copy)]
 enum Way {

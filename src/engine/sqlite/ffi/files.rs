@@ -10,7 +10,7 @@ use std::sync::Arc;
 use libsqlite3_sys::{self as sys, sqlite3_file, sqlite3_io_methods};
 use sqlx::sqlite::LockedSqliteHandle;
 
-use super::super::gauge::Gauge;
+use super::super::callback_state::CallbackState;
 
 #[derive(Clone, Copy)]
 pub(in super::super) enum File {
@@ -23,7 +23,7 @@ pub(in super::super) enum File {
 struct Metered {
     methods: sqlite3_io_methods,
     original: *const sqlite3_io_methods,
-    gauge: Arc<Gauge>,
+    gauge: Arc<CallbackState>,
 }
 
 /// The file, if it is open. It stays so while the handle is locked.
@@ -56,7 +56,7 @@ pub(in super::super) fn has_moved(handle: &mut LockedSqliteHandle<'_>) -> bool {
 pub(in super::super) fn meter_reads(
     handle: &mut LockedSqliteHandle<'_>,
     file: File,
-    gauge: &Arc<Gauge>,
+    gauge: &Arc<CallbackState>,
 ) {
     let Some(mut file) = open_file(handle, file) else { return };
     // SAFETY: the file is open and nothing else uses it while the handle is locked. The new

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use libsqlite3_sys::{self as sys, sqlite3_context, sqlite3_value};
 use sqlx::sqlite::LockedSqliteHandle;
 
-use super::super::gauge::Gauge;
-use crate::set::Set;
+use super::super::callback_state::CallbackState;
+use crate::model::set::Set;
 
 /// An aggregate of a unit, a value and the conditions, which counts each row in the gauge. It
 /// takes the place of GROUP BY, which in SQLite sorts.
@@ -18,7 +18,10 @@ pub(in super::super) const LOT: &str = "headcount_lot";
 type Body = unsafe extern "C" fn(*mut sqlite3_context, c_int, *mut *mut sqlite3_value);
 type Final = unsafe extern "C" fn(*mut sqlite3_context);
 
-pub(in super::super) fn register(handle: &mut LockedSqliteHandle<'_>, gauge: &Arc<Gauge>) -> bool {
+pub(in super::super) fn register(
+    handle: &mut LockedSqliteHandle<'_>,
+    gauge: &Arc<CallbackState>,
+) -> bool {
     let mut create = |name: &str, scalar: Option<Body>, step: Option<Body>, last: Option<Final>| {
         let Ok(name) = CString::new(name) else { return false };
         let data = Arc::into_raw(Arc::clone(gauge)).cast_mut().cast();
@@ -46,7 +49,7 @@ pub(in super::super) fn register(handle: &mut LockedSqliteHandle<'_>, gauge: &Ar
 
 unsafe extern "C" fn release(data: *mut c_void) {
     // SAFETY: `register` made it with `Arc::into_raw`.
-    drop(unsafe { Arc::from_raw(data.cast_const().cast::<Gauge>()) });
+    drop(unsafe { Arc::from_raw(data.cast_const().cast::<CallbackState>()) });
 }
 
 /// # Safety
@@ -55,10 +58,10 @@ unsafe fn call<'a>(
     context: *mut sqlite3_context,
     count: c_int,
     values: *mut *mut sqlite3_value,
-) -> (&'a Gauge, &'a [*mut sqlite3_value]) {
+) -> (&'a CallbackState, &'a [*mut sqlite3_value]) {
     // SAFETY: the function's data is a gauge, and there are `count` values.
     unsafe {
-        let gauge = &*sys::sqlite3_user_data(context).cast::<Gauge>();
+        let gauge = &*sys::sqlite3_user_data(context).cast::<CallbackState>();
         let count = usize::try_from(count).unwrap_or(0);
         (gauge, if count == 0 { &[] } else { std::slice::from_raw_parts(values, count) })
     }

@@ -1,0 +1,174 @@
+//! The ways in which a query is wrong and still runs. Each check says what to count, and what a
+//! count would mean; `run` takes the counts.
+
+mod distinct_sum;
+mod division;
+mod fan_out;
+mod groupings;
+mod idle_test;
+mod join_loss;
+mod literals;
+mod not_in;
+mod padding;
+mod percentage;
+mod rows;
+mod suspicion;
+mod tables;
+
+pub(super) use division::integer_division;
+
+use super::pool::{Pool, Terrain};
+use super::query::{Block, Parts, Role};
+use crate::analysis::findings::is_seen;
+use crate::analysis::measure::Measurement;
+use crate::count::survey::Run;
+use crate::model::words::quoted;
+use crate::model::{Finding, FindingCode, Level, Result, words};
+use rows::{Rows, count};
+use suspicion::Suspicion;
+use tables::TableCheck;
+
+/// The report's share of the bytes beside a check that follows keys, and so costs as much as it.
+const BESIDE_SUSPICIONS: f64 = 0.45;
+/// Its share beside checks of single tables, and those that give only notes.
+const BESIDE_LESSER_CHECKS: f64 = 0.8;
+/// What each round of checks takes of the bytes that are left.
+const ROUND_SHARE: f64 = 0.85;
+
+/// A finding, and the filter's text or the source's alias that it is about.
+#[derive(Debug, Clone)]
+pub(super) struct Located {
+    pub(super) finding: Finding,
+    pub(super) about: String,
+}
+
+impl Located {
+    /// A finding in a subquery is about whatever the subquery is to the query.
+    pub(super) fn new(finding: Finding, block: Option<&Block>, about: &str) -> Self {
+        let about = match block.map(|block| &block.role) {
+            Some(Role::Source(outer) | Role::Test(outer)) => outer,
+            Some(Role::Value) => "",
+            Some(Role::Main) | None => about,
+        };
+        Self { finding, about: about.to_owned() }
+    }
+
+    pub(super) fn nowhere(finding: Finding) -> Self {
+        Self::new(finding, None, "")
+    }
+}
+
+/// Everything that is to be checked beside the report's own figures.
+pub(super) struct Checks<'a> {
+    terrain: Terrain,
+    suspicions: Vec<(&'a Block, Suspicion)>,
+    tables: Vec<(&'a Block, TableCheck)>,
+}
+
+impl<'a> Checks<'a> {
+    /// `pool` is the report's, whose own survey checks the filters on it.
+    pub(super) fn of(
+        Parts { blocks, divides, stand_in, .. }: &'a Parts,
+        pool: &Pool,
+        chosen: Option<&str>,
+        terrain: Terrain,
+    ) -> Self {
+        let mut checks = Self { terrain, suspicions: Vec::new(), tables: Vec::new() };
+        for block in blocks.iter().filter(|block| !block.sources.is_empty()) {
+            let is_main = block.role == Role::Main;
+            let mut found = fan_out::suspect(block, chosen.filter(|_| is_main), terrain);
+            if is_main {
+                found.extend(fan_out::in_listing(block, pool, terrain));
+                found.extend(
+                    stand_in.iter().flat_map(|one| fan_out::hidden_in(block, one, terrain)),
+                );
+            }
+            found.extend(distinct_sum::suspect(block, terrain));
+            found.extend(join_loss::suspect(block, terrain));
+            found.extend(percentage::suspect(block, terrain));
+            found.extend(percentage::of_another_count(block, blocks, terrain).filter(|_| *divides));
+            found.extend(idle_test::suspect(block, terrain));
+            found.extend(padding::suspect(block, terrain));
+            found.extend(not_in::suspect(block, terrain));
+            checks.suspicions.extend(found.into_iter().map(|suspicion| (block, suspicion)));
+            for check in tables::all(block, is_main.then_some(pool), terrain) {
+                if checks.tables.iter().all(|(_, known)| known.request != check.request) {
+                    checks.tables.push((block, check));
+                }
+            }
+        }
+        checks
+    }
+
+    /// The share of the bytes that the report's own survey may take before these checks.
+    pub(super) fn spare(&self) -> f64 {
+        if self.suspicions.iter().any(|(_, suspicion)| suspicion.is_grave()) {
+            BESIDE_SUSPICIONS
+        } else if self.suspicions.is_empty() && self.tables.is_empty() {
+            1.0
+        } else {
+            BESIDE_LESSER_CHECKS
+        }
+    }
+
+    /// The relations that would be surveyed.
+    pub(super) fn relations(&self) -> Vec<&str> {
+        let tables = self.tables.iter().filter_map(|(_, check)| check.request.from.as_deref());
+        let mut relations: Vec<_> =
+            self.suspicions.iter().map(|(_, s)| &*s.proof.relation).collect();
+        relations.extend(tables);
+        relations.sort_unstable();
+        relations.dedup();
+        relations
+    }
+
+    /// Takes the counts that the report's own survey lacks, which share this part of the bytes that
+    /// are left.
+    pub(super) async fn run(
+        &self,
+        run: &mut Run<'_>,
+        measured: &Measurement,
+        share: f64,
+    ) -> Result<Vec<Located>> {
+        let part = |surveys: usize| self.terrain.share(share * ROUND_SHARE / surveys as f64);
+        // Each survey has a fixed cost, so among large tables the grave checks come first, and are
+        // not starved for the sake of notes.
+        let (first, last): (Vec<_>, Vec<_>) =
+            self.suspicions.iter().partition(|(_, one)| one.is_grave() || self.terrain.is_small);
+        let proofs = |some: &[&(&Block, Suspicion)]| {
+            some.iter().map(|(_, one)| one.proof.clone()).collect::<Vec<_>>()
+        };
+        let mut counted = count(run, measured, &proofs(&first), part).await?;
+        let (mut findings, mut open): (Vec<Located>, Vec<String>) = Default::default();
+        let has_rows = measured.answers.count(measured.layout.delivered).is_some_and(is_seen);
+        let mut tables: Vec<_> = self.tables.iter().collect();
+        tables.retain(|(_, check)| !(has_rows && check.is_passed_by_any_row));
+        for (position, (block, check)) in tables.iter().enumerate() {
+            let found = check.run(run, part(tables.len() - position)).await?;
+            let table = quoted(check.request.from.as_deref().unwrap_or_default());
+            open.extend(found.is_none().then(|| format!("what the conditions on {table} match")));
+            findings.extend(
+                found.into_iter().flatten().map(|(f, about)| Located::new(f, Some(block), &about)),
+            );
+        }
+        counted.extend(count(run, measured, &proofs(&last), part).await?);
+
+        for ((block, suspicion), rows) in first.into_iter().chain(last).zip(counted) {
+            let finding = suspicion.finding(run, measured, rows, part).await?;
+            let is_open = rows.is_none() && finding.is_none();
+            open.extend(suspicion.question.clone().filter(|one| is_open && !open.contains(one)));
+            findings.extend(finding.map(|one| Located::new(one, Some(block), &suspicion.about)));
+        }
+        findings.extend((!open.is_empty()).then(|| Located::nowhere(unchecked(&open))));
+        Ok(findings)
+    }
+}
+
+fn unchecked(questions: &[String]) -> Finding {
+    Finding::new(
+        FindingCode::Unchecked,
+        Level::Note,
+        format!("No rows could be read to tell {}.", words::list(questions)),
+        "Raise --max-read or --timeout, or index the columns of the joins.",
+    )
+}

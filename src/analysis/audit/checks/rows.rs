@@ -1,0 +1,78 @@
+//! The rows that a check needs counted, and the fewest surveys that count them.
+
+use sqlparser::ast::Expr;
+
+use crate::analysis::audit::counter::Counter;
+use crate::analysis::audit::pool::{Pool, Terrain};
+use crate::analysis::audit::query::{Block, Filter};
+use crate::analysis::measure::Measurement;
+use crate::count::survey::Run;
+use crate::model::set::Set;
+use crate::model::{Figure, Result};
+
+/// The rows of a relation that meet some conditions.
+#[derive(Debug, Clone)]
+pub(super) struct Rows {
+    pub(super) relation: String,
+    pub(super) conditions: Vec<String>,
+    /// A condition, never NULL, that they fail.
+    pub(super) unless: Option<String>,
+}
+
+impl Rows {
+    pub(super) fn of(pool: &Pool, conditions: Vec<String>) -> Self {
+        Self { relation: pool.relation(), conditions, unless: None }
+    }
+
+    /// The rows that pass a block's WHERE, and these tests too.
+    pub(super) fn within(block: &Block, tests: &[Expr], terrain: Terrain) -> Self {
+        let pool = Pool::of_rows(block, tests, terrain);
+        let tests: Vec<_> = tests.iter().cloned().map(Filter::of).collect();
+        Self::of(&pool, pool.conditions(&block.row_filters().chain(&tests).collect::<Vec<_>>()))
+    }
+
+    /// Their exact count, if the report's own survey has it already.
+    fn known(&self, measured: &Measurement) -> Option<Figure> {
+        let exactly = |conditions: &mut dyn Iterator<Item = &String>| {
+            let position = |sql| measured.predicates.iter().position(|one| one.text() == sql);
+            let set: Option<Set> = conditions.map(position).collect();
+            measured.answers.count(set?).filter(|rows| rows.is_measured())
+        };
+        let is_its_pool = measured.report.source.relation == self.relation;
+        let all = exactly(&mut self.conditions.iter()).filter(|_| is_its_pool)?;
+        match &self.unless {
+            Some(unless) => Some(all.minus(exactly(&mut self.conditions.iter().chain([unless]))?)),
+            None => Some(all),
+        }
+    }
+}
+
+/// Counts with one survey for each relation. `share` is told how many are still to come.
+pub(super) async fn count(
+    run: &mut Run<'_>,
+    measured: &Measurement,
+    all: &[Rows],
+    share: impl Fn(usize) -> f64,
+) -> Result<Vec<Option<Figure>>> {
+    let mut figures: Vec<_> = all.iter().map(|rows| rows.known(measured)).collect();
+    let mut open: Vec<_> = all.iter().zip(&mut figures).filter(|one| one.1.is_none()).collect();
+    let mut surveys = Vec::new();
+    while let Some(relation) = open.first().map(|(rows, _)| rows.relation.clone()) {
+        let mut counter = Counter::on(relation.clone());
+        let mut tickets = Vec::new();
+        for (rows, figure) in open.extract_if(.., |(rows, _)| rows.relation == relation) {
+            let mut conditions = rows.conditions.clone();
+            conditions.extend(rows.unless.iter().map(|sql| format!("NOT ({sql})")));
+            tickets.push((counter.want(&conditions), figure));
+        }
+        surveys.push((counter, tickets));
+    }
+    let all = surveys.len();
+    for (position, (counter, tickets)) in surveys.into_iter().enumerate() {
+        let counts = counter.count(run, share(all - position)).await?;
+        for (ticket, figure) in tickets {
+            *figure = counts.get(ticket);
+        }
+    }
+    Ok(figures)
+}

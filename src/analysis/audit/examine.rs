@@ -1,0 +1,202 @@
+//! The audit of one SELECT.
+
+use sqlparser::ast::Query;
+
+use super::Brief;
+use super::asked::{self, Outcome, Reader};
+use super::checks::{Checks, Located, integer_division};
+use super::complete::cut_finding;
+use super::draft::Draft;
+use super::opened::Opened;
+use super::pool::Pool;
+use super::query::Taken;
+use super::reading::Reading;
+use crate::analysis::findings::is_none;
+use crate::analysis::ledger;
+use crate::analysis::measure::{Extras, Measurement, measure_in, optional};
+use crate::count::survey::Run;
+use crate::model::words::quoted;
+use crate::model::{
+    Audited, Constraint, Finding, FindingCode, Level, Report, Request, Result, words,
+};
+
+/// A query, or one branch of it, that is to be audited.
+pub(super) struct Job<'a> {
+    pub(super) opened: &'a Opened,
+    pub(super) text: String,
+    pub(super) query: Taken<&'a Query>,
+    pub(super) brief: Brief<'a>,
+    /// The share of the bytes that are left which it may spend.
+    pub(super) share: f64,
+    /// What the branches of a set operation have shown, when this is the whole of one.
+    pub(super) branches: Vec<Report>,
+}
+
+pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> {
+    let mut reading = job.reading(run).await?;
+    let mut outcome = Outcome::default();
+    if let Some(request) = job.brief.request.filter(|_| job.brief.is_complete) {
+        let setting = (reading.chosen.as_deref(), job.opened.terrain);
+        outcome =
+            asked::hold(run, request, (&mut reading.parts, &job.opened.catalog), setting).await?;
+    }
+    let mut draft = job.draft(&reading)?;
+    let checks = job.checks(&reading, &draft);
+    let share = job.opened.terrain.share(job.share * checks.spare());
+    let mut measurement = measure(run, &draft.request, share).await?;
+    if draft.guard_failures(&measurement) {
+        measurement = measure(run, &draft.request, share).await?;
+    }
+    let mut found = outcome.findings;
+    if !is_none(measurement.report.pool) {
+        found.extend(checks.run(run, &measurement, job.share).await?);
+    }
+    // The branches' own reports have those of a set operation.
+    let quotients = reading.parts.quotients.iter().filter(|_| job.branches.is_empty());
+    found.extend(quotients.map(integer_division).map(Located::nowhere));
+    found.extend(job.cuts(&reading, &measurement.report));
+    found.extend(job.opaque(&reading, &draft.pool).map(opaque));
+    if let Some(main) = reading.parts.blocks.first() {
+        draft.complete(&mut measurement, main, found);
+    }
+    job.conclude(run, &draft, outcome.matches, measurement).await
+}
+
+/// Measures, with the claims riding along if the pool has their columns.
+async fn measure(run: &mut Run<'_>, request: &Request, share: f64) -> Result<Measurement> {
+    let share = Some(share);
+    if !request.claims.is_empty() {
+        let riders = Extras { share, ..ledger::riders(request, run.dialect())? };
+        if let Some(measurement) = optional(measure_in(run, request, riders).await)? {
+            return Ok(measurement);
+        }
+    }
+    measure_in(run, request, Extras { share, ..Extras::default() }).await
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn whole(opened: &'a Opened, brief: Brief<'a>) -> Self {
+        let query = opened.prepared.as_ref().map(|prepared| &prepared.query).map_err(|what| *what);
+        Self { opened, text: opened.text.clone(), query, brief, share: 1.0, branches: Vec::new() }
+    }
+
+    /// The request that would be measured, and the other relations that would be read.
+    pub(super) async fn outline(&self, run: &mut Run<'_>) -> Result<(Request, Vec<String>)> {
+        let reading = self.reading(run).await?;
+        let mut draft = self.draft(&reading)?;
+        let checks = self.checks(&reading, &draft);
+        let others = checks.relations().into_iter().map(|one| format!("rows of {}", quoted(one)));
+        let others = others.collect();
+        draft.request.claims.clear();
+        Ok((draft.request, others))
+    }
+
+    pub(super) fn draft(&self, reading: &Reading) -> Result<Draft> {
+        let (chosen, Opened { catalog, terrain, .. }) = (reading.chosen.as_deref(), self.opened);
+        let reader = Reader::new(catalog, &reading.parts.blocks, chosen, *terrain);
+        let mut draft = Draft::new(reader, self.brief, chosen, *terrain)?;
+        if let Some(what) = draft.pool.source().and_then(|source| source.table.opaque) {
+            draft.keep_whole(what);
+            draft.reason = match self.branches.len() {
+                0 => format!("The pool has some filters inside it already, as it holds {what}."),
+                all => format!(
+                    "The pool is the rows that the {all} branches give together. Each has its own report."
+                ),
+            };
+        }
+        let samples = self.samples().map(|(table, sample)| format!("{table} {sample}"));
+        draft.request.constraints.extend(samples.map(Constraint::injected));
+        Ok(draft)
+    }
+
+    fn checks<'b>(&self, reading: &'b Reading, draft: &Draft) -> Checks<'b> {
+        Checks::of(&reading.parts, &draft.pool, reading.chosen.as_deref(), self.opened.terrain)
+    }
+
+    /// Each TABLESAMPLE, in the report of the whole query.
+    fn samples(&self) -> impl Iterator<Item = &(String, String)> {
+        let whole = self.opened.prepared.iter().filter(|_| self.text == self.opened.text);
+        whole.flat_map(|prepared| &prepared.samples)
+    }
+
+    /// The findings on TABLESAMPLE and DISTINCT ON.
+    fn cuts(&self, reading: &Reading, report: &Report) -> Vec<Located> {
+        let samples = self.samples().map(|(table, sample)| {
+            let all =
+                report.joint.map(|all| format!(" The whole table gives {}.", words::rows(all)));
+            let message = format!(
+                "{} reads only a part of {table}.{}",
+                quoted(sample),
+                all.unwrap_or_default()
+            );
+            let help = "The figures here leave the sample out. Take it out, or say that it is one.";
+            let finding = Finding::new(FindingCode::InjectedFilter, Level::Warning, message, help);
+            Located::new(
+                Finding { rows: report.joint, ..finding },
+                None,
+                &format!("{table} {sample}"),
+            )
+        });
+        let filters = reading.parts.blocks.iter().take(1).flat_map(|main| &main.filters);
+        let firsts = filters.filter_map(|filter| {
+            let order = filter.first_of_each?.then(|| "the query's order".to_owned());
+            let own = report.constraints.iter().find(|one| one.description == filter.text)?;
+            let (all, kept) = (report.joint?, own.figure.get()?);
+            let cut = format!(
+                "{} keeps {} of {}",
+                quoted(&filter.text),
+                words::count(kept),
+                words::rows(all)
+            );
+            let finding = cut_finding(cut, order).counting(all);
+            (!is_none(all.minus(kept))).then(|| Located::new(finding, None, &filter.text))
+        });
+        samples.chain(firsts).collect()
+    }
+
+    /// What was kept whole, each once.
+    fn opaque(&self, reading: &Reading, pool: &Pool) -> impl Iterator<Item = &'static str> {
+        let mut kinds = reading.parts.opaque.clone();
+        kinds.extend(pool.source().and_then(|source| source.table.opaque));
+        kinds.sort_unstable();
+        kinds.dedup();
+        // The branches' own reports say what is inside a set operation.
+        kinds.retain(|_| self.branches.is_empty());
+        kinds.into_iter()
+    }
+
+    async fn conclude(
+        &self,
+        run: &mut Run<'_>,
+        draft: &Draft,
+        matches: Vec<crate::model::InferredMatch>,
+        mut measurement: Measurement,
+    ) -> Result<Report> {
+        let report = &mut measurement.report;
+        if self.opened.prepared.as_ref().is_ok_and(|prepared| prepared.shuffled) {
+            let unordered = report.findings.iter_mut().filter(|one| one.level == Level::Warning);
+            for finding in unordered.filter(|one| one.code == FindingCode::Truncated) {
+                "They are a random sample, and another one each time. Say so in the answer."
+                    .clone_into(&mut finding.help);
+            }
+        }
+        report.findings.extend(super::sets::lifted(&self.branches));
+        report.branches.clone_from(&self.branches);
+        let (sql, pool_reason) = (self.text.clone(), draft.reason.clone());
+        report.audited = Some(Audited { sql, pool_reason, matches });
+        let written = self.brief.request.map(|request| &*request.claims).unwrap_or_default();
+        ledger::assess_as_written(run, &draft.request, written, &mut measurement).await?;
+        Ok(measurement.report)
+    }
+}
+
+fn opaque(what: &str) -> Located {
+    let finding = Finding::new(
+        FindingCode::Opaque,
+        Level::Note,
+        format!("The query holds {what}, which was kept whole."),
+        "Its rows are counted, but its filters have no counts of their own, and a fault inside it \
+         may go unseen. Audit it on its own, or write it as plain joins.",
+    );
+    Located::new(finding, None, what)
+}

@@ -1,0 +1,71 @@
+//! A query that the guard and the database have accepted, and the tables that it names.
+
+use super::pool::Terrain;
+use super::query::{Catalog, Prepared, Table, Taken, prepare, print, tables_in};
+use crate::analysis::measure::optional;
+use crate::count::survey::Run;
+use crate::model::{Request, Result};
+use crate::sql::{Predicate, Relation, Select};
+
+/// An audit may read its tables whole about this many times before looking keys up is cheaper.
+const PASSES: u64 = 8;
+
+pub(super) struct Opened {
+    /// As the caller wrote it.
+    pub(super) text: String,
+    pub(super) prepared: Taken<Prepared>,
+    /// The query's own rows.
+    pub(super) result: Table,
+    pub(super) catalog: Catalog,
+    pub(super) terrain: Terrain,
+}
+
+impl Opened {
+    /// Vets the whole query, and looks its tables and the request's up. It reads no rows.
+    pub(super) async fn open(
+        run: &mut Run<'_>,
+        sql: &str,
+        request: Option<&Request>,
+    ) -> Result<Self> {
+        let dialect = run.dialect();
+        let select = Select::parse(sql, dialect)?;
+        select.require_rendered(dialect)?;
+        let prepared = select.tree().ok_or("syntax that only the database knows");
+        let prepared = prepared.and_then(|tree| prepare(tree, dialect));
+        // The database would refuse random() as volatile, and would count a sample's rows.
+        let steady = prepared.as_ref().ok().filter(|one| one.shuffled || !one.samples.is_empty());
+        let steady = steady.map_or_else(|| select.sql(), |one| format!("({})", print(&one.query)));
+        let result = describe(run, &steady).await?;
+
+        let mut catalog = Catalog { dialect, tables: Vec::new() };
+        let mut names: Vec<_> = prepared.iter().flat_map(|one| tables_in(&one.query)).collect();
+        for sql in request.into_iter().flat_map(expressions) {
+            names.extend(Predicate::parse(sql, dialect)?.tree().into_iter().flat_map(tables_in));
+        }
+        names.sort_unstable();
+        names.dedup();
+        for name in names {
+            if let Some(table) = optional(describe(run, &name).await)? {
+                catalog.tables.push((name, table));
+            }
+        }
+        let is_small =
+            catalog.bytes().is_some_and(|bytes| bytes <= run.options().max_read / PASSES);
+        let (text, terrain) = (select.text().to_owned(), Terrain { dialect, is_small });
+        Ok(Self { text, prepared, result, catalog, terrain })
+    }
+}
+
+fn expressions(request: &Request) -> impl Iterator<Item = &String> {
+    let claims = request.claims.iter().flat_map(|claim| claim.predicate.iter().chain(&claim.of));
+    request.constraints.iter().flat_map(|constraint| &constraint.predicate).chain(claims)
+}
+
+/// What the database knows of a table, a view, or a SELECT in parentheses.
+pub(super) async fn describe(run: &mut Run<'_>, relation: &str) -> Result<Table> {
+    let relation = Relation::parse(relation, run.dialect())?;
+    let subject = run.open(&relation).await?;
+    let is_stored = matches!(subject.kind, "table" | "partitioned table" | "materialized view");
+    let table = Table::described(&relation, subject.columns(), subject.indexes(), is_stored);
+    Ok(Table { bytes: subject.rough_bytes(), rows: subject.rough_rows(), ..table })
+}

@@ -1,0 +1,93 @@
+//! Aggregates and window functions, outside any subquery.
+
+use sqlparser::ast::{BinaryOperator, DuplicateTreatment, Expr, Function, FunctionArguments};
+
+use super::choice::{Choice, joined, uncast};
+use super::names::last_name;
+use super::{Block, conjuncts};
+use crate::sql::Dialect;
+use crate::sql::calls::{arguments, calls, is_aggregate};
+
+/// One call of an aggregate.
+#[derive(Debug, Clone)]
+pub(in crate::analysis::audit) struct Aggregate {
+    pub(in crate::analysis::audit) call: Expr,
+    pub(in crate::analysis::audit) name: String,
+    pub(in crate::analysis::audit) distinct: bool,
+    /// What it takes from each row. `None` for `*` or a constant.
+    pub(in crate::analysis::audit) value: Option<Expr>,
+    pub(in crate::analysis::audit) filter: Option<Expr>,
+    /// The CASE or the test that it takes.
+    pub(in crate::analysis::audit) choice: Option<Choice>,
+}
+
+impl Aggregate {
+    pub(in crate::analysis::audit) fn all_in(expr: &Expr) -> Vec<Self> {
+        calls(expr, is_aggregate).iter().map(Self::of).collect()
+    }
+
+    fn of(call: &Function) -> Self {
+        let distinct = matches!(&call.args, FunctionArguments::List(list)
+            if list.duplicate_treatment == Some(DuplicateTreatment::Distinct));
+        let ordered = call.within_group.first().map(|term| &term.expr);
+        let taken = ordered.or(arguments(call).first().copied()).map(uncast);
+        let choice = taken.and_then(Choice::of);
+        let value = match &choice {
+            Some(choice) => choice.value.clone(),
+            None => taken.filter(|value| !matches!(value, Expr::Value(_))).cloned(),
+        };
+        let (name, filter) =
+            (last_name(&call.name, Dialect::Sqlite), call.filter.as_deref().cloned());
+        Self { call: Expr::Function(call.clone()), name, distinct, value, filter, choice }
+    }
+
+    /// What FILTER and a CASE ask of a row.
+    pub(in crate::analysis::audit) fn condition(&self) -> Option<Expr> {
+        let tests = self.filter.iter().chain(self.choice.iter().map(|choice| &choice.keeps));
+        joined(tests, BinaryOperator::And)
+    }
+
+    /// The part of that without which a row does nothing to it. A zero still counts in a mean.
+    pub(in crate::analysis::audit) fn requirement(&self) -> Option<Expr> {
+        if self.takes_zeros() { self.filter.clone() } else { self.condition() }
+    }
+
+    /// Whether the rows that fail its CASE still change it.
+    pub(in crate::analysis::audit) fn takes_zeros(&self) -> bool {
+        self.choice.as_ref().is_some_and(|choice| choice.has_zero)
+            && !matches!(self.name.as_str(), "sum" | "total" | "max" | "bool_or")
+    }
+
+    /// Whether a row that comes twice changes it.
+    pub(in crate::analysis::audit) fn feels_repeats(&self) -> bool {
+        let is_statistic = ["stddev", "var", "percentile"].iter().any(|s| self.name.starts_with(s));
+        let is_plain = matches!(self.name.as_str(), "count" | "sum" | "total" | "avg" | "median");
+        !self.distinct && (is_plain || is_statistic)
+    }
+}
+
+impl Block {
+    /// What every aggregate asks of a row, as a WHERE would. Under a HAVING it may be a test of the
+    /// group instead, such as that no row meets it.
+    pub(in crate::analysis::audit) fn shared_requirements(&self) -> Vec<Expr> {
+        let mut each = self
+            .aggregates()
+            .map(|one| one.requirement().iter().flat_map(conjuncts).cloned().collect::<Vec<_>>());
+        let has_having = self.group_filters().next().is_some();
+        let mut shared = each.next().filter(|_| !has_having).unwrap_or_default();
+        each.for_each(|own| shared.retain(|test| own.contains(test)));
+        shared
+    }
+}
+
+pub(in crate::analysis::audit) fn has_aggregate(expr: &Expr) -> bool {
+    !calls(expr, is_aggregate).is_empty()
+}
+
+pub(in crate::analysis::audit) fn windows_in(expr: &Expr) -> Vec<Expr> {
+    calls(expr, |call| call.over.is_some()).into_iter().map(Expr::Function).collect()
+}
+
+pub(in crate::analysis::audit) fn has_window(expr: &Expr) -> bool {
+    !windows_in(expr).is_empty()
+}

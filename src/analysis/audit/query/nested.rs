@@ -1,0 +1,169 @@
+//! Subqueries that stay whole. Each becomes a block of its own, to be checked on its own.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{
+    BinaryOperator, Expr, InTarget, Query, SetExpr, SetOperator, UnaryOperator, Visitor,
+};
+
+use super::lower::Lowerer;
+use super::tree::*;
+use super::{Block, Filter, Role, Source, ranges};
+use crate::sql::syntax::{bare, contains};
+use crate::sql::walk;
+
+/// Each block may cost several surveys, and no query that a person reads has more.
+const MOST_NESTED: usize = 24;
+
+/// The SELECTs of a set operation, each after the operator that brings it in. Any other query is
+/// its own only branch.
+pub(in crate::analysis::audit) fn branches(query: &Query) -> Vec<(Option<SetOperator>, Query)> {
+    let alone = |body: &SetExpr| {
+        let (body, order_by, limit_clause, fetch) = (Box::new(body.clone()), None, None, None);
+        branches(&Query { body, order_by, limit_clause, fetch, ..query.clone() })
+    };
+    match &*query.body {
+        SetExpr::SetOperation { left, op, right, .. } if query.with.is_none() => {
+            let right = alone(right).into_iter().map(|(own, branch)| match (op, own) {
+                (SetOperator::Union, Some(own)) => (Some(own), branch),
+                _ => (Some(*op), branch),
+            });
+            alone(left).into_iter().chain(right).collect()
+        }
+        SetExpr::Query(inner) if super::Limit::of(inner).is_none() && branches(inner).len() > 1 => {
+            branches(inner)
+        }
+        _ => vec![(None, query.clone())],
+    }
+}
+
+impl Lowerer<'_> {
+    /// The subquery's block, if it `fits`. Otherwise the attempt leaves no trace.
+    pub(super) fn try_block(
+        &mut self,
+        query: &Query,
+        fits: impl Fn(&Block) -> bool,
+    ) -> Option<Block> {
+        // Each level of subqueries may try those below it several times.
+        self.attempts_left = self.attempts_left.checked_sub(1)?;
+        let before = (self.taken.clone(), self.nested.len(), self.opaque.len());
+        let block = self.block(query).ok().filter(fits);
+        if block.is_none() {
+            self.taken = before.0;
+            self.nested.truncate(before.1);
+            self.opaque.truncate(before.2);
+        }
+        block
+    }
+
+    /// Adds a subquery's branches to the nested blocks, and returns it if it has only one.
+    pub(super) fn nest(&mut self, query: &Query) -> Option<Block> {
+        let (branches, mut last) = (branches(query), None);
+        for (_, branch) in &branches {
+            if self.nested.len() >= MOST_NESTED || self.attempts_left == 0 {
+                self.opaque.push("more subqueries than are checked");
+                return None;
+            }
+            self.attempts_left -= 1;
+            let taken = self.taken.clone();
+            match self.block(branch) {
+                Ok(block) => {
+                    let block = self.finish(uncorrelated(block));
+                    self.nested.push(block.clone());
+                    last = Some(block);
+                }
+                Err("VALUES") => {}
+                Err(what) => self.opaque.push(what),
+            }
+            self.taken = taken;
+        }
+        last.filter(|_| branches.len() == 1)
+    }
+
+    /// Gives a role to the blocks from `first` on. One that only gives a value keeps that.
+    pub(super) fn cast(&mut self, first: usize, role: &Role) {
+        let blocks = self.nested.iter_mut().skip(first).filter(|block| block.role != Role::Value);
+        blocks.for_each(|block| block.role = role.clone());
+    }
+
+    pub(super) fn nest_subqueries(&mut self, block: &Block) {
+        let tests = block.filters.iter().map(|one| (&one.expr, Role::Test(one.text.clone())));
+        let values = block.outputs.iter().map(|output| (&output.expr, Role::Value));
+        for (expr, role) in tests.chain(values) {
+            for mut query in subqueries(expr) {
+                let is_tested =
+                    |e: &Expr| matches!(e, Expr::Exists { subquery, .. } if **subquery == query);
+                let excludes = contains(expr, |test| excluded(test) == Some(&query));
+                if contains(expr, is_tested) {
+                    query.limit_clause = None;
+                }
+                let first = self.nested.len();
+                if self.nest(&query).is_some()
+                    && let Some(own) = self.nested.last_mut()
+                {
+                    own.excludes = excludes;
+                }
+                self.cast(first, &role);
+            }
+        }
+    }
+
+    /// The conditions in a left join's ON that narrow its own side.
+    pub(super) fn nest_outer_conditions(&mut self, source: &Source, mut on: Vec<Filter>) {
+        on.retain(|filter| filter.is_local_to(&source.alias));
+        if !on.is_empty() && source.needs.is_empty() {
+            let role = Role::Source(source.alias.clone());
+            self.nested.push(Block { filters: ranges(on), role, ..Block::of(source.clone()) });
+        }
+    }
+}
+
+/// The block without the conditions that name the rows of an outer query.
+fn uncorrelated(mut block: Block) -> Block {
+    let own = block.aliases();
+    let links = block.links.extract_if(.., |link| !sources_of(link).is_subset(&own));
+    let filters = block.filters.extract_if(.., |filter| !filter.sources().is_subset(&own));
+    block.correlations = links.chain(filters.map(|filter| filter.expr)).collect();
+    block
+}
+
+/// The subquery of a NOT IN, in any of its spellings.
+fn excluded(test: &Expr) -> Option<&Query> {
+    let (test, has_not) = match test {
+        Expr::UnaryOp { op: UnaryOperator::Not, expr } => (bare(expr), true),
+        _ => (test, false),
+    };
+    match test {
+        Expr::In { target: InTarget::Subquery(values), negated, .. } if *negated != has_not => {
+            Some(values)
+        }
+        Expr::AllOp { compare_op: BinaryOperator::NotEq, right, .. } if !has_not => {
+            if let Expr::Subquery(values) = bare(right) {
+                Some(values)
+            } else {
+                None
+            }
+        }
+        _ => None,
+    }
+}
+
+/// The outermost subqueries of an expression.
+pub(super) fn subqueries(expr: &Expr) -> Vec<Query> {
+    struct Outermost(usize, Vec<Query>);
+    impl Visitor for Outermost {
+        type Break = ();
+        fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+            self.1.extend((self.0 == 0).then(|| query.clone()));
+            self.0 += 1;
+            ControlFlow::Continue(())
+        }
+        fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
+            self.0 -= 1;
+            ControlFlow::Continue(())
+        }
+    }
+    let mut found = Outermost(0, Vec::new());
+    let _ = walk::visit(expr, &mut found);
+    found.1
+}

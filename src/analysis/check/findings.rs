@@ -1,0 +1,120 @@
+//! The gates on findings: those that a request forbids, and those that show a wrong database.
+
+use super::compare::in_joint;
+use super::gate::{Asked, Gate, Needs, Remedy, Rows};
+use super::phrase;
+use crate::analysis::findings::is_seen;
+use crate::model::{Expect, Figure, Finding, FindingCode, Method, Outcome, Report};
+
+/// A gate for each finding that must not appear.
+pub(super) fn forbidden(expect: &Expect, report: &Report) -> Vec<Gate> {
+    let gate = |(at, code): (usize, &FindingCode)| {
+        let expected = format!("there is no {} finding", code.as_str());
+        let asked = Asked::new(format!("expect.no_findings.{at}"), expected);
+        match raised(*code, report) {
+            Some(finding) => asked
+                .answer(Outcome::Fail, &finding.message)
+                .advising(&finding.help)
+                .needing(Needs::Precision),
+            None => not_raised(asked, *code, report),
+        }
+    };
+    expect.no_findings.iter().enumerate().map(gate).collect()
+}
+
+/// A finding that is missing for want of evidence has not been ruled out.
+fn not_raised(asked: Asked, code: FindingCode, report: &Report) -> Gate {
+    let counted = || {
+        let constraints = report.constraints.iter().enumerate();
+        constraints.filter_map(|(at, it)| Some((Rows::Constraint(at), it, it.figure.get()?)))
+    };
+    let unseen = |figure: Figure| figure.low() == 0 && !figure.is_measured();
+    let (doubt, rows): (&str, Vec<Rows>) = match code {
+        FindingCode::ZeroMatch => (
+            "a constraint matched no row that was read",
+            counted().filter(|(.., figure)| unseen(*figure)).map(|(rows, ..)| rows).collect(),
+        ),
+        FindingCode::Unsatisfiable => (
+            "no row that was read meets every constraint",
+            report.joint.filter(|joint| unseen(*joint)).map(|_| Rows::Joint).into_iter().collect(),
+        ),
+        FindingCode::AlwaysTrue => (
+            "a constraint removed no row that was read",
+            counted()
+                .filter(|(.., figure)| may_be_all(*figure, report.pool))
+                .flat_map(|(rows, ..)| [rows, Rows::Pool])
+                .collect(),
+        ),
+        FindingCode::Redundant => (
+            "a constraint removed no row that was read and that the others leave",
+            Vec::from_iter(may_have_an_idle_constraint(report).then_some(Rows::Joint)),
+        ),
+        _ if takes_rows(code) => (
+            "too few rows were read to tell",
+            counted()
+                .filter(|(_, it, figure)| it.null_rows.is_none() && !figure.is_measured())
+                .map(|(rows, ..)| rows)
+                .collect(),
+        ),
+        _ => ("", Vec::new()),
+    };
+    if rows.is_empty() {
+        return asked.answer(Outcome::Pass, "none").needing(Needs::Precision);
+    }
+    asked.answer(Outcome::Inconclusive, doubt).needing(Needs::Figures(rows)).with(Remedy::Exact)
+}
+
+/// Whether `part` may be all of `whole`, though the counts are too rough for a finding to say so.
+fn may_be_all(part: Figure, whole: Figure) -> bool {
+    let rest = whole.minus(part);
+    // One sample gives two sets the same count unless it saw a row that is in only one.
+    let is_sampled = [part, whole].iter().all(|figure| figure.method() == Method::Sample);
+    let differs = is_seen(rest) || is_sampled && part.count() < whole.count();
+    !(rest.is_measured() || differs)
+}
+
+fn may_have_an_idle_constraint(report: &Report) -> bool {
+    let Some(joint) = report.joint.filter(|joint| joint.count() > 0) else { return false };
+    let mut without = in_joint(report).filter_map(|at| report.constraints.get(at)?.without);
+    in_joint(report).count() > 1 && without.any(|others| may_be_all(joint, others))
+}
+
+/// Whether it takes rows to raise this finding, and not only the request and the catalog.
+fn takes_rows(code: FindingCode) -> bool {
+    use FindingCode::*;
+    [NoHits, Overlap, Drift, NullLoss, LastDay, DateFormat, PredicateFailed, ClaimContradicted]
+        .contains(&code)
+}
+
+/// An empty table, or one whose rows are hidden, meets every maximum. These gates keep it from
+/// passing, and appear only when they have something to say.
+pub(super) fn wrong_database(expect: &Expect, report: &Report) -> Vec<Gate> {
+    let mut gates = Vec::new();
+    if !expect.allow_empty_pool && report.pool.low() == 0 {
+        let asked = Asked::new("from", "the pool has rows");
+        gates.push(match report.pool.is_measured() {
+            true => asked.answer(Outcome::Fail, phrase::rows(report.pool)).advising(
+                "Check that this is the right database. If the table may be empty, add \
+                 `allow_empty_pool: true` under `expect`.",
+            ),
+            false => asked
+                .answer(Outcome::Inconclusive, "no row was seen")
+                .needing(Needs::Figures(vec![Rows::Pool]))
+                .with(Remedy::Exact),
+        });
+    }
+    if !expect.allow_row_security
+        && let Some(finding) = raised(FindingCode::RowSecurity, report)
+    {
+        let asked = Asked::new("from", "the role sees every row");
+        gates.push(asked.answer(Outcome::Fail, &finding.message).advising(
+            "Use a role that bypasses the policy. If the visible rows are the ones to check, add \
+             `allow_row_security: true` under `expect`.",
+        ));
+    }
+    gates
+}
+
+fn raised(code: FindingCode, report: &Report) -> Option<&Finding> {
+    report.findings.iter().find(|finding| finding.code == code)
+}

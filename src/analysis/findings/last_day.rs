@@ -1,0 +1,77 @@
+//! `last-day`: a date that stands for a whole day of timestamps, and is only its first moment.
+
+use sqlparser::ast::Expr;
+
+use super::case::is_none;
+use super::dates::Written;
+use super::variants::{Purpose, Variant};
+use super::{Case, Setting, Test};
+use crate::model::{Finding, FindingCode, Level, words};
+use crate::sql::syntax::{Comparison, Order, comparisons, conjuncts, print, typed_string};
+use crate::sql::{Dialect, Predicate};
+
+pub(super) fn find(case: &Case) -> Vec<Finding> {
+    let first = |test| case.twins_of(test).find_map(|twin| of(case, test, twin));
+    case.tests().filter_map(first).collect()
+}
+
+fn of(case: &Case, test: &Test, twin: &Variant) -> Option<Finding> {
+    let Purpose::RestOfDay { subject, day, is_alone } = &twin.purpose else { return None };
+    let lost = match twin.seen() {
+        Some(rows) => format!("{} of that day", words::rows(rows)),
+        None if twin.rows.is_some_and(is_none) => return None,
+        // One day is easily missed by a sample, so it is enough that the column has times of day.
+        None => {
+            case.seen(test, &Purpose::TimeOfDay { subject: subject.clone() })?;
+            "the rest of that day".to_owned()
+        }
+    };
+    let (name, next) = (case.name(test.constraint), day_after(day)?);
+    let (fact, start) = match is_alone {
+        true => (format!("matches only midnight on {day}"), format!("{subject} >= '{day}' AND ")),
+        false => (format!("ends as {day} begins"), String::new()),
+    };
+    let finding = Finding::new(
+        FindingCode::LastDay,
+        Level::Warning,
+        format!("{name} {fact}, and leaves out {lost}."),
+        format!("To include the whole day, write {start}{subject} < '{next}'."),
+    );
+    Some(Finding { rows: twin.seen(), ..finding.about([test.constraint]) })
+}
+
+pub(super) fn twins(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, String)> {
+    let ends = conjuncts(predicate).into_iter().flat_map(comparisons);
+    ends.filter_map(|end| twins_of(setting, &end)).flatten().collect()
+}
+
+fn twins_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String); 2]> {
+    // On SQLite a date equals no timestamp at all, which is `date-format`.
+    let is_alone = end.order == Order::Equal && setting.dialect == Dialect::Postgres;
+    let day = typed_string(end.value).filter(|_| is_alone || end.order == Order::AtMost)?;
+    let next = day_after(day)?;
+    let subject = print(end.subject);
+    let has_time = match setting.dialect {
+        Dialect::Postgres => {
+            setting.column(end.subject).filter(|c| c.declared_type.starts_with("timestamp"))?;
+            format!("{subject} <> date_trunc('day', {subject})")
+        }
+        Dialect::Sqlite if is_call_of_date(end.subject) => return None,
+        Dialect::Sqlite => format!("({subject}) GLOB '????-??-???*'"),
+    };
+    let rest = format!("({subject}) > '{day}' AND ({subject}) < '{next}'");
+    Some([
+        (Purpose::RestOfDay { subject: subject.clone(), day: day.to_owned(), is_alone }, rest),
+        (Purpose::TimeOfDay { subject }, has_time),
+    ])
+}
+
+fn is_call_of_date(expr: &Expr) -> bool {
+    matches!(expr, Expr::Function(call) if call.name.to_string().eq_ignore_ascii_case("date"))
+}
+
+/// The day after a date that has no time of day.
+fn day_after(text: &str) -> Option<String> {
+    let written = Written::read(text).filter(|written| written.time.is_empty())?;
+    Some(written.day()?.tomorrow().ok()?.to_string())
+}

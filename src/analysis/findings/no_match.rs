@@ -1,0 +1,74 @@
+//! `zero-match` and `no-hits`: a constraint, or a joint, that nothing met.
+
+use super::case::{is_none, is_seen};
+use super::variants::Purpose;
+use super::{Case, Test};
+use crate::model::{Figure, Finding, FindingCode, Level, Method, words};
+use crate::sql::Predicate;
+use crate::sql::syntax::{comparisons, is_null, leaves};
+
+pub(super) fn find(case: &Case) -> Vec<Finding> {
+    case.tests().filter_map(|test| of(case, test)).chain(of_joint(case)).collect()
+}
+
+/// Whether rows were looked at, and none was a hit.
+pub(super) fn found_nothing(rows: Figure) -> bool {
+    is_none(rows) || (rows.method() == Method::Sample && !is_seen(rows))
+}
+
+fn of(case: &Case, test: &Test) -> Option<Finding> {
+    let rows = case.rows(test).filter(|rows| found_nothing(*rows))?;
+    let name = case.name(test.constraint);
+    let (code, level, fact) = match is_none(rows) {
+        true => (FindingCode::ZeroMatch, Level::Warning, format!("{name} matches no row")),
+        false => (FindingCode::NoHits, Level::Note, format!("No sampled row meets {name}")),
+    };
+    if let Some(folded) = case.seen(test, &Purpose::Folded) {
+        let message = format!("{fact}: the value is stored in another case, or with spaces.");
+        let help = format!(
+            "With letter case and outer spaces ignored it would match {}. Write the value as it \
+             is stored, or compare lower(trim({})).",
+            words::rows(folded),
+            case.column_in(test)
+        );
+        let finding = Finding::new(code, Level::Error, message, help);
+        return Some(finding.about([test.constraint]).counting(folded));
+    }
+    let help = if compares_with_null(test.predicate) {
+        "A comparison with NULL is never true. Write IS NULL or IS NOT NULL.".to_owned()
+    } else if is_none(rows) {
+        "Check its spelling, its units and its bounds. Matching nothing earns the most bits, so it \
+         raises the score."
+            .to_owned()
+    } else {
+        format!(
+            "The sample allows {} rows. An index on its column, or --method exact, would settle it.",
+            words::interval(rows)
+        )
+    };
+    let doubt = if is_none(rows) { "" } else { ": it is rare, or matches nothing" };
+    Some(Finding::new(code, level, format!("{fact}{doubt}."), help).about([test.constraint]))
+}
+
+/// No survivor was seen, although each constraint has rows of its own.
+fn of_joint(case: &Case) -> Option<Finding> {
+    let joint = case.report.joint.filter(|joint| found_nothing(*joint) && !is_none(*joint))?;
+    if case.verified().filter_map(|test| case.rows(test)).any(found_nothing) {
+        return None;
+    }
+    let finding = Finding::new(
+        FindingCode::NoHits,
+        Level::Note,
+        "No sampled row meets every constraint at once: the survivors are few, or there are none.",
+        format!(
+            "The sample allows {} rows. An index for the rarest constraint, or --method exact, \
+             would settle it.",
+            words::interval(joint)
+        ),
+    );
+    Some(finding.about(case.verified().map(|test| test.constraint)))
+}
+
+fn compares_with_null(predicate: &Predicate) -> bool {
+    leaves(predicate).into_iter().flat_map(comparisons).any(|one| is_null(one.value))
+}

@@ -1,0 +1,93 @@
+//! Further predicates, made from a constraint's own, whose counts confirm a finding.
+
+use super::case::{is_none, is_seen};
+use super::{Case, Setting, date_format, folded, last_day, no_match, null_loss};
+use crate::model::Figure;
+use crate::sql::Predicate;
+
+/// A longer predicate is a machine's, and copying its tree would cost more than a finding is worth.
+const LONGEST_ORIGINAL: usize = 16 << 10;
+
+/// A constraint seldom tests more dates than this, and each twin takes a place in a survey.
+const MOST_PER_CONSTRAINT: usize = 6;
+
+/// Which rows a twin picks.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// Those that match only with case and outer spaces ignored.
+    Folded,
+    /// Those that are lost because a negative part of a longer predicate is NULL.
+    NegativeIsNull,
+    /// Those that lie after the first moment of a range's last day, or of a day that `is_alone`.
+    RestOfDay { subject: String, day: String, is_alone: bool },
+    /// Those whose date has a time of day.
+    TimeOfDay { subject: String },
+    /// Those that hold their date in another form than a literal's.
+    OtherForm { subject: String, literal: String, shows_in_count: bool },
+}
+
+/// A predicate that is counted for a finding's sake.
+#[derive(Debug, Clone)]
+pub(crate) struct Variant {
+    pub(super) constraint: usize,
+    pub(super) purpose: Purpose,
+    pub(crate) predicate: Predicate,
+    /// Its count, once a survey has taken it.
+    pub(crate) rows: Option<Figure>,
+}
+
+/// Every twin that a finding could come to need.
+pub(crate) fn twins(setting: &Setting) -> Vec<Variant> {
+    let tests = setting.tests.iter().filter(|test| test.predicate.text().len() <= LONGEST_ORIGINAL);
+    let twins = tests.flat_map(|test| {
+        let drafts = folded::twin(test.predicate).into_iter();
+        let drafts = drafts.chain(null_loss::twin(test.predicate));
+        let drafts = drafts.chain(last_day::twins(setting, test.predicate));
+        let drafts = drafts.chain(date_format::twins(setting, test.predicate));
+        drafts.take(MOST_PER_CONSTRAINT).filter_map(|(purpose, sql)| {
+            let predicate = Predicate::parse(&sql, setting.dialect).ok()?;
+            Some(Variant { constraint: test.constraint, purpose, predicate, rows: None })
+        })
+    });
+    twins.collect()
+}
+
+impl Variant {
+    /// Its rows, if any are known to exist.
+    pub(super) fn seen(&self) -> Option<Figure> {
+        self.rows.filter(|rows| is_seen(*rows))
+    }
+
+    /// Whether it asks how a column is stored, which a few rows tell as well as many.
+    pub(crate) fn needs_only_a_glance(&self) -> bool {
+        matches!(self.purpose, Purpose::TimeOfDay { .. } | Purpose::OtherForm { .. })
+    }
+
+    /// Whether it may be needed although its constraint's count looks ordinary.
+    pub(crate) fn is_likely_needed(&self) -> bool {
+        !matches!(self.purpose, Purpose::Folded | Purpose::OtherForm { shows_in_count: true, .. })
+    }
+
+    /// Whether it is still uncounted, and its count could change a finding.
+    pub(crate) fn is_needed(&self, case: &Case) -> bool {
+        let test = case.tests().find(|test| test.constraint == self.constraint);
+        let (Some(test), None) = (test, self.rows) else { return false };
+        let Some(rows) = case.rows(test).filter(|_| !is_none(case.report.pool)) else {
+            return false;
+        };
+        let null_rows = case.answers.null_rows(test.position, crate::model::set::Set::EMPTY);
+        match &self.purpose {
+            Purpose::Folded => no_match::found_nothing(rows),
+            Purpose::NegativeIsNull => null_rows.is_some_and(is_seen),
+            Purpose::RestOfDay { subject, .. } => {
+                case.seen(test, &Purpose::TimeOfDay { subject: subject.clone() }).is_some()
+            }
+            Purpose::OtherForm { shows_in_count: true, .. } => {
+                let decided =
+                    null_rows.filter(|nulls| is_seen(*nulls)).map_or(rows, |n| rows.plus(n));
+                !is_seen(rows) || !is_seen(case.report.pool.minus(decided))
+            }
+            Purpose::TimeOfDay { .. } | Purpose::OtherForm { .. } => true,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! A request's whole way: it is measured, then assessed, then held against its expectations.
+
+use crate::analysis::check::{Baseline, Check};
+use crate::analysis::ledger;
+use crate::analysis::measure::{
+    Extras, Measurement, StoppingRule, measure_in, plan_in, require_rates,
+};
+use crate::count::survey::{Answers, Connection, Run};
+use crate::model::{Options, Plan, Report, Request, Result};
+
+pub(crate) async fn measure(
+    connection: &mut Connection,
+    request: &Request,
+    options: &Options,
+) -> Result<Report> {
+    let mut run = connection.begin(options).await?;
+    let outcome = inquire(&mut run, request, None).await;
+    Ok(run.finish(outcome).await?.report)
+}
+
+pub(crate) async fn plan(
+    connection: &mut Connection,
+    request: &Request,
+    options: &Options,
+) -> Result<Plan> {
+    let riders = ledger::riders(request, connection.dialect())?;
+    let mut run = connection.begin(options).await?;
+    let outcome = plan_in(&mut run, request, &riders).await;
+    run.finish(outcome).await
+}
+
+pub(crate) async fn check(
+    connection: &mut Connection,
+    request: &Request,
+    baseline: Option<&Baseline>,
+    options: &Options,
+) -> Result<Report> {
+    let check = Check::new(request, baseline, options)?;
+    let undecided = |report: &Report, answers: &Answers| check.undecided(report, answers);
+    let mut run = connection.begin(options).await?;
+    let outcome = inquire(&mut run, request, Some(&undecided)).await;
+    let Measurement { mut report, answers, .. } = run.finish(outcome).await?;
+    report.expectations = check.conclude(&report, &answers)?;
+    ledger::reassess(request, options, &mut report);
+    Ok(report)
+}
+
+async fn inquire(
+    run: &mut Run<'_>,
+    request: &Request,
+    until: Option<StoppingRule<'_>>,
+) -> Result<Measurement> {
+    require_rates(request)?;
+    let extras = Extras { until, ..ledger::riders(request, run.dialect())? };
+    let mut measurement = measure_in(run, request, extras).await?;
+    ledger::assess(run, request, &mut measurement).await?;
+    Ok(measurement)
+}

@@ -1,0 +1,193 @@
+//! What an agent gets back. Keys are picked by name, so nothing that a report gains later, and
+//! neither its SQL nor the database's address, reaches an agent by default.
+
+use headcount::{
+    Claimant, ConstraintReport, Error, Finding, FindingCode, Level, Options, Outcome, RateSource,
+    Report, Strategy, TableSummary, Trust,
+};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::shorten::{BITS, clip, fit};
+
+/// About 5,000 characters of names.
+const MOST_TABLES: usize = 100;
+/// Enough for any sentence of ours, though not for a long text of the agent's that it quotes.
+const ERROR_CHARS: usize = 600;
+/// How much of the agent's SQL an error shows, from the place that it is about.
+const NEAR_CHARS: usize = 40;
+/// The agent wrote the constraints, and needs only to recognise them.
+const DESCRIPTION_CHARS: usize = 80;
+const FIGURE: [&str; 5] = ["count", "low", "high", "rate_source", "method"];
+
+/// Whose limit was the tightest on a call.
+#[derive(Clone, Copy)]
+pub(super) enum Bound {
+    Agent,
+    RateLimit,
+    Operator,
+}
+
+pub(super) fn error(error: &Error) -> Value {
+    let near = error.place.as_ref().and_then(|place| place.text.get(place.span.start..));
+    let mut body = json!({
+        "code": error.code,
+        "message": clip(&error.message, ERROR_CHARS),
+        "help": clip(&error.help, ERROR_CHARS),
+    });
+    if let Some(near) = near.filter(|near| !near.is_empty()) {
+        body["near"] = clip(near, NEAR_CHARS).into();
+    }
+    json!({"error": body})
+}
+
+pub(super) fn tables(mut tables: Vec<TableSummary>, containing: &str) -> Value {
+    let containing = containing.to_lowercase();
+    tables.retain(|table| table.name.to_lowercase().contains(&containing));
+    let all = tables.len();
+    tables.truncate(MOST_TABLES);
+    let mut answer = json!({"tables": tables});
+    if all > MOST_TABLES {
+        answer["next"] =
+            json!([format!("These are {MOST_TABLES} of {all}. Narrow them with `containing`.")]);
+    }
+    answer
+}
+
+pub(super) fn report(report: &Report, options: &Options, bound: Bound) -> Value {
+    let mut answer = Map::new();
+    put(&mut answer, "outcome", report.outcome());
+    let expectations =
+        report.expectations.iter().map(|e| pick(e, &["expected", "found", "outcome", "help"]));
+    put(&mut answer, "expectations", expectations.collect::<Value>());
+    put(&mut answer, "next", next(report, options, bound));
+    answer.extend(counts(report));
+    if let Some(trust) = &report.trust {
+        answer.extend(ledger(trust));
+    }
+    put(&mut answer, "branches", report.branches.iter().map(counts).collect::<Vec<_>>());
+    put(&mut answer, "fetch", report.fetch);
+    put(&mut answer, "cost", pick(&report.cost, &["bytes_read", "statements", "milliseconds"]));
+    if options.strategy != Strategy::Planner {
+        let timeout = options.timeout.map(|time| time.as_secs_f64());
+        put(&mut answer, "limits", json!({"max_read": options.max_read, "timeout": timeout}));
+    }
+    let constraints = report.branches.iter().chain([report]).flat_map(|one| &one.constraints);
+    fit(answer.into(), constraints.filter(|one| one.gap_of.is_none()).count())
+}
+
+fn counts(report: &Report) -> Map<String, Value> {
+    let mut counts = Map::new();
+    counts.insert("findings".into(), report.findings.iter().map(finding).collect());
+    counts.insert("pool".into(), json!(report.pool));
+    counts.insert("joint".into(), json!(report.joint));
+    put(
+        &mut counts,
+        "delivered",
+        report.delivered.filter(|_| report.fidelity.num_injected_constraints > 0),
+    );
+    counts.insert("constraints".into(), report.constraints.iter().map(constraint).collect());
+    let pair_keys = [&["a", "b"][..], &FIGURE, &["lift"]].concat();
+    put(
+        &mut counts,
+        "pairs",
+        report.pairs.iter().map(|pair| pick(pair, &pair_keys)).collect::<Value>(),
+    );
+    counts.insert("fidelity_score".into(), json!(report.fidelity.fidelity_score));
+    let bits = json!(report.fidelity);
+    BITS.iter().for_each(|key| put(&mut counts, key, &bits[key]));
+    put(&mut counts, "fidelity_range", report.fidelity_range.filter(|[low, high]| low < high));
+    put(
+        &mut counts,
+        "audited",
+        report.audited.as_ref().map(|audited| pick(audited, &["pool_reason"])),
+    );
+    counts
+}
+
+fn finding(finding: &Finding) -> Value {
+    pick(finding, &["code", "level", "message", "help", "constraints"])
+}
+
+fn constraint(constraint: &ConstraintReport) -> Value {
+    let figure = match constraint.figure.get() {
+        Some(_) => &FIGURE[..],
+        None => &["estimated_survival_rate", "rate_source", "limit"],
+    };
+    let keys = [&["description", "type"], figure, &["bits", "null_rows", "without"]].concat();
+    let mut picked = pick(constraint, &keys);
+    picked["description"] = clip(&constraint.description, DESCRIPTION_CHARS).into();
+    picked
+}
+
+fn ledger(trust: &Trust) -> Map<String, Value> {
+    let entries = trust.ledger.iter().map(|entry| match entry.claimant {
+        Claimant::Caller => pick(entry, &["text", "tag", "basis", "risk"]),
+        _ => pick(entry, &["text", "tag"]),
+    });
+    Map::from_iter([
+        ("action".into(), json!(trust.action)),
+        ("scorecard".into(), json!(trust.scorecard)),
+        ("ledger".into(), entries.collect()),
+        ("inflation".into(), json!(trust.inflation)),
+    ])
+}
+
+/// What the agent should do before it relies on the result.
+fn next(report: &Report, options: &Options, bound: Bound) -> Vec<&'static str> {
+    let mut next = Vec::new();
+    if report.findings.iter().any(|finding| finding.level > Level::Note) {
+        next.push("Mend what `findings` names and call again, or tell the user of it.");
+    }
+    let spent = report.findings.iter().any(|finding| finding.code == FindingCode::BudgetSpent);
+    let undecided = report.outcome() == Some(Outcome::Inconclusive);
+    if undecided {
+        next.push(
+            "Inconclusive is neither pass nor fail: plan for any count from `low` to `high`.",
+        );
+    }
+    let inexact = report.joint.filter(|joint| !joint.is_measured());
+    next.extend(inexact.map(|joint| match joint.rate_source() {
+        RateSource::Estimated => "The joint is only a guess: don't give it as a count.",
+        _ if joint.low() == 0 && joint.high().is_some() => {
+            "The joint may be zero: say \"at most\", with `high`, and give no count."
+        }
+        _ => "The joint is not exact: say \"about\".",
+    }));
+    if spent || inexact.is_some() {
+        let reads = options.strategy != Strategy::Planner;
+        let could_read_on = reads && options.precision > 0.0 && !spent && !undecided;
+        next.push(match bound {
+            _ if could_read_on => "`precision: 0` narrows it as far as the ceilings allow.",
+            Bound::Agent => "To read more, call again without `max_read`, `timeout` and `method`.",
+            Bound::RateLimit => {
+                "Earlier calls left this one less to spend. Call again in a minute."
+            }
+            Bound::Operator => {
+                "The same call can't read more. Add a selective constraint on an indexed column \
+                 (see `describe`), or ask the operator for an exact count."
+            }
+        });
+    }
+    let findings = report.findings.iter().map(|finding| &finding.help);
+    let expectations = report.expectations.iter().filter_map(|one| one.help.as_ref());
+    if findings.chain(expectations).any(|help| help.contains(" --")) {
+        next.push("The --options in a `help` are the operator's to set.");
+    }
+    next
+}
+
+/// The named keys of `value` that are not null. A figure's `high` stays: its null means unbounded.
+fn pick(value: &impl Serialize, keys: &[&str]) -> Value {
+    let mut all = json!(value);
+    let picked = keys.iter().filter_map(|key| Some(((*key).to_owned(), all.get_mut(key)?.take())));
+    Value::Object(picked.filter(|(key, value)| !value.is_null() || key == "high").collect())
+}
+
+/// Adds a key, unless its value is null or an empty list.
+fn put(object: &mut Map<String, Value>, key: &str, value: impl Serialize) {
+    let value = json!(value);
+    if !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()) {
+        object.insert(key.to_owned(), value);
+    }
+}

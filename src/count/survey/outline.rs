@@ -1,0 +1,120 @@
+//! What a survey would do, for a dry run.
+
+use super::steps::Survey;
+use crate::count::plan::{Ladder, Purpose, Step};
+use crate::engine::probe::Reach;
+use crate::model::set::Set;
+use crate::model::{Method, Plan, PlanStep, Result, Strategy, words};
+
+impl Survey<'_> {
+    pub(super) async fn outline(mut self) -> Result<Plan> {
+        let forecast = self.forecast().clone();
+        let mut ladder = Ladder::new(self.subject, &forecast, self.options);
+        let answers = self.answers();
+        let open = self.open(&answers, None);
+        let now = self.situation(&answers, &open, true);
+        let (pool, left) = (answers.pool(), self.bytes_left());
+
+        let first = self.next(&mut ladder, &now).await?;
+        let mut steps =
+            vec![first.as_ref().map_or_else(from_statistics, |step| self.describe(step))];
+        let mut max_bytes = steps[0].max_bytes;
+        if let Some(first) =
+            first.filter(|step| !matches!(step.reach, Reach::Whole | Reach::Stretch(_)))
+        {
+            if self.options.strategy == Strategy::Auto {
+                steps.extend(self.by_index(&first).await?);
+            }
+            steps.extend(self.subject.frame.map(|_| PlanStep {
+                method: Method::Sample,
+                description: "Sample more pages for the figures that are still too wide".to_owned(),
+                statement: None,
+                max_bytes: Some(left.saturating_sub(max_bytes.unwrap_or(0))),
+            }));
+            max_bytes = Some(left);
+        }
+        Ok(Plan { source: self.subject.source.clone(), pool, steps, max_bytes })
+    }
+
+    /// The paths that a later step may take, if the first look finds their rows few.
+    async fn by_index(&mut self, first: &Step) -> Result<Vec<PlanStep>> {
+        let mut steps = Vec::new();
+        let indexed = first.tested & self.forecast().those(|outlook| outlook.indexed);
+        for given in (indexed - first.reach.given()).iter().map(Set::of) {
+            let left = self.bytes_left();
+            let method = match self.path(given).await? {
+                Some(path) if path.entry_bytes.is_some() => Method::Index,
+                Some(path) if path.fixed_bytes <= left => Method::Scan,
+                _ => continue,
+            };
+            let step = Step {
+                reach: Reach::Through(given),
+                bytes: Some(left),
+                purpose: Purpose::Census(method),
+                ..first.clone()
+            };
+            let step = self.describe(&step);
+            steps.push(PlanStep {
+                description: format!("{}, if they are few", step.description),
+                ..step
+            });
+        }
+        Ok(steps)
+    }
+
+    fn describe(&self, step: &Step) -> PlanStep {
+        let (size, forecast) = (self.subject.size.bytes, self.forecast());
+        let is_bounded = (forecast.base + forecast.overhead(step.tested)).is_nothing();
+        let (method, description, pages) = match (&step.reach, &step.purpose) {
+            (Reach::Units(picks), purpose) => {
+                let pages = self.subject.frame.map(|frame| frame.bytes(picks.units.len() as u64));
+                let description = match purpose {
+                    Purpose::Pilot => "Test a few rows, to learn what one costs".to_owned(),
+                    _ => format!(
+                        "Sample {} spread over the table",
+                        words::plural(picks.units.len() as u64, "place")
+                    ),
+                };
+                (Method::Sample, description, pages)
+            }
+            (Reach::Through(given), Purpose::Census(method)) => {
+                let texts: Vec<_> = self
+                    .expressions()
+                    .among(*given)
+                    .map(|(_, sql)| format!("`{}`", sql.text()))
+                    .collect();
+                let rows = if texts.is_empty() {
+                    "of the pool".to_owned()
+                } else {
+                    format!("that meet {}", words::list(&texts))
+                };
+                (*method, format!("Count the rows {rows}"), None)
+            }
+            (Reach::Stretch(_), _) => {
+                (Method::Scan, "Count every row, in short statements".to_owned(), size)
+            }
+            _ if size.zip(step.bytes).is_some_and(|(size, most)| size <= most)
+                || step.bytes.is_none() =>
+            {
+                (Method::Scan, "Count every row in one pass".to_owned(), size)
+            }
+            _ => (
+                Method::Scan,
+                "Count rows from the start, until the budget is spent".to_owned(),
+                None,
+            ),
+        };
+        let statement = self.engine.statement(self.subject, &self.probe(step));
+        PlanStep {
+            method,
+            description,
+            statement,
+            max_bytes: pages.filter(|_| is_bounded).or(step.bytes),
+        }
+    }
+}
+
+fn from_statistics() -> PlanStep {
+    let description = "Take every figure from statistics, and read no rows".to_owned();
+    PlanStep { method: Method::Planner, description, statement: None, max_bytes: Some(0) }
+}

@@ -1,0 +1,108 @@
+//! What SQLite's callbacks share with the code that waits for a statement.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use crate::engine::probe::{Group, Spent};
+use crate::model::Cancel;
+use crate::model::set::Set;
+
+#[derive(Default)]
+pub(super) struct CallbackState {
+    meter: Mutex<Meter>,
+    tallies: Mutex<Tallies>,
+}
+
+#[derive(Default)]
+pub(super) struct Meter {
+    /// Read from the file and its log in this run.
+    pub(super) bytes: u64,
+    pub(super) most_bytes: Option<u64>,
+    pub(super) until: Option<Instant>,
+    pub(super) cancel: Cancel,
+    /// Why the last statement was interrupted.
+    pub(super) spent: Option<Spent>,
+}
+
+/// Kept outside the statement, so that one that is cut short still gives what it saw.
+#[derive(Default)]
+pub(super) struct Tallies {
+    /// The position of each condition that the tally function is given, and the value's.
+    pub(super) conditions: Vec<usize>,
+    pub(super) value: Set,
+    pub(super) seed: u64,
+    lots_drawn: u64,
+    unit: u32,
+    of_unit: HashMap<(Set, Set), (u64, f64)>,
+    groups: Vec<Group>,
+}
+
+impl CallbackState {
+    pub(super) fn meter(&self) -> MutexGuard<'_, Meter> {
+        self.meter.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn tallies(&self) -> MutexGuard<'_, Tallies> {
+        self.tallies.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Meter {
+    /// Charges a read that is about to happen, unless it would pass the limit.
+    pub(super) fn allows(&mut self, bytes: u64) -> bool {
+        if self.most_bytes.is_some_and(|most| self.bytes + bytes > most) {
+            self.spent = Some(Spent::Bytes);
+            return false;
+        }
+        self.bytes += bytes;
+        true
+    }
+
+    pub(super) fn may_go_on(&mut self) -> bool {
+        if self.until.is_some_and(|until| Instant::now() >= until) {
+            self.spent = Some(Spent::Time);
+            return false;
+        }
+        !self.cancel.is_cancelled()
+    }
+}
+
+impl Tallies {
+    pub(super) fn count(&mut self, unit: u32, meets: Set, nulls: Set, value: f64) {
+        if unit != self.unit {
+            self.close_unit();
+            self.unit = unit;
+        }
+        let (rows, sum) = self.of_unit.entry((meets, nulls)).or_default();
+        *rows += 1;
+        *sum += value;
+    }
+
+    fn close_unit(&mut self) {
+        let (unit, first) = (self.unit, self.groups.len());
+        let group = |((meets, nulls), (rows, sum))| Group { meets, nulls, rows, sum, unit };
+        self.groups.extend(self.of_unit.drain().map(group));
+        // Sums must be added in the same order on every run.
+        self.groups[first..].sort_unstable_by_key(|group| (group.meets, group.nulls));
+    }
+
+    pub(super) fn into_groups(mut self) -> Vec<Group> {
+        self.close_unit();
+        self.groups
+    }
+
+    /// A random number below 1 that depends only on the seed and the rowid, or else on how many
+    /// came before it. It is SplitMix64's finaliser.
+    pub(super) fn lot(&mut self, rowid: Option<i64>) -> f64 {
+        let mix = |bits: u64| {
+            let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+            bits ^ (bits >> 31)
+        };
+        self.lots_drawn += 1;
+        let row = rowid.map_or(self.lots_drawn, |rowid| rowid as u64);
+        let bits = mix(row.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(mix(self.seed)));
+        bits as f64 / u64::MAX as f64
+    }
+}

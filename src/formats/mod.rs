@@ -1,0 +1,4 @@
+//! Bytes to requests, and results to bytes.
+
+pub(crate) mod input;
+pub(crate) mod render;

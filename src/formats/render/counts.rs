@@ -1,0 +1,135 @@
+//! The table of a report's counts, and how each is known.
+
+use super::bits::number;
+use super::name;
+use super::page::{Page, Tone};
+use super::table::{Cell, Column, Table};
+use crate::model::{
+    Among, ConstraintReport, ConstraintType, Figure, Method, RateSource, Report, words,
+};
+
+const ROWS_COLUMN: usize = 2;
+
+/// The pool, the verified constraints and their joint, the injected ones, and the inferred.
+pub(super) fn add_counts(page: &mut Page, report: &Report) {
+    let mut table = Table::new([
+        Column::number("#"),
+        Column::text("Constraint"),
+        Column::number("Rows"),
+        Column::number("Rate"),
+        Column::label("Known"),
+    ]);
+    let total = |name: &str, figure: Figure, rate: Option<f64>| {
+        let label = Some(figure.rate_source().min(report.pool.rate_source()));
+        let known = known(Some(figure.rate_source()), Some(figure.method()));
+        let rate = rate.map(|share| rate_cell(share, label)).unwrap_or_default();
+        [Cell::default(), Cell::new(Tone::Strong, name), Cell::figure(figure), rate, known]
+    };
+    let add_kind = |table: &mut Table, kind| {
+        for (position, constraint) in report.constraints.iter().enumerate() {
+            if constraint.kind == kind {
+                table.row(constraint_row(position, constraint, report.pool));
+            }
+        }
+    };
+    table.row(total("Pool", report.pool, None));
+    add_kind(&mut table, ConstraintType::Verified);
+    let (counted, unchecked) = counted_and_unchecked(report);
+    if let Some(joint) = report.joint.filter(|_| counted > 1) {
+        // The joint's rate takes in the guesses for unchecked constraints, and its count doesn't.
+        table.row(match unchecked {
+            0 => total("Joint: all verified", joint, report.fidelity.verified_joint_survival_rate),
+            _ => total("Joint: all counted", joint, None),
+        });
+    }
+    add_kind(&mut table, ConstraintType::Injected);
+    if let Some(delivered) = delivered(report) {
+        table.row(total("Delivered", delivered, None));
+    }
+    add_kind(&mut table, ConstraintType::Inferred);
+    let has_interval = table.rows.iter().any(|row| !row[ROWS_COLUMN].note.is_empty());
+    page.heading("Counts");
+    page.table(table);
+    if has_interval {
+        page.text(Tone::Faint, "~ is not exact. The range of a sampled count is its 95% interval.");
+    }
+}
+
+/// How many verified constraints have a `where`, and so are in the joint count, and how many don't.
+pub(super) fn counted_and_unchecked(report: &Report) -> (usize, usize) {
+    let verified = report.constraints.iter().filter(|c| c.kind == ConstraintType::Verified);
+    let counted = verified.clone().filter(|c| c.predicate.is_some()).count();
+    (counted, verified.count() - counted)
+}
+
+/// The delivered rows, unless they are just the joint again.
+pub(super) fn delivered(report: &Report) -> Option<Figure> {
+    let numbers = |figure: Figure| (figure.count(), figure.low(), figure.high());
+    report.delivered.filter(|delivered| Some(numbers(*delivered)) != report.joint.map(numbers))
+}
+
+fn constraint_row(position: usize, constraint: &ConstraintReport, pool: Figure) -> [Cell; 5] {
+    let mut name = described(&constraint.description, constraint.kind);
+    if let Some(sql) = constraint.predicate.as_ref().filter(|sql| **sql != constraint.description) {
+        name = name.sql_note(sql);
+    }
+    if let Some(proxy) = constraint.gap_of {
+        name = name.note(format!("among the rows of its proxy, #{}", number(proxy).text));
+    } else if constraint.judged.as_ref().is_some_and(|sample| sample.among == Among::Survivors) {
+        name = name.note("among the matching rows");
+    }
+    let (label, method) = (constraint.figure.rate_source(), constraint.figure.method());
+    let figure = constraint.figure.get();
+    let known = match (figure, constraint.estimated_survival_rate) {
+        (None, None) if constraint.limit.is_some() => Cell::new(Tone::Faint, "a limit"),
+        (None, None) if constraint.predicate.is_some() => Cell::new(Tone::Bad, "no count"),
+        (None, None) => Cell::new(Tone::Faint, "not counted"),
+        _ => known(label, method),
+    };
+    let label = label.map(|label| label.min(pool.rate_source()));
+    let rate = constraint.estimated_survival_rate.map(|share| rate_cell(share, label));
+    let rows = figure.map(Cell::figure).unwrap_or_default();
+    [number(position), name, rows, rate.unwrap_or_default(), known]
+}
+
+/// A description, behind its type unless that is `verified`.
+pub(super) fn described(description: &str, kind: ConstraintType) -> Cell {
+    match kind {
+        ConstraintType::Verified => description.into(),
+        other => format!("({}) {description}", name(other)).into(),
+    }
+}
+
+pub(super) fn rate_cell(share: f64, label: Option<RateSource>) -> Cell {
+    let percent = words::percent(share);
+    let is_exact = label == Some(RateSource::Measured) || share == 0.0;
+    if is_exact || percent.starts_with('>') { percent.into() } else { format!("~{percent}").into() }
+}
+
+/// A label, with a mark that is the fuller the more certain it is, and the method.
+pub(super) fn known(label: Option<RateSource>, method: Option<Method>) -> Cell {
+    let Some(label) = label else { return Cell::new(Tone::Faint, "unlabeled") };
+    let cell = |mark| Cell::new(label, format!("{mark} {}", label.as_str()));
+    let origin = method.map(origin).unwrap_or_default();
+    match (label, method) {
+        (RateSource::Measured, Some(method)) => {
+            Cell::new(label, format!("● measured, {}", method.as_str()))
+        }
+        (RateSource::Measured, None) => cell('●'),
+        (RateSource::Approximated, _) => cell('◐').note(origin),
+        (RateSource::Estimated, _) => cell('○').note(origin),
+    }
+}
+
+/// Where an inexact figure came from.
+pub(super) fn origin(method: Method) -> &'static str {
+    match method {
+        Method::Scan => "from a partial scan",
+        Method::Index => "from an index",
+        Method::Sample => "from a sample",
+        Method::Planner => "by the planner",
+        Method::Catalog => "from the catalog",
+        Method::Derived => "from other counts",
+        Method::Guess => "by a guess",
+    }
+}

@@ -1,0 +1,78 @@
+//! The ledger, the inflation audit, the scorecard and the action.
+
+use super::name;
+use super::page::{Notice, Page, Tone};
+use super::table::{Cell, Column, Table};
+use crate::model::{Claimant, LedgerEntry, Scorecard, Tag, Trust, words};
+
+/// The basis of a count is a whole statement, whose start is enough: the report holds the rest.
+const LONGEST_BASIS: usize = 200;
+/// A caller's source, or how a claim was checked, is worth reading to its end.
+const LONGEST_CLAIM_BASIS: usize = 600;
+
+pub(super) fn add(page: &mut Page, trust: &Trust) {
+    page.heading("Ledger");
+    let above = [None].into_iter().chain(trust.ledger.iter().map(Some));
+    page.notices(trust.ledger.iter().zip(above).map(|(this, above)| entry(this, above)));
+    if !trust.inflation.is_empty() {
+        page.heading("Inflation: claims that were tagged too high");
+        page.notices(trust.inflation.iter().map(|claim| {
+            let change = format!("{} → {}", name(claim.from), name(claim.to));
+            Notice::new(Tone::Warning, change, &claim.text).detail("reason", &claim.reason)
+        }));
+    }
+    page.heading("Scorecard");
+    page.table(scorecard(&trust.scorecard));
+    page.heading(format!("Action: {}", name(trust.action.level)));
+    page.bullets(trust.action.specifics.iter().cloned());
+}
+
+/// The action's specifics, the ledger as a tally, and each claim that was tagged too high.
+pub(super) fn in_brief(trust: &Trust) -> Vec<Notice> {
+    let tagged = |tag| trust.ledger.iter().filter(|entry| entry.tag == tag).count();
+    let tally =
+        [Tag::Fact, Tag::Inference, Tag::Guess].map(|tag| format!("{} {}", tagged(tag), name(tag)));
+    let steps = trust.action.specifics.iter().map(|step| Notice::new(Tone::Plain, "next", step));
+    let ledger =
+        Notice::new(Tone::Plain, "ledger", format!("Claims by tag: {}.", words::list(&tally)));
+    let inflation = trust.inflation.iter().map(|claim| {
+        let (text, from, to) = (words::quoted(&claim.text), name(claim.from), name(claim.to));
+        Notice::new(Tone::Warning, "inflation", format!("{text} goes down from {from} to {to}."))
+    });
+    steps.chain([ledger]).chain(inflation).collect()
+}
+
+fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>) -> Notice {
+    let tone = match entry.tag {
+        Tag::Fact => Tone::Measured,
+        Tag::Inference => Tone::Approximated,
+        Tag::Guess => Tone::Estimated,
+    };
+    let (text, longest) = match entry.claimant {
+        Claimant::Caller => (format!("Claimed: {}", entry.text), LONGEST_CLAIM_BASIS),
+        Claimant::Report => (entry.text.clone(), LONGEST_BASIS),
+    };
+    let notice = Notice::new(tone, name(entry.tag), text);
+    if above.is_some_and(|above| (&above.basis, &above.risk) == (&entry.basis, &entry.risk)) {
+        return notice
+            .detail(if entry.risk.is_some() { "basis and risk" } else { "basis" }, "as above");
+    }
+    let risk = entry.risk.as_deref().unwrap_or_default();
+    notice.detail("basis", &words::shorten(&entry.basis, longest)).detail("risk", risk)
+}
+
+fn scorecard(card: &Scorecard) -> Table {
+    let mut table =
+        Table::new([Column::label("Mark"), Column::number("Score"), Column::text("Why")]);
+    for (name, mark) in
+        [("Evidence", &card.evidence), ("Fragility", &card.fragility), ("Fit", &card.fit)]
+    {
+        table.row([name.into(), format!("{}/5", mark.mark).into(), mark.reason.as_str().into()]);
+    }
+    table.row([
+        Cell::new(Tone::Strong, "Confidence"),
+        Cell::new(Tone::Strong, format!("{:.1}", card.confidence)),
+        "(evidence + fit - fragility) / 10: a rubric, not a probability.".into(),
+    ]);
+    table
+}

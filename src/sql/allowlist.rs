@@ -1,0 +1,120 @@
+//! Holding SQL to the tables that an operator allows.
+
+use super::reads::table_positions;
+use super::source::{Source, shown};
+use super::{Dialect, Predicate, Relation, RelationSource, TableName};
+use crate::model::words::list;
+use crate::model::{Error, ErrorCode, Result};
+
+/// Built-in functions whose rows come from their arguments alone.
+const ROW_MAKERS: &str = "unnest generate_series generate_subscripts string_to_table \
+    regexp_split_to_table regexp_matches json_tree jsonb_tree json_each jsonb_each json_each_text \
+    jsonb_each_text json_array_elements jsonb_array_elements json_array_elements_text \
+    jsonb_array_elements_text json_object_keys jsonb_object_keys json_to_record jsonb_to_record \
+    json_to_recordset jsonb_to_recordset jsonb_path_query json_table xmltable";
+/// A hint names this many of the allowed tables.
+const MOST_NAMED: usize = 20;
+
+/// The tables that SQL may name.
+pub(crate) struct TableAllowlist<'a> {
+    allowed: &'a [String],
+    dialect: Dialect,
+    tables: Vec<TableName>,
+}
+
+impl<'a> TableAllowlist<'a> {
+    /// Until it has learnt the search path, a name must be qualified as it is in `allowed`.
+    pub(crate) fn new(allowed: &'a [String], dialect: Dialect) -> Self {
+        let tables = allowed.iter().map(|entry| comparable(&listed(entry, dialect), dialect));
+        Self { allowed, dialect, tables: tables.collect() }
+    }
+
+    /// The tables' names, without their schemas.
+    pub(crate) fn bare_names(&self) -> Vec<String> {
+        self.tables.iter().map(|table| table.name.clone()).collect()
+    }
+
+    /// Takes the tables that bare names lead to, and allows both spellings of those it allows.
+    pub(crate) fn learn(&mut self, on_search_path: Vec<TableName>) {
+        for table in on_search_path {
+            let spellings = [TableName { schema: None, name: table.name.clone() }, table];
+            if spellings.iter().any(|spelling| self.admits(spelling)) {
+                self.tables.extend(spellings);
+            }
+        }
+    }
+
+    /// Refuses a relation that names another table, or of which that can't be told.
+    pub(crate) fn check_relation(&self, relation: &Relation) -> Result<()> {
+        match &relation.source {
+            RelationSource::Named(name) if self.admits(name) => Ok(()),
+            RelationSource::Named(name) => Err(self.not_allowed(name)),
+            RelationSource::Select(select) => self.check(select.text()),
+        }
+    }
+
+    /// The same for the subqueries of expressions.
+    pub(crate) fn check_expressions(&self, expressions: &[Predicate]) -> Result<()> {
+        let mut reading = expressions.iter().filter(|expression| expression.has_subquery());
+        reading.try_for_each(|expression| self.check(expression.text()))
+    }
+
+    fn admits(&self, table: &TableName) -> bool {
+        self.tables.contains(&comparable(table, self.dialect))
+    }
+
+    fn check(&self, text: &str) -> Result<()> {
+        let source = Source::exact(text, self.dialect)?;
+        for at in table_positions(&source) {
+            let named = source.dotted_name(at);
+            let named = named
+                .and_then(|(parts, end)| Some((TableName::from_parts(parts, self.dialect)?, end)));
+            let Some((table, end)) = named else {
+                let message = format!("It can't be told which table {} is.", source.shown(at));
+                return Err(source.error(at, ErrorCode::TableNotAllowed, message, self.help()));
+            };
+            let makes_rows = source.spelling(end) == "("
+                && table.schema.as_deref().is_none_or(|schema| schema == "pg_catalog")
+                && ROW_MAKERS.split(' ').any(|name| name == self.dialect.comparable(&table.name));
+            if !makes_rows && !self.admits(&table) {
+                let span = source.span(at).start..source.span(end - 1).end;
+                return Err(self.not_allowed(&table).at(None, text, span));
+            }
+        }
+        Ok(())
+    }
+
+    fn not_allowed(&self, table: &TableName) -> Error {
+        let schema = table.schema.as_ref().map(|schema| format!("{schema}.")).unwrap_or_default();
+        let name = shown(&(schema + &table.name));
+        let message = format!("{name} is not among the tables that are allowed.");
+        Error::new(ErrorCode::TableNotAllowed, message, self.help())
+    }
+
+    fn help(&self) -> String {
+        let mut names: Vec<_> = self.allowed.iter().take(MOST_NAMED).map(|n| shown(n)).collect();
+        match self.allowed.len() {
+            0 => return "No table is allowed.".to_owned(),
+            all if all > MOST_NAMED => names.push(format!("{} more", all - MOST_NAMED)),
+            _ => {}
+        }
+        format!("Use only {}.", list(&names))
+    }
+}
+
+/// An entry of the list is a name as SQL spells it, or else the very name of a table.
+fn listed(entry: &str, dialect: Dialect) -> TableName {
+    match Relation::parse(entry, dialect) {
+        Ok(Relation { source: RelationSource::Named(name), alias: None, .. }) => name,
+        _ => TableName { schema: None, name: entry.to_owned() },
+    }
+}
+
+fn comparable(table: &TableName, dialect: Dialect) -> TableName {
+    let schema = table.schema.as_deref().map(|schema| dialect.comparable(schema));
+    TableName {
+        // No other database is ever attached.
+        schema: schema.filter(|schema| dialect == Dialect::Postgres || schema != "main"),
+        name: dialect.comparable(&table.name),
+    }
+}
