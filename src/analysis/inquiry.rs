@@ -41,7 +41,7 @@ pub(crate) async fn check(
     let outcome = inquire(&mut run, request, Some(&undecided)).await;
     let Measurement { mut report, answers, .. } = run.finish(outcome).await?;
     report.expectations = check.conclude(&report, &answers)?;
-    ledger::reassess(request, options, &mut report);
+    ledger::reassess(request, options, connection.dialect(), &mut report);
     Ok(report)
 }
 

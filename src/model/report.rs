@@ -83,6 +83,13 @@ pub struct Source {
     pub time: String,
 }
 
+impl Source {
+    /// Where the database is, if it is a file or a folder. Only a server has roles.
+    pub(crate) fn file(&self) -> Option<&std::path::Path> {
+        self.role.is_none().then(|| self.database.as_ref())
+    }
+}
+
 /// One constraint and its figures.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -2,7 +2,7 @@
 
 use super::reads::table_positions;
 use super::source::{Source, shown};
-use super::{Dialect, Predicate, Relation, RelationSource, TableName};
+use super::{DialectRef, Predicate, Relation, RelationSource, TableName};
 use crate::model::words::list;
 use crate::model::{Error, ErrorCode, Result};
 
@@ -18,13 +18,13 @@ const MOST_NAMED: usize = 20;
 /// The tables that SQL may name.
 pub(crate) struct TableAllowlist<'a> {
     allowed: &'a [String],
-    dialect: Dialect,
+    dialect: DialectRef,
     tables: Vec<TableName>,
 }
 
 impl<'a> TableAllowlist<'a> {
     /// Until it has learnt the search path, a name must be qualified as it is in `allowed`.
-    pub(crate) fn new(allowed: &'a [String], dialect: Dialect) -> Self {
+    pub(crate) fn new(allowed: &'a [String], dialect: DialectRef) -> Self {
         let tables = allowed.iter().map(|entry| comparable(&listed(entry, dialect), dialect));
         Self { allowed, dialect, tables: tables.collect() }
     }
@@ -103,18 +103,17 @@ impl<'a> TableAllowlist<'a> {
 }
 
 /// An entry of the list is a name as SQL spells it, or else the very name of a table.
-fn listed(entry: &str, dialect: Dialect) -> TableName {
+fn listed(entry: &str, dialect: DialectRef) -> TableName {
     match Relation::parse(entry, dialect) {
         Ok(Relation { source: RelationSource::Named(name), alias: None, .. }) => name,
         _ => TableName { schema: None, name: entry.to_owned() },
     }
 }
 
-fn comparable(table: &TableName, dialect: Dialect) -> TableName {
+fn comparable(table: &TableName, dialect: DialectRef) -> TableName {
     let schema = table.schema.as_deref().map(|schema| dialect.comparable(schema));
     TableName {
-        // No other database is ever attached.
-        schema: schema.filter(|schema| dialect == Dialect::Postgres || schema != "main"),
+        schema: schema.filter(|schema| dialect.rules().only_schema != Some(schema)),
         name: dialect.comparable(&table.name),
     }
 }

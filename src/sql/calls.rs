@@ -8,7 +8,7 @@ use sqlparser::ast::{
 
 use super::walk;
 
-/// The built-in aggregates of both engines, less the families in `is_aggregate`.
+/// The built-in aggregates of every engine, less the families in `is_aggregate`.
 const AGGREGATES: &str = "any_value avg bit_and bit_or bit_xor bool_and bool_or corr count every \
     group_concat max median min sum total variance xmlagg";
 
@@ -21,15 +21,20 @@ pub(crate) fn calls(node: &impl Visit, test: fn(&Function) -> bool) -> Vec<Funct
 
 /// Whether a call is a built-in aggregate, or is written as only an aggregate can be.
 pub(crate) fn is_aggregate(call: &Function) -> bool {
-    let name = call.name.0.last().and_then(|part| part.as_ident());
-    let name = name.map(|name| name.value.to_ascii_lowercase()).unwrap_or_default();
+    let name = function_name(call);
     let is_known = AGGREGATES.split(' ').any(|known| known == name)
         || ["_agg", "_group_array", "_group_object"].iter().any(|end| name.ends_with(end))
         || ["stddev", "var_", "covar_", "regr_", "percentile"].iter().any(|s| name.starts_with(s));
-    // SQLite's min(a, b) looks at one row.
+    // min(a, b) looks at one row.
     let is_scalar = matches!(name.as_str(), "min" | "max") && arguments(call).len() > 1;
     call.over.is_none()
         && ((is_known && !is_scalar) || call.filter.is_some() || !call.within_group.is_empty())
+}
+
+/// In lower case, and without its schema.
+pub(crate) fn function_name(call: &Function) -> String {
+    let name = call.name.0.last().and_then(|part| part.as_ident());
+    name.map(|name| name.value.to_ascii_lowercase()).unwrap_or_default()
 }
 
 pub(crate) fn arguments(call: &Function) -> Vec<&Expr> {
@@ -76,7 +81,7 @@ mod tests {
     use sqlparser::parser::Parser;
 
     use super::{calls, is_aggregate};
-    use crate::sql::Dialect;
+    use sqlparser::dialect::GenericDialect;
 
     #[test]
     fn aggregates_are_told_from_functions_of_one_row() {
@@ -88,7 +93,7 @@ mod tests {
             ("sum(a) over ()", 0),
             ("(select sum(a) from t)", 0),
         ] {
-            let parser = Parser::new(Dialect::Postgres.grammar()).try_with_sql(sql);
+            let parser = Parser::new(&GenericDialect {}).try_with_sql(sql);
             let expr = parser.unwrap().parse_expr().unwrap();
             assert_eq!(calls(&expr, is_aggregate).len(), aggregates, "{sql}");
         }

@@ -1,57 +1,20 @@
 //! Words that make a statement do more than read: writes, locks, and some built-in functions.
 //!
-//! The engine also refuses whatever the database declares volatile. These lists add the functions
-//! that are declared harmless and are not, and give the worst of the others a plain reason.
+//! The engine also refuses whatever the database declares volatile. Each dialect adds the functions
+//! that are declared harmless and are not, and gives the worst of the others a plain reason.
 
-use super::Dialect;
-use super::lexer::Kind;
 use super::reads::table_positions;
 use super::source::Source;
+use super::token::Kind;
 use crate::model::{ErrorCode, Result};
-
-/// What the functions do, and their names. A `*` at the end stands for any ending.
-type Denied = &'static [(&'static str, &'static str)];
-
-const POSTGRES: Denied = &[
-    (
-        "runs a query of its own, outside the budget",
-        "table_to_xml* schema_to_xml* database_to_xml* query_to_xml* cursor_to_xml* ts_stat \
-         ts_rewrite crosstab crosstab2 crosstab3 crosstab4 connectby xpath_table",
-    ),
-    ("reaches another server", "dblink dblink_*"),
-    ("uses up a transaction ID", "txid_current pg_current_xact_id"),
-    ("makes the server wait", "pg_sleep*"),
-    ("takes or frees a lock", "pg_advisory_* pg_try_advisory_*"),
-    ("acts on other sessions", "pg_cancel_backend pg_terminate_backend pg_notify"),
-    (
-        "changes data",
-        "nextval setval lo_creat lo_create lo_from_bytea lo_put lo_truncate lo_unlink lowrite",
-    ),
-    (
-        "opens the server's files",
-        "pg_read_file pg_read_binary_file pg_stat_file pg_ls_* pg_file_write pg_file_rename \
-         pg_file_unlink lo_import lo_export",
-    ),
-    (
-        "changes the server's state",
-        "set_config pg_reload_conf pg_rotate_logfile pg_promote pg_switch_wal pg_stat_reset* \
-         pg_stat_statements_reset pg_logical_* pg_create_* pg_drop_replication_slot \
-         pg_replication_slot_advance pg_backup_* pg_start_backup pg_stop_backup pg_wal_replay_*",
-    ),
-];
-
-const SQLITE: Denied = &[
-    ("loads code", "load_extension fts3_tokenizer"),
-    ("opens files", "readfile writefile fsdir zipfile"),
-    ("changes the database", "pragma_optimize pragma_wal_checkpoint pragma_incremental_vacuum"),
-];
 
 /// `UPDATE ONLY db.schema.table * AS alias SET` is the longest way to SET.
 const FARTHEST_SET: usize = 10;
 
 pub(super) fn refuse(source: &Source) -> Result<()> {
-    let denied = if source.dialect == Dialect::Postgres { POSTGRES } else { SQLITE };
-    let denied: Vec<(&str, &str)> = denied
+    let denied: Vec<(&str, &str)> = source
+        .dialect
+        .denied_functions()
         .iter()
         .flat_map(|(effect, names)| names.split_whitespace().map(|name| (name, *effect)))
         .collect();
@@ -86,7 +49,7 @@ fn clause(source: &Source, at: usize) -> Option<(String, &'static str)> {
     }
 }
 
-/// Whether a statement that writes begins here. Postgres allows its keyword as a column's name.
+/// Whether a statement that writes begins here. Its keyword may also be a column's name.
 fn writes(source: &Source, at: usize) -> bool {
     let may_begin = at == 0 || matches!(source.kind(at - 1), Some(Kind::Open | Kind::Close));
     let among_next = |tokens, keyword| (1..=tokens).any(|ahead| source.is(at + ahead, keyword));
@@ -98,8 +61,8 @@ fn writes(source: &Source, at: usize) -> bool {
 
 /// The name of the function that the token may call, in lower case.
 fn called_name(source: &Source, at: usize, tables: &[usize]) -> Option<String> {
-    // In Postgres `x.f` calls `f(x)`. In SQLite a function in a table's place needs no brackets,
-    // and a string may name it.
+    // In some engines `x.f` calls `f(x)`. In others a function in a table's place needs no
+    // brackets, and a string may name it.
     let may_call = matches!(source.spelling(at + 1), "(" | ".")
         || source.kind(at.wrapping_sub(1)) == Some(Kind::Dot)
         || tables.binary_search(&at).is_ok();

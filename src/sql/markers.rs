@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexer::Kind;
 use super::source::{Source, shown};
+use super::token::Kind;
 use crate::model::{Error, ErrorCode, Result};
 
 /// Keywords that a value follows, so that `?`, `:` or `%` after one is no operator.
@@ -79,7 +79,7 @@ fn marker(source: &Source, at: usize) -> Option<Range<usize>> {
     let touches_next = next.start == span.end && !next.is_empty();
     let is_sign = |sign| match spelling.strip_suffix(sign) {
         Some("") => expects_value(source, at),
-        // Postgres reads `=?` as one operator.
+        // `=?` may be read as one operator.
         Some(before) => COMPARISONS.contains(&before),
         None => false,
     };

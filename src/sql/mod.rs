@@ -6,11 +6,12 @@
 mod allowlist;
 pub(crate) mod calls;
 mod depth;
+mod dialect;
 mod effects;
 mod lexer;
 mod markers;
 mod predicate;
-mod quoted;
+pub(crate) mod quoted;
 mod reads;
 mod relation;
 mod sampleable;
@@ -18,42 +19,19 @@ mod select;
 mod shape;
 mod source;
 pub(crate) mod syntax;
+pub(crate) mod token;
 mod tree;
 mod vet;
 pub(crate) mod walk;
 
 pub(crate) use allowlist::TableAllowlist;
+pub(crate) use dialect::{Dates, Denied, Dialect, DialectRef, Rules};
 pub(crate) use predicate::Predicate;
 pub(crate) use relation::{Relation, RelationSource, TableName};
 pub(crate) use sampleable::SampleableSelect;
 pub(crate) use select::Select;
 
-/// The SQL that an engine speaks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    Postgres,
-    Sqlite,
-}
-
-impl Dialect {
-    /// sqlparser's grammar for it.
-    pub(crate) fn grammar(self) -> &'static dyn sqlparser::dialect::Dialect {
-        match self {
-            Self::Postgres => &sqlparser::dialect::PostgreSqlDialect {},
-            Self::Sqlite => &sqlparser::dialect::SQLiteDialect {},
-        }
-    }
-
-    /// An unquoted, folded name in the form in which the engine compares it.
-    fn comparable(self, name: &str) -> String {
-        match self {
-            Self::Postgres => name.to_owned(),
-            Self::Sqlite => name.to_ascii_lowercase(),
-        }
-    }
-}
-
-/// A name as an identifier that both engines read back unchanged.
+/// A name as an identifier that every engine reads back unchanged.
 pub(crate) fn quote_name(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use sqlparser::ast::Expr;
 
-use super::lexer::Kind;
 use super::source::Source;
+use super::token::Kind;
 use super::tree::{self, Parsed};
 use super::vet::vet;
-use super::{Dialect, enclose};
+use super::{DialectRef, enclose};
 use crate::model::{Error, ErrorCode, Result};
 
 /// Keywords that both engines reserve, and that no expression has outside brackets.
@@ -33,7 +33,7 @@ pub(crate) struct Predicate(Arc<Vetted>);
 #[derive(Debug)]
 struct Vetted {
     text: String,
-    dialect: Dialect,
+    dialect: DialectRef,
     /// Made when first needed, so that a request is refused before any tree takes memory.
     parsed: OnceLock<Parsed<Expr>>,
     /// In lower case.
@@ -43,7 +43,7 @@ struct Vetted {
 
 impl Predicate {
     /// Vets `text`. Whether it is valid SQL is for the database to say.
-    pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Self> {
+    pub(crate) fn parse(text: &str, dialect: DialectRef) -> Result<Self> {
         let source = Source::pasted(text, dialect, Some("where"))?;
         vet(&source)?;
         one_expression(&source)?;

@@ -5,13 +5,12 @@
 
 use std::collections::HashSet;
 
-use super::Dialect;
-use super::lexer::Kind;
 use super::source::Source;
+use super::token::Kind;
 
 /// Calls in which FROM parts the arguments.
 const CALLS_WITH_FROM: [&str; 4] = ["extract", "substring", "trim", "overlay"];
-/// Keywords that both engines reserve, after which a comma no longer parts tables.
+/// Keywords that every engine reserves, after which a comma no longer parts tables.
 const AFTER_TABLES: [&str; 9] =
     ["select", "where", "group", "having", "order", "limit", "union", "intersect", "except"];
 
@@ -76,7 +75,7 @@ pub(super) fn table_positions(source: &Source) -> Vec<usize> {
 impl Scope {
     /// Notes what a token says about the tokens to come. True if it is no table's name.
     fn follow_clauses(&mut self, source: &Source, at: usize, table_is_here: bool) -> bool {
-        let postgres = source.dialect == Dialect::Postgres;
+        let rules = source.dialect.rules();
         let ends_tables = source.is_any(at, &AFTER_TABLES)
             || source.is(at, "values")
                 && source.spelling(at + 1) == "("
@@ -90,14 +89,15 @@ impl Scope {
             self.table_is_next = true;
         } else if source.kind(at) == Some(Kind::Comma) {
             self.table_is_next = self.in_from_clause;
-        } else if postgres && source.is_any(at, &["only", "lateral"]) {
+        } else if source.is_any(at, rules.before_table) {
             self.table_is_next = table_is_here;
         } else if source.is(at, "with") && begins_scope(source, at) {
-            // Postgres allows `recursive` as the name that is defined.
+            // `recursive` may be the name that is defined.
             let named_so = source.is(at + 2, "as") || source.spelling(at + 2) == "(";
             let keyword = source.is(at + 1, "recursive") && !named_so;
             let name = key(source, at + 1 + usize::from(keyword));
-            self.with = Some(With { recursive: keyword || !postgres, name, in_body: false });
+            self.with =
+                Some(With { recursive: keyword || rules.ctes_see_all, name, in_body: false });
             self.in_from_clause = false;
         } else {
             return false;

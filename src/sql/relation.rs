@@ -1,10 +1,10 @@
 //! The pool of a request: a name or a SELECT.
 
-use super::lexer::Kind;
 use super::select::{Select, is_query};
 use super::source::Source;
+use super::token::Kind;
 use super::vet::vet;
-use super::{Dialect, quote_name};
+use super::{DialectRef, quote_name};
 use crate::model::{Error, ErrorCode, Result};
 
 /// What `--from` names, with the alias by which predicates know it.
@@ -15,7 +15,7 @@ pub(crate) struct Relation {
     pub(crate) source: RelationSource,
     /// Unquoted, and folded as the engine folds it.
     pub(crate) alias: Option<String>,
-    pub(crate) dialect: Dialect,
+    pub(crate) dialect: DialectRef,
 }
 
 /// Where a relation's rows come from.
@@ -25,8 +25,7 @@ pub(crate) enum RelationSource {
     Select(Select),
 }
 
-/// A name whose parts are unquoted, and folded as the engine folds them. SQLite folds nothing, and
-/// ignores ASCII case when it compares.
+/// A name whose parts are unquoted, and folded as the engine folds them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct TableName {
     pub(crate) schema: Option<String>,
@@ -36,7 +35,7 @@ pub(crate) struct TableName {
 impl Relation {
     /// Vets `table`, `schema.table` or `(SELECT ...)`, each with an optional alias. A SELECT with
     /// no alias may go without its parentheses.
-    pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Self> {
+    pub(crate) fn parse(text: &str, dialect: DialectRef) -> Result<Self> {
         let sql = Source::pasted(text, dialect, Some("from"))?;
         vet(&sql)?;
         let select = |text: &str| Select::parse(text, dialect).map(RelationSource::Select);
@@ -113,11 +112,12 @@ fn not_a_relation(sql: &Source, at: usize) -> Error {
 }
 
 impl TableName {
-    /// `None` for too many parts. Postgres allows a database before the schema, which is left out
-    /// here: it rejects any but the one that is connected.
-    pub(super) fn from_parts(mut parts: Vec<String>, dialect: Dialect) -> Option<Self> {
+    /// `None` for too many parts. A database before the schema is left out here: the server
+    /// rejects any but the one that is connected.
+    pub(super) fn from_parts(mut parts: Vec<String>, dialect: DialectRef) -> Option<Self> {
         let (name, schema) = (parts.pop()?, parts.pop());
-        (parts.len() <= usize::from(dialect == Dialect::Postgres)).then_some(Self { schema, name })
+        (parts.len() <= usize::from(dialect.rules().names_database))
+            .then_some(Self { schema, name })
     }
 
     /// The name, quoted.

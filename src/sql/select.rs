@@ -7,7 +7,7 @@ use sqlparser::ast::Query;
 use super::source::Source;
 use super::tree::{self, Parsed};
 use super::vet::vet;
-use super::{Dialect, enclose, markers};
+use super::{DialectRef, enclose, markers};
 use crate::model::{Error, ErrorCode, Result};
 
 const QUERY_STARTS: [&str; 4] = ["select", "with", "values", "table"];
@@ -31,7 +31,7 @@ struct Vetted {
 
 impl Select {
     /// Vets one statement, and refuses anything but a SELECT that only reads.
-    pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Self> {
+    pub(crate) fn parse(text: &str, dialect: DialectRef) -> Result<Self> {
         let source = Source::pasted(text, dialect, None)?;
         vet(&source)?;
         if !is_query(&source) {
@@ -42,7 +42,7 @@ impl Select {
     }
 
     /// Refuses a template that was never rendered, and whose markers all stand inside quotes.
-    pub(crate) fn require_rendered(&self, dialect: Dialect) -> Result<()> {
+    pub(crate) fn require_rendered(&self, dialect: DialectRef) -> Result<()> {
         markers::refuse_quoted(&Source::exact(self.text(), dialect)?)
     }
 

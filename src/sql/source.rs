@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::Dialect;
-use super::lexer::{Flaw, Kind, Token, is_letter, is_space, lex, run};
-use super::quoted::{CURLY_QUOTES, straight, unquote};
+use super::DialectRef;
+use super::lexer::lex;
+use super::quoted::{straight, unquote};
+use super::token::{CURLY_QUOTES, Flaw, Kind, Token, is_letter, is_space, run};
 use crate::model::words::{plain, shorten};
 use crate::model::{Error, ErrorCode, Result};
 
@@ -16,14 +17,14 @@ const LONGEST_QUOTE: usize = 40;
 /// Methods take a token's position, and answer for one that is out of range as for no token.
 pub(super) struct Source {
     pub(super) text: String,
-    pub(super) dialect: Dialect,
+    pub(super) dialect: DialectRef,
     pub(super) tokens: Vec<Token>,
 }
 
 impl Source {
     /// Reads pasted text. Curly quotes and odd spaces become plain ones, and a `leading` keyword
     /// and semicolons at the end are dropped.
-    pub(super) fn pasted(text: &str, dialect: Dialect, leading: Option<&str>) -> Result<Self> {
+    pub(super) fn pasted(text: &str, dialect: DialectRef, leading: Option<&str>) -> Result<Self> {
         if text.len() > LONGEST_SQL {
             return Err(Error::new(
                 ErrorCode::LimitExceeded,
@@ -47,7 +48,7 @@ impl Source {
     }
 
     /// Reads text as it stands.
-    pub(super) fn exact(text: &str, dialect: Dialect) -> Result<Self> {
+    pub(super) fn exact(text: &str, dialect: DialectRef) -> Result<Self> {
         // The engines stop reading at a NUL, even inside a string or a comment.
         let tokens =
             text.find('\0').map_or_else(|| lex(text, dialect), |at| Err((Flaw::Stray, at)));
@@ -106,17 +107,16 @@ impl Source {
         self.is(at, "from") && !compares
     }
 
-    /// Whether a table's name comes next, as in SQLite's `x IN names`.
+    /// Whether a table's name comes next, as in `x IN names`.
     pub(super) fn is_in_table(&self, at: usize) -> bool {
-        self.dialect == Dialect::Sqlite && self.is(at, "in") && self.spelling(at + 1) != "("
+        self.dialect.rules().in_takes_table && self.is(at, "in") && self.spelling(at + 1) != "("
     }
 
     /// The name that the token spells: unquoted, and folded as the engine folds it.
     pub(super) fn name(&self, at: usize) -> Option<String> {
-        match (self.kind(at)?, self.dialect) {
-            (Kind::QuotedName, _) => Some(unquote(self.spelling(at))),
-            (Kind::Word | Kind::Label, Dialect::Sqlite) => Some(self.spelling(at).to_owned()),
-            (Kind::Word | Kind::Label, _) => Some(self.spelling(at).to_ascii_lowercase()),
+        match self.kind(at)? {
+            Kind::QuotedName => Some(unquote(self.spelling(at))),
+            Kind::Word | Kind::Label => Some(self.dialect.fold(self.spelling(at))),
             _ => None,
         }
     }
@@ -195,7 +195,7 @@ fn flawed(text: &str, flaw: Flaw, at: usize) -> Error {
             "Put a space between them. Text goes in single quotes, and such a name in double ones.",
         ),
         Flaw::Stray if found == "::" => {
-            ("a `::` cast, which SQLite lacks".to_owned(), "Write CAST(value AS type).")
+            ("a `::` cast, which this database lacks".to_owned(), "Write CAST(value AS type).")
         }
         Flaw::Stray => (
             format!("a character that this database doesn't read: {}", shown(&visible(found))),

@@ -5,8 +5,8 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 
 use super::depth::{DEEPEST_TREE, make_shallow};
-use super::lexer::Kind;
 use super::source::Source;
+use super::token::Kind;
 use crate::model::words::{plain, shorten};
 use crate::model::{Error, ErrorCode};
 

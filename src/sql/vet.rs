@@ -1,9 +1,9 @@
 //! What any SQL must be before it may stand between parentheses in a statement.
 
 use super::effects;
-use super::lexer::Kind;
 use super::markers;
 use super::source::Source;
+use super::token::Kind;
 use crate::model::{ErrorCode, Result};
 
 /// Query builders wrap each term of a chain in brackets, so this is well above what people type.

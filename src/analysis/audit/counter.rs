@@ -6,7 +6,7 @@ use crate::model::set::Set;
 use crate::model::{Figure, Method, Result, Strategy};
 use crate::sql::{Predicate, Relation};
 
-/// Kept back, because Postgres touches pages to plan a survey even when it can then read no row.
+/// Kept back, because an engine may touch pages to plan a survey even when it can then read no row.
 const PLANNING_BYTES: u64 = 384 << 10;
 
 /// Conjunctions of conditions on one relation, to be counted in one survey.

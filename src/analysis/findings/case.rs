@@ -7,7 +7,7 @@ use crate::count::survey::Answers;
 use crate::model::set::Set;
 use crate::model::{Column, Figure, Options, Report, words};
 use crate::sql::syntax::column_name;
-use crate::sql::{Dialect, Predicate, quote_name};
+use crate::sql::{DialectRef, Predicate, quote_name};
 
 /// A constraint that has a `where`.
 pub(crate) struct Test<'a> {
@@ -24,7 +24,7 @@ pub(crate) struct Setting<'a> {
     /// The positions of the verified predicates.
     pub(crate) verified: Set,
     pub(crate) columns: &'a [Column],
-    pub(crate) dialect: Dialect,
+    pub(crate) dialect: DialectRef,
     pub(crate) options: Options,
 }
 

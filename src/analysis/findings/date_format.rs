@@ -1,4 +1,4 @@
-//! `date-format`: a date that the database doesn't read as one. SQLite compares dates as text.
+//! `date-format`: a date that the database doesn't read as one.
 
 use sqlparser::ast::{BinaryOperator, DataType, Expr, Value};
 
@@ -10,7 +10,7 @@ use crate::model::{Finding, FindingCode, Level, words};
 use crate::sql::syntax::{
     Comparison, Order, comparisons, find_in, leaves, print, string, unnegated,
 };
-use crate::sql::{Dialect, Predicate, quote_text};
+use crate::sql::{Dates, Predicate, quote_text};
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let of = |test| unquoted(case, test).or(cast(case, test)).or(other_form(case, test));
@@ -52,7 +52,8 @@ fn subtracted_date(expr: &Expr) -> Option<String> {
 }
 
 fn cast(case: &Case, test: &Test) -> Option<Finding> {
-    let tree = test.predicate.tree().filter(|_| case.setting.dialect == Dialect::Sqlite)?;
+    let tree =
+        test.predicate.tree().filter(|_| case.setting.dialect.rules().dates == Dates::Text)?;
     let function = find_in(tree, |expr| match expr {
         Expr::Cast { data_type: DataType::Date, .. } => Some("date"),
         Expr::Cast { data_type: DataType::Datetime(_) | DataType::Timestamp(..), .. } => {
@@ -62,7 +63,7 @@ fn cast(case: &Case, test: &Test) -> Option<Finding> {
     })?;
     Some(warning(
         format!(
-            "{} casts to a type of date. SQLite has none, and keeps only the year, as a number.",
+            "{} casts to a type of date. This database has none, and keeps only the year, as a number.",
             case.name(test.constraint)
         ),
         format!("Use {function}(...) in place of the cast."),
@@ -80,7 +81,7 @@ fn other_form(case: &Case, test: &Test) -> Option<Finding> {
             return None;
         }
         let message = format!(
-            "SQLite compares dates as text, and in {} {} is not in the form of '{literal}'.",
+            "Dates are compared as text here, and in {} {} is not in the form of '{literal}'.",
             words::rows(rows),
             words::quoted(subject),
         );
@@ -91,7 +92,7 @@ fn other_form(case: &Case, test: &Test) -> Option<Finding> {
 }
 
 pub(super) fn twins(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, String)> {
-    if setting.dialect != Dialect::Sqlite {
+    if setting.dialect.rules().dates != Dates::Text {
         return Vec::new();
     }
     let mut twins: Vec<_> = compared(predicate).filter_map(|one| twin(&one)).collect();

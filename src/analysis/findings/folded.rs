@@ -55,8 +55,8 @@ fn fold(expr: &mut Expr) -> Option<()> {
     Some(())
 }
 
-/// The texts' letters beyond ASCII, from capital to small. `lower` leaves them alone in SQLite, and
-/// in Postgres under the C locale.
+/// The texts' letters beyond ASCII, from capital to small. `lower` leaves them alone in some
+/// engines, and under the C locale.
 fn other_letters(texts: &[String]) -> BTreeMap<char, char> {
     fn single(mut letters: impl ExactSizeIterator<Item = char>) -> Option<char> {
         if letters.len() == 1 { letters.next() } else { None }

@@ -8,7 +8,7 @@ use super::variants::{Purpose, Variant};
 use super::{Case, Setting, Test};
 use crate::model::{Finding, FindingCode, Level, words};
 use crate::sql::syntax::{Comparison, Order, comparisons, conjuncts, print, typed_string};
-use crate::sql::{Dialect, Predicate};
+use crate::sql::{Dates, Predicate};
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let first = |test| case.twins_of(test).find_map(|twin| of(case, test, twin));
@@ -46,19 +46,17 @@ pub(super) fn twins(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, S
 }
 
 fn twins_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String); 2]> {
-    // On SQLite a date equals no timestamp at all, which is `date-format`.
-    let is_alone = end.order == Order::Equal && setting.dialect == Dialect::Postgres;
+    let dates = setting.dialect.rules().dates;
+    // As text, a date equals no timestamp at all, which is `date-format`.
+    let is_alone = end.order == Order::Equal && dates == Dates::Typed;
     let day = typed_string(end.value).filter(|_| is_alone || end.order == Order::AtMost)?;
     let next = day_after(day)?;
     let subject = print(end.subject);
-    let has_time = match setting.dialect {
-        Dialect::Postgres => {
-            setting.column(end.subject).filter(|c| c.declared_type.starts_with("timestamp"))?;
-            format!("{subject} <> date_trunc('day', {subject})")
-        }
-        Dialect::Sqlite if is_call_of_date(end.subject) => return None,
-        Dialect::Sqlite => format!("({subject}) GLOB '????-??-???*'"),
-    };
+    if dates == Dates::Text && is_call_of_date(end.subject) {
+        return None;
+    }
+    let declared_type = setting.column(end.subject).map(|column| column.declared_type.as_str());
+    let has_time = setting.dialect.has_time_of_day(&subject, declared_type)?;
     let rest = format!("({subject}) > '{day}' AND ({subject}) < '{next}'");
     Some([
         (Purpose::RestOfDay { subject: subject.clone(), day: day.to_owned(), is_alone }, rest),

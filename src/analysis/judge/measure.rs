@@ -12,6 +12,7 @@ use crate::analysis::measure::rescore;
 use crate::analysis::{check, findings, ledger};
 use crate::count::survey::Connection;
 use crate::model::{Cost, Finding, FindingCode, Level, Options, Report, Request, Result};
+use crate::sql::DialectRef;
 
 /// The part of the budget that a judge's rows may take. The counts get the rest.
 pub(super) const DRAW_SHARE: f64 = 0.5;
@@ -33,7 +34,7 @@ pub(crate) async fn measure_with_judgments(
     }
     let evidence = Evidence::new(&spec, judgments, &stamps)?;
     let report = allowance.measure(connection, &spec.with_stand_ins(request)).await?;
-    conclude(report, &evidence, request, options)
+    conclude(report, &evidence, request, options, connection.dialect())
 }
 
 pub(crate) async fn measure_with_judge(
@@ -61,7 +62,13 @@ pub(crate) async fn measure_with_judge(
         judge.ask(&sample, Journal::open(&path, &spec.digest, sample.among)?, options).await?
     };
     let stamps = sample.rows.into_iter().map(|row| (row.key, row.stamp)).collect();
-    conclude(report, &Evidence::new(&spec, &judgments, &stamps)?, request, options)
+    conclude(
+        report,
+        &Evidence::new(&spec, &judgments, &stamps)?,
+        request,
+        options,
+        connection.dialect(),
+    )
 }
 
 /// Brings in the judged rates, and everything that follows from a rate.
@@ -70,13 +77,14 @@ fn conclude(
     evidence: &Evidence<'_>,
     request: &Request,
     options: &Options,
+    dialect: DialectRef,
 ) -> Result<Report> {
     evidence.apply(&mut report);
     evidence.require_rates(&report)?;
     rescore(&mut report);
     findings::sort(&mut report.findings);
     report.expectations = check::expectations(request, &report);
-    ledger::reassess(request, options, &mut report);
+    ledger::reassess(request, options, dialect, &mut report);
     Ok(report)
 }
 

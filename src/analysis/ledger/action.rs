@@ -10,7 +10,7 @@ use crate::model::{
     Expectation, Figure, Finding, FindingCode, LedgerEntry, Level, Options, Outcome, RateSource,
     Report, Request, Scorecard, Strategy, Tag,
 };
-use crate::sql::{Dialect, Relation, RelationSource};
+use crate::sql::{DialectRef, Relation, RelationSource};
 
 /// Under this confidence the answer is not to be acted on.
 const PROCEED_FROM: f64 = 0.4;
@@ -20,6 +20,7 @@ const EXECUTE_ABOVE: f64 = 0.7;
 pub(super) fn decide(
     request: &Request,
     options: &Options,
+    dialect: DialectRef,
     report: &Report,
     ledger: &[LedgerEntry],
     scorecard: &Scorecard,
@@ -33,7 +34,7 @@ pub(super) fn decide(
     let unmet: Vec<_> = all_expectations(report).into_iter().filter_map(unmet).collect();
     let allowed = findings.iter().map(|finding| allowed_by(finding));
     let level = allowed.chain(unmet.iter().map(|(level, _)| *level)).fold(cap, ActionLevel::min);
-    let commands = Commands { report, options };
+    let commands = Commands { report, options, dialect };
 
     let mut specifics = Vec::new();
     if unproven {
@@ -175,7 +176,7 @@ fn missing_evidence(report: &Report, commands: &Commands<'_>) -> Vec<String> {
     let from_statistics =
         inexact.is_some_and(|joint| !is_sampled(report, joint) && !is_beyond_them(joint));
     if from_statistics || has_finding(report, FindingCode::StaleStatistics) {
-        steps.push(analyse(report));
+        steps.extend(analyse(report, commands.dialect));
     }
     let uncounted = uncounted(report).filter(|constraint| constraint.predicate.is_none());
     steps.extend(uncounted.map(|c| format!("Count what {} removes: give it a `where`.", named(c))));
@@ -193,13 +194,11 @@ fn uncounted(report: &Report) -> impl Iterator<Item = &ConstraintReport> {
     unchecked(report).chain(report.constraints.iter().filter(|c| has_unknown_effect(c)))
 }
 
-fn analyse(report: &Report) -> String {
-    let dialect =
-        if report.source.engine == "sqlite" { Dialect::Sqlite } else { Dialect::Postgres };
+fn analyse(report: &Report, dialect: DialectRef) -> Option<String> {
     match Relation::parse(&report.source.relation, dialect).map(|relation| relation.source) {
         Ok(RelationSource::Named(table)) => {
-            format!("Refresh the statistics: ANALYZE {};", table.sql())
+            Some(format!("Refresh the statistics: {}", dialect.refresh_statistics(&table.sql())?))
         }
-        _ => "Refresh the statistics: run ANALYZE on each table that the pool reads.".to_owned(),
+        _ => Some("Refresh the statistics of each table that the pool reads.".to_owned()),
     }
 }

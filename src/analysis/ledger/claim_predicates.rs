@@ -3,7 +3,7 @@
 use crate::analysis::measure::{Extras, Layout};
 use crate::model::set::Set;
 use crate::model::{Claim, Request, Result};
-use crate::sql::{Dialect, Predicate};
+use crate::sql::{DialectRef, Predicate};
 
 /// How many conditions ride along in one survey. With a request's own they fit in a [`Set`].
 const MOST_RIDERS: usize = 16;
@@ -17,7 +17,7 @@ pub(super) struct Vetted<'a> {
 
 /// What lets a request's survey check its claims too, with no second pass. What doesn't fit is left
 /// to a follow-up.
-pub(crate) fn riders(request: &Request, dialect: Dialect) -> Result<Extras<'static>> {
+pub(crate) fn riders(request: &Request, dialect: DialectRef) -> Result<Extras<'static>> {
     let layout = Layout::of(request);
     Ok(extras(&vet(request, dialect)?, layout.verified, layout.extra(0)))
 }
@@ -36,7 +36,7 @@ pub(super) fn extras(claims: &[Vetted<'_>], survivors: Set, first: usize) -> Ext
     extras
 }
 
-pub(super) fn vet(request: &Request, dialect: Dialect) -> Result<Vec<Vetted<'_>>> {
+pub(super) fn vet(request: &Request, dialect: DialectRef) -> Result<Vec<Vetted<'_>>> {
     let parse =
         |sql: &Option<String>| sql.as_deref().map(|sql| Predicate::parse(sql, dialect)).transpose();
     let vetted = request.claims.iter().map(|claim| {

@@ -2,6 +2,7 @@
 
 use super::figures::verified;
 use crate::model::{ConstraintReport, Options, Report, words};
+use crate::sql::DialectRef;
 
 /// Enough rows to put a middling share within a bit.
 const ROWS_TO_JUDGE: u32 = 100;
@@ -10,6 +11,7 @@ const ROWS_TO_JUDGE: u32 = 100;
 pub(super) struct Commands<'a> {
     pub(super) report: &'a Report,
     pub(super) options: &'a Options,
+    pub(super) dialect: DialectRef,
 }
 
 impl Commands<'_> {
@@ -63,9 +65,9 @@ impl Commands<'_> {
         if self.options.hide_values {
             return None;
         }
-        Some(match source.engine.as_str() {
-            "sqlite" => flag("--db", &source.database),
-            _ => "--db \"$DATABASE_URL\"".to_owned(),
+        Some(match source.file() {
+            Some(_) => flag("--db", &source.database),
+            None => "--db \"$DATABASE_URL\"".to_owned(),
         })
     }
 }

@@ -22,6 +22,7 @@ use crate::count::survey::Run;
 use crate::model::{
     Claim, Claimant, Inflation, LedgerEntry, Options, Report, Request, Result, Tag, Trust,
 };
+use crate::sql::DialectRef;
 
 /// Holds the request's claims and expectations against the data, and fills `report.trust` for an
 /// audit or under [`Options::ledger`]. The action heeds the findings, so this comes after them.
@@ -55,14 +56,20 @@ pub(crate) async fn assess_as_written(
     if run.options().ledger || report.audited.is_some() {
         let mut ledger = figures::entries(request, &measurement.report, Some(measurement));
         ledger.extend(entries);
-        measurement.report.trust = Some(trust(request, run.options(), &measurement.report, ledger));
+        measurement.report.trust =
+            Some(trust(request, run.options(), run.dialect(), &measurement.report, ledger));
     }
     Ok(())
 }
 
 /// Brings `report.trust`, if there is one, up to date with the report's rates, findings and
 /// expectations. The verdicts on the caller's claims stand, as does the basis of each fact.
-pub(crate) fn reassess(request: &Request, options: &Options, report: &mut Report) {
+pub(crate) fn reassess(
+    request: &Request,
+    options: &Options,
+    dialect: DialectRef,
+    report: &mut Report,
+) {
     let Some(Trust { ledger: earlier, .. }) = report.trust.take() else { return };
     let mut ledger = figures::entries(request, report, None);
     for fact in ledger.iter_mut().filter(|entry| entry.tag == Tag::Fact) {
@@ -71,13 +78,19 @@ pub(crate) fn reassess(request: &Request, options: &Options, report: &mut Report
         }
     }
     ledger.extend(earlier.into_iter().filter(|entry| entry.claimant == Claimant::Caller));
-    report.trust = Some(trust(request, options, report, ledger));
+    report.trust = Some(trust(request, options, dialect, report, ledger));
 }
 
-fn trust(request: &Request, options: &Options, report: &Report, ledger: Vec<LedgerEntry>) -> Trust {
+fn trust(
+    request: &Request,
+    options: &Options,
+    dialect: DialectRef,
+    report: &Report,
+    ledger: Vec<LedgerEntry>,
+) -> Trust {
     let inflation = ledger.iter().filter_map(inflation).collect();
     let scorecard = scorecard::score(report, &ledger, request.scorecard.unwrap_or_default());
-    let action = action::decide(request, options, report, &ledger, &scorecard);
+    let action = action::decide(request, options, dialect, report, &ledger, &scorecard);
     Trust { ledger, inflation, scorecard, action }
 }
 

@@ -79,8 +79,8 @@ impl History {
     }
 
     async fn write(&self, report: &Report) -> Result<i64, Fault> {
-        if report.source.engine == "sqlite" {
-            file::keep_apart(&self.path, Path::new(&report.source.database))?;
+        if let Some(measured) = report.source.file() {
+            file::keep_apart(&self.path, measured)?;
         }
         if !file::exists(&self.path)? {
             file::create(&self.path)?;

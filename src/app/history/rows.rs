@@ -68,8 +68,8 @@ fn hide_passwords(json: &mut Value) {
 
 /// A file goes by its full path, so that one file has one trend and its namesakes have theirs.
 fn database(source: &Source) -> String {
-    let file = (source.engine == "sqlite").then(|| std::fs::canonicalize(&source.database).ok());
-    file.flatten().map_or_else(|| source.database.clone(), |path| path.display().to_string())
+    let file = source.file().and_then(|file| std::fs::canonicalize(file).ok());
+    file.map_or_else(|| source.database.clone(), |path| path.display().to_string())
 }
 
 fn summary(constraints: &[ConstraintReport]) -> String {

@@ -43,7 +43,7 @@ pub(crate) struct Caveats {
     pub(crate) stale_statistics: bool,
     /// A policy may hide rows from this role.
     pub(crate) row_security: bool,
-    /// Nothing said which zone to use, so UTC was assumed. Postgres only.
+    /// Nothing said which zone to use, so UTC was assumed.
     pub(crate) zone_assumed: bool,
     /// About what an exact pass would read.
     pub(crate) exact_bytes: Option<u64>,

@@ -5,9 +5,9 @@ use super::point::Estimate;
 use crate::model::set::Set;
 use crate::model::{Method, RateSource};
 
-/// The share for a predicate about which nothing is known: Postgres's for an opaque condition.
+/// The share for a predicate about which nothing is known: a planner's for an opaque condition.
 const UNKNOWN_SHARE: f64 = 1.0 / 3.0;
-/// The rows of a relation about which nothing is known: Postgres's for an opaque function.
+/// The rows of a relation about which nothing is known: a planner's for an opaque function.
 const UNKNOWN_ROWS: f64 = 1000.0;
 
 impl Evidence {

@@ -15,7 +15,7 @@ pub(crate) use crate::engine::probe::{OpenRelation, Spent};
 use crate::engine::{self, Engine};
 use crate::model::set::Set;
 use crate::model::{Cost, Options, Plan, Result, Strategy};
-use crate::sql::{Dialect, Predicate, Relation, TableAllowlist};
+use crate::sql::{DialectRef, Predicate, Relation, TableAllowlist};
 
 /// An open connection to a database that is only ever read.
 pub(crate) struct Connection {
@@ -27,7 +27,7 @@ impl Connection {
         Ok(Self { engine: engine::connect(target).await? })
     }
 
-    pub(crate) fn dialect(&self) -> Dialect {
+    pub(crate) fn dialect(&self) -> DialectRef {
         self.engine.dialect()
     }
 
@@ -57,7 +57,7 @@ pub(crate) struct Run<'a> {
 pub(crate) type Rule<'a> = &'a (dyn Fn(&Answers) -> Vec<Set> + Sync);
 
 impl Run<'_> {
-    pub(crate) fn dialect(&self) -> Dialect {
+    pub(crate) fn dialect(&self) -> DialectRef {
         self.engine.dialect()
     }
 

@@ -3,6 +3,7 @@
 mod batch;
 mod catalog;
 mod connect;
+mod dialect;
 mod explain;
 mod fault;
 mod forecast;
@@ -23,13 +24,14 @@ use async_trait::async_trait;
 
 use self::catalog::Store;
 use self::connect::Address;
+pub(super) use self::dialect::PostgresSql;
 use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
 use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
-use crate::sql::{Dialect, Predicate, Relation, TableName};
+use crate::sql::{DialectRef, Predicate, Relation, TableName};
 
 pub(super) struct Postgres {
     reader: Reader,
@@ -55,8 +57,8 @@ impl Postgres {
 
 #[async_trait]
 impl Engine for Postgres {
-    fn dialect(&self) -> Dialect {
-        Dialect::Postgres
+    fn dialect(&self) -> DialectRef {
+        &PostgresSql
     }
 
     fn account(&self) -> &Account {

@@ -2,13 +2,14 @@
 
 use super::Reader;
 use super::catalog::{Entry, Stored, kind_name};
+use super::dialect::PostgresSql;
 use super::explain::Node;
 use super::pages::Pages;
 use super::settings::Steering;
 use super::vet::{self, Trial};
 use crate::engine::probe::{OpenRelation, Overhead, SampleFrame, Size};
 use crate::model::{Method, RateSource, Result};
-use crate::sql::{Dialect, Relation, RelationSource, SampleableSelect, quote_name};
+use crate::sql::{Relation, RelationSource, SampleableSelect, quote_name};
 
 /// The smallest row's header and its pointer, and a page's header.
 const LEAST_ROW_BYTES: u64 = 28;
@@ -56,7 +57,7 @@ impl Reader {
                 table.pages = self.pages_through(lenses, &plan).await?;
             }
             RelationSource::Select(select) => {
-                let lenses = SampleableSelect::all(select, Dialect::Postgres);
+                let lenses = SampleableSelect::all(select, &PostgresSql);
                 table.pages = self.pages_through(lenses, &plan).await?;
             }
         }

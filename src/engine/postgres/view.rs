@@ -2,11 +2,12 @@
 
 use super::Reader;
 use super::catalog::Entry;
+use super::dialect::PostgresSql;
 use super::explain::Node;
 use super::pages::Pages;
 use super::settings::Steering;
 use crate::model::Result;
-use crate::sql::{Dialect, SampleableSelect, Select, TableName};
+use crate::sql::{SampleableSelect, Select, TableName};
 
 impl Reader {
     /// Under a policy, the text of a view that reads as another role would give this one other rows.
@@ -16,11 +17,11 @@ impl Reader {
         view: &Entry,
     ) -> Result<Vec<SampleableSelect>> {
         let text = view.definition.as_deref().unwrap_or_default().trim().trim_end_matches(';');
-        let Ok(select) = Select::parse(text, Dialect::Postgres) else { return Ok(Vec::new()) };
+        let Ok(select) = Select::parse(text, &PostgresSql) else { return Ok(Vec::new()) };
         let may_differ = !view.reads_as_me
             && (self.meets_a_policy(&format!("SELECT 1 FROM {}", name.sql())).await?
                 || self.meets_a_policy(text).await?);
-        Ok(if may_differ { Vec::new() } else { SampleableSelect::all(&select, Dialect::Postgres) })
+        Ok(if may_differ { Vec::new() } else { SampleableSelect::all(&select, &PostgresSql) })
     }
 
     /// The most pages that any of these lenses is a lens on.

@@ -3,6 +3,7 @@
 mod bases;
 mod callback_state;
 mod catalog;
+mod dialect;
 mod ffi;
 mod file;
 mod forecast;
@@ -17,13 +18,14 @@ mod view;
 
 use async_trait::async_trait;
 
+pub(super) use self::dialect::SqliteSql;
 use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
 use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
-use crate::sql::{Dialect, Predicate, Relation};
+use crate::sql::{DialectRef, Predicate, Relation};
 
 pub(super) struct Sqlite {
     session: Session,
@@ -38,8 +40,8 @@ impl Sqlite {
 
 #[async_trait]
 impl Engine for Sqlite {
-    fn dialect(&self) -> Dialect {
-        Dialect::Sqlite
+    fn dialect(&self) -> DialectRef {
+        &SqliteSql
     }
 
     fn account(&self) -> &Account {

@@ -2,11 +2,12 @@
 
 use super::bases::{Bases, Order};
 use super::catalog::Shape;
+use super::dialect::SqliteSql;
 use super::session::Session;
 use super::view::lenses_of_view;
 use crate::engine::probe::{OpenRelation, SampleFrame, Size};
 use crate::model::{Method, RateSource, Result};
-use crate::sql::{Dialect, Relation, RelationSource, SampleableSelect, quote_name};
+use crate::sql::{Relation, RelationSource, SampleableSelect, quote_name};
 
 /// Statistics that are further than this factor from the b-tree's size are old.
 const STALE_FACTOR: f64 = 1.3;
@@ -62,7 +63,7 @@ impl Session {
             }
             (_, Some(entry)) => (self.bases_through(lenses_of_view(entry, &shape)).await?, None),
             (RelationSource::Select(select), None) => {
-                (self.bases_through(SampleableSelect::all(select, Dialect::Sqlite)).await?, None)
+                (self.bases_through(SampleableSelect::all(select, &SqliteSql)).await?, None)
             }
             (RelationSource::Named(_), None) => (None, None),
         };

@@ -4,6 +4,7 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::bases::Bases;
 use super::catalog::{Entry, MAPPING_SHARE, Shape};
+use super::dialect::SqliteSql;
 use super::session::{Fault, Session, query};
 use crate::model::Result;
 use crate::sql::{Dialect, SampleableSelect, Select, quote_name};
@@ -89,17 +90,15 @@ pub(super) fn nothing_of(quoted_name: &str) -> String {
 }
 
 pub(super) fn lenses_of_view(view: &Entry, shape: &Shape) -> Vec<SampleableSelect> {
-    let select = definition(view).and_then(|text| Select::parse(text, Dialect::Sqlite).ok());
+    let select = definition(view).and_then(|text| Select::parse(text, &SqliteSql).ok());
     let columns: Vec<_> = shape.columns.iter().map(|column| column.name.clone()).collect();
-    let lenses =
-        select.map_or_else(Vec::new, |select| SampleableSelect::all(&select, Dialect::Sqlite));
+    let lenses = select.map_or_else(Vec::new, |select| SampleableSelect::all(&select, &SqliteSql));
     lenses.iter().map(|lens| lens.renamed(&columns)).collect()
 }
 
 /// The SELECT of a CREATE VIEW, which follows its first AS.
 fn definition(view: &Entry) -> Option<&str> {
-    let tokens =
-        Tokenizer::new(Dialect::Sqlite.grammar(), &view.sql).tokenize_with_location().ok()?;
+    let tokens = Tokenizer::new(SqliteSql.grammar(), &view.sql).tokenize_with_location().ok()?;
     let is_as = |token: &Token| matches!(token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("as"));
     let end = tokens.iter().find(|token| is_as(&token.token))?.span.end;
     view.sql.get(SampleableSelect::offset(&view.sql, end)?..).filter(|_| view.kind == "view")

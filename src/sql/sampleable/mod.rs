@@ -9,7 +9,7 @@ mod search;
 
 use sqlparser::tokenizer::Location;
 
-use super::{Dialect, Select, TableName, quote_name};
+use super::{DialectRef, Select, TableName, quote_name};
 
 /// A SELECT's text, cut open where it names some tables.
 #[derive(Debug, Clone, Default)]
@@ -50,7 +50,7 @@ impl SampleableSelect {
     }
 
     /// The ways in which samples can stand in a SELECT.
-    pub(crate) fn all(select: &Select, dialect: Dialect) -> Vec<Self> {
+    pub(crate) fn all(select: &Select, dialect: DialectRef) -> Vec<Self> {
         search::lenses(select, dialect)
     }
 

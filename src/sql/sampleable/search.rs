@@ -9,7 +9,7 @@ use sqlparser::ast::{
 
 use super::{Base, SampleableSelect, abreast, uses};
 use crate::sql::calls::{calls, is_aggregate};
-use crate::sql::{Dialect, Select, TableName, quote_name, walk};
+use crate::sql::{DialectRef, Select, TableName, quote_name, walk};
 
 /// Where the text names a table.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ struct Place {
 /// Each way has the tables whose rows, between them, give every row of a result once.
 type Ways = Vec<Vec<Place>>;
 
-pub(super) fn lenses(select: &Select, dialect: Dialect) -> Vec<SampleableSelect> {
+pub(super) fn lenses(select: &Select, dialect: DialectRef) -> Vec<SampleableSelect> {
     let mut search = Search {
         text: select.text(),
         dialect,
@@ -38,10 +38,10 @@ pub(super) fn lenses(select: &Select, dialect: Dialect) -> Vec<SampleableSelect>
 
 struct Search<'a> {
     text: &'a str,
-    dialect: Dialect,
+    dialect: DialectRef,
     /// Those in scope, the innermost last.
     ctes: Vec<&'a Cte>,
-    /// Those that follow the one being looked into. SQLite has them in scope too.
+    /// Those that follow the one being looked into. Some engines have them in scope too.
     later_ctes: Vec<&'a Cte>,
     may_aggregate: bool,
 }
@@ -93,9 +93,8 @@ impl<'a> Search<'a> {
     }
 
     fn select(&mut self, select: &'a sqlparser::ast::Select) -> Ways {
-        // In SQLite a comma binds as tightly as JOIN, so a RIGHT JOIN takes in all that is before it.
         let commas_are_inner =
-            self.dialect == Dialect::Postgres || select.from.iter().all(keeps_left);
+            !self.dialect.rules().commas_are_joins || select.from.iter().all(keeps_left);
         if !(commas_are_inner && is_row_wise(select)) {
             return Ways::new();
         }
@@ -138,10 +137,10 @@ impl<'a> Search<'a> {
         if let Some(position) = self.ctes.iter().rposition(names_it).filter(|_| schema.is_none()) {
             return Some(self.common_table(position));
         }
-        let is_sqlite = self.dialect == Dialect::Sqlite;
-        let in_scope = self.ctes.iter().chain(self.later_ctes.iter().filter(|_| is_sqlite));
+        let sees_all = self.dialect.rules().ctes_see_all;
+        let in_scope = self.ctes.iter().chain(self.later_ctes.iter().filter(|_| sees_all));
         let ctes: Vec<_> = in_scope.map(|cte| cte.alias.name.value.to_lowercase()).collect();
-        if is_sqlite && ctes.contains(&table.value.to_lowercase()) {
+        if sees_all && ctes.contains(&table.value.to_lowercase()) {
             return None;
         }
         let bytes = self.bytes(parts.first()?, table)?;
@@ -166,8 +165,7 @@ impl<'a> Search<'a> {
     }
 
     fn fold(&self, name: &Ident) -> String {
-        let folds = self.dialect == Dialect::Postgres && name.quote_style.is_none();
-        if folds { name.value.to_ascii_lowercase() } else { name.value.clone() }
+        if name.quote_style.is_none() { self.dialect.fold(&name.value) } else { name.value.clone() }
     }
 
     /// The bytes of a dotted name, once they are seen to be it.
@@ -216,7 +214,7 @@ fn keeps_left(tables: &TableWithJoins) -> bool {
 fn is_row_wise(select: &sqlparser::ast::Select) -> bool {
     let ungrouped =
         matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty());
-    // Postgres is asked about the aggregates that are not built in.
+    // The engine is asked about the aggregates that are not built in.
     let across_rows = calls(&select.projection, |call| is_aggregate(call) || call.over.is_some());
     ungrouped && select.distinct.is_none() && select.having.is_none() && across_rows.is_empty()
 }

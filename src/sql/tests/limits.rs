@@ -4,7 +4,7 @@ use crate::sql::Predicate;
 
 /// Does to the tree all that recurses, on the small stack of a test's thread.
 fn has_usable_tree(text: &str) -> bool {
-    let predicate = Predicate::parse(text, Postgres).unwrap();
+    let predicate = Predicate::parse(text, POSTGRES).unwrap();
     let copy = predicate.tree().cloned();
     assert!(copy.as_ref() == predicate.tree());
     copy.is_some_and(|tree| !tree.to_string().is_empty())
@@ -23,9 +23,9 @@ fn a_list_of_fifty_thousand_uuids_fits() {
 #[test]
 fn length_and_nesting_have_limits() {
     let long = format!("s = '{}'", "a".repeat(2 << 20));
-    assert_refused(Predicate::parse(&long, Sqlite), LimitExceeded, "2 MiB", "a long string");
-    assert!(Predicate::parse(&nested("(", ")", 200), Sqlite).is_ok());
-    assert_refused(Predicate::parse(&nested("(", ")", 201), Sqlite), LimitExceeded, "200", "201");
+    assert_refused(Predicate::parse(&long, SQLITE), LimitExceeded, "2 MiB", "a long string");
+    assert!(Predicate::parse(&nested("(", ")", 200), SQLITE).is_ok());
+    assert_refused(Predicate::parse(&nested("(", ")", 201), SQLITE), LimitExceeded, "200", "201");
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn a_long_chain_of_conditions_keeps_its_tree_and_its_order() {
     let terms: Vec<_> = (0..5_001).map(|n| format!("a = {n} AND b")).collect();
     let text = terms.join(" OR ");
     assert_eq!(
-        Predicate::parse(&text, Postgres).unwrap().tree().unwrap().clone().to_string(),
+        Predicate::parse(&text, POSTGRES).unwrap().tree().unwrap().clone().to_string(),
         text
     );
 }

@@ -5,10 +5,11 @@ mod predicates;
 mod relations;
 mod tables;
 
-use super::Dialect::{self, Postgres, Sqlite};
+use super::DialectRef;
+use crate::engine::dialects::{POSTGRES, SQLITE};
 use crate::model::{Error, ErrorCode, Result};
 
-const BOTH: [Dialect; 2] = [Postgres, Sqlite];
+const BOTH: [DialectRef; 2] = [POSTGRES, SQLITE];
 
 #[track_caller]
 fn assert_refused<T>(outcome: Result<T>, code: ErrorCode, says: &str, text: &str) -> Error {

@@ -3,12 +3,12 @@ use crate::model::ErrorCode::{BadSql, RefusedSql};
 use crate::sql::Predicate;
 
 #[track_caller]
-fn refused(text: &str, dialect: Dialect, code: ErrorCode, says: &str) -> Error {
+fn refused(text: &str, dialect: DialectRef, code: ErrorCode, says: &str) -> Error {
     assert_refused(Predicate::parse(text, dialect), code, says, text)
 }
 
 #[track_caller]
-fn accepted(text: &str, dialect: Dialect) -> Predicate {
+fn accepted(text: &str, dialect: DialectRef) -> Predicate {
     Predicate::parse(text, dialect).unwrap_or_else(|error| panic!("{text}: {error}"))
 }
 
@@ -29,7 +29,7 @@ fn ordinary_sql_keeps_its_text_and_gets_a_tree() {
         "a[1:n] = a[2:3] and d::date = date '2024-01-01' and s % s",
     ];
     let sqlite = [r"s = '\' and [a;b] = `c;d` and b = x'00'", "j ->> '$.a' == 1"];
-    for (dialect, own) in [(Postgres, &postgres[..]), (Sqlite, &sqlite[..])] {
+    for (dialect, own) in [(POSTGRES, &postgres[..]), (SQLITE, &sqlite[..])] {
         for text in common.iter().chain(own) {
             let predicate = accepted(text, dialect);
             assert_eq!(predicate.sql(), format!("(\n{text}\n)"));
@@ -42,11 +42,11 @@ fn ordinary_sql_keeps_its_text_and_gets_a_tree() {
 fn what_the_parser_does_not_know_is_left_to_the_database() {
     for text in ["n between symmetric 5 and 1", "a[:n] = b", "j operator(?) 'k'", "update = delete"]
     {
-        accepted(text, Postgres);
+        accepted(text, POSTGRES);
     }
     for (text, place) in [("é = 1 and\n  s = = 'x'", "="), ("n = 1 adn m = 2", "adn"), ("n >", "")]
     {
-        let predicate = accepted(text, Sqlite);
+        let predicate = accepted(text, SQLITE);
         assert!(predicate.tree().is_none());
         assert_eq!(pointed_at(&predicate.doubt().unwrap()), place);
     }
@@ -75,27 +75,27 @@ fn only_one_expression_is_accepted() {
             assert_eq!(pointed_at(&refused(text, dialect, code, says)), place, "{text}");
         }
     }
-    refused("n::text = '1'", Sqlite, BadSql, "CAST");
+    refused("n::text = '1'", SQLITE, BadSql, "CAST");
 }
 
 #[test]
 fn a_string_or_comment_ends_where_the_engine_ends_it() {
     for (dialect, text) in [
-        (Postgres, r"s = '\'; x --'"),
-        (Postgres, r"s = E'\''; x --'"),
-        (Postgres, "s = E'a' -- joined\n'\\''; x --'"),
-        (Postgres, r"s = nice'\'; x --'"),
-        (Postgres, r"s = U&'\'; x --'"),
-        (Postgres, "s = $a$'$a$; x --'"),
-        (Postgres, "a$b$; x --$b$"),
-        (Postgres, "true /* /* */ ' */; x --'"),
-        (Postgres, "true --\r; x"),
-        (Postgres, "a[1; x] = `b`"),
-        (Sqlite, "true /* /* */; x --*/"),
-        (Sqlite, "true --\r'\n; x --'"),
-        (Sqlite, r"s = E'\'; x --'"),
-        (Sqlite, "[']; x --'"),
-        (Sqlite, "`'`; x --'"),
+        (POSTGRES, r"s = '\'; x --'"),
+        (POSTGRES, r"s = E'\''; x --'"),
+        (POSTGRES, "s = E'a' -- joined\n'\\''; x --'"),
+        (POSTGRES, r"s = nice'\'; x --'"),
+        (POSTGRES, r"s = U&'\'; x --'"),
+        (POSTGRES, "s = $a$'$a$; x --'"),
+        (POSTGRES, "a$b$; x --$b$"),
+        (POSTGRES, "true /* /* */ ' */; x --'"),
+        (POSTGRES, "true --\r; x"),
+        (POSTGRES, "a[1; x] = `b`"),
+        (SQLITE, "true /* /* */; x --*/"),
+        (SQLITE, "true --\r'\n; x --'"),
+        (SQLITE, r"s = E'\'; x --'"),
+        (SQLITE, "[']; x --'"),
+        (SQLITE, "`'`; x --'"),
     ] {
         refused(text, dialect, RefusedSql, "second statement");
     }
@@ -112,16 +112,16 @@ fn a_denied_function_is_refused_however_it_is_spelt() {
         "exists (select from table_to_xml_and_xmlschema('u', true, true, ''))",
         "pg_sleep\u{a0}(1) is null",
     ] {
-        refused(text, Postgres, RefusedSql, "side effects");
+        refused(text, POSTGRES, RefusedSql, "side effects");
     }
-    refused(r#"U&"pg_!0073leep" UESCAPE '!' (1)"#, Postgres, RefusedSql, "UESCAPE");
+    refused(r#"U&"pg_!0073leep" UESCAPE '!' (1)"#, POSTGRES, RefusedSql, "UESCAPE");
     for text in [
         "[load_extension]('x')",
         "\u{feff}LOAD_EXTENSION('x')",
         "1 in pragma_optimize",
         "exists (select 1 from 'pragma_optimize')",
     ] {
-        refused(text, Sqlite, RefusedSql, "side effects");
+        refused(text, SQLITE, RefusedSql, "side effects");
     }
 }
 
@@ -165,15 +165,15 @@ fn a_missing_value_is_named() {
 #[test]
 fn subqueries_and_names_are_seen_outside_strings_only() {
     for (dialect, text, reads) in [
-        (Postgres, "n in (table u)", true),
-        (Postgres, "n = (SELECT 1)", true),
-        (Postgres, "position('a' in s) > 0 and t.select = \"table\"", false),
-        (Sqlite, "n not in u", true),
-        (Sqlite, "n in 'u'", true),
-        (Sqlite, "n in (1, 'select') -- select", false),
+        (POSTGRES, "n in (table u)", true),
+        (POSTGRES, "n = (SELECT 1)", true),
+        (POSTGRES, "position('a' in s) > 0 and t.select = \"table\"", false),
+        (SQLITE, "n not in u", true),
+        (SQLITE, "n in 'u'", true),
+        (SQLITE, "n in (1, 'select') -- select", false),
     ] {
         assert_eq!(accepted(text, dialect).has_subquery(), reads, "{text}");
     }
-    let predicate = accepted("t.\"City\" = 'zone'", Postgres);
+    let predicate = accepted("t.\"City\" = 'zone'", POSTGRES);
     assert!(predicate.mentions("CITY") && !predicate.mentions("zone"));
 }

@@ -5,15 +5,15 @@ use crate::sql::{Relation, RelationSource, Select};
 #[test]
 fn a_relation_is_a_name_or_a_select_with_an_alias() {
     for (dialect, text, sql, alias) in [
-        (Postgres, "Sales.\"Big \"\"Orders\" AS O", r#""sales"."Big ""Orders""#, Some("o")),
-        (Postgres, "FROM “Trips”;", r#""Trips""#, None),
-        (Sqlite, "[Order Details] `d`", r#""Order Details""#, Some("d")),
-        (Postgres, "Db.s.T", "SELECT * FROM Db.s.T", Some("t")),
-        (Sqlite, "only", r#""only""#, None),
-        (Postgres, "( select ')' -- )\n) s", "select ')' -- )", Some("s")),
-        (Sqlite, "select 1;", "select 1", None),
-        (Postgres, "(select 1) union (select 2)", "(select 1) union (select 2)", None),
-        (Postgres, "(values (1)) v(n)", "SELECT * FROM (values (1)) v(n)", Some("v")),
+        (POSTGRES, "Sales.\"Big \"\"Orders\" AS O", r#""sales"."Big ""Orders""#, Some("o")),
+        (POSTGRES, "FROM “Trips”;", r#""Trips""#, None),
+        (SQLITE, "[Order Details] `d`", r#""Order Details""#, Some("d")),
+        (POSTGRES, "Db.s.T", "SELECT * FROM Db.s.T", Some("t")),
+        (SQLITE, "only", r#""only""#, None),
+        (POSTGRES, "( select ')' -- )\n) s", "select ')' -- )", Some("s")),
+        (SQLITE, "select 1;", "select 1", None),
+        (POSTGRES, "(select 1) union (select 2)", "(select 1) union (select 2)", None),
+        (POSTGRES, "(values (1)) v(n)", "SELECT * FROM (values (1)) v(n)", Some("v")),
     ] {
         let relation = Relation::parse(text, dialect).unwrap();
         let read = match &relation.source {
@@ -38,7 +38,7 @@ fn anything_else_is_no_relation() {
         ("t; drop table t", RefusedSql, "second statement"),
         ("{{ ref('t') }}", BadSql, "template"),
     ] {
-        assert_refused(Relation::parse(text, Postgres), code, says, text);
+        assert_refused(Relation::parse(text, POSTGRES), code, says, text);
     }
 }
 

@@ -1,7 +1,7 @@
 use super::*;
 use crate::sql::{Predicate, Relation, TableAllowlist};
 
-fn keep(from: &str, predicate: &str, dialect: Dialect) -> Result<()> {
+fn keep(from: &str, predicate: &str, dialect: DialectRef) -> Result<()> {
     let allowed = ["t", "Sales.Orders", "\"Trips\"", "order details"].map(String::from);
     let predicate = Predicate::parse(predicate, dialect).unwrap();
     let allowlist = TableAllowlist::new(&allowed, dialect);
@@ -11,7 +11,7 @@ fn keep(from: &str, predicate: &str, dialect: Dialect) -> Result<()> {
 
 /// Tries a query as the pool and as a subquery.
 #[track_caller]
-fn assert_allowed(query: &str, dialect: Dialect, allowed: bool) {
+fn assert_allowed(query: &str, dialect: DialectRef, allowed: bool) {
     let outcomes = [keep(query, "true", dialect), keep("t", &format!("exists ({query})"), dialect)];
     for outcome in outcomes {
         let expected = (!allowed).then_some(ErrorCode::TableNotAllowed);
@@ -50,7 +50,7 @@ fn allowed_tables_may_be_read_in_any_way() {
     ] {
         BOTH.into_iter().for_each(|dialect| assert_allowed(query, dialect, true));
     }
-    assert_allowed("select from only t, lateral unnest(a) with ordinality u(a, b)", Postgres, true);
+    assert_allowed("select from only t, lateral unnest(a) with ordinality u(a, b)", POSTGRES, true);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn no_way_of_naming_another_table_gets_through() {
         "select t.not distinct from secret t",
         "select from t join t u on u.where, secret",
     ] {
-        assert_allowed(query, Postgres, false);
+        assert_allowed(query, POSTGRES, false);
     }
     for query in [
         "select 1 in secret",
@@ -88,6 +88,6 @@ fn no_way_of_naming_another_table_gets_through() {
         "select * from t window, secret",
         "select * from pragma_table_info('secret')",
     ] {
-        assert_allowed(query, Sqlite, false);
+        assert_allowed(query, SQLITE, false);
     }
 }

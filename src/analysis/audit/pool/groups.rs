@@ -5,7 +5,6 @@ use sqlparser::ast::Expr;
 use super::joins::{Grouped, bundles};
 use super::{Part, Pool, Shape};
 use crate::analysis::audit::query::*;
-use crate::sql::Dialect;
 
 const GROUPS: &str = "every_group";
 
@@ -117,7 +116,7 @@ impl Pool {
         let condition = if keys.iter().all(|key| self.block.is_never_null(key)) {
             format!("{} IN ({select})", tuple(&own))
         } else {
-            among_with_nulls(&own, &numbered(keys).1, select, self.terrain.dialect)
+            self.terrain.dialect.among_with_nulls(&own, &numbered(keys).1, select)
         };
         let Some(root) = self.source().map(|source| &source.alias) else { return condition };
         if sources_of(&keys.to_vec()).is_subset(&only(root)) {
@@ -129,28 +128,4 @@ impl Pool {
         let others = &self.block.aliases() - &only(root);
         format!("EXISTS (SELECT 1 {})", self.block.joined(&others, &only(root), &conditions))
     }
-}
-
-/// IN, where NULL equals NULL as it does in GROUP BY.
-fn among_with_nulls(own: &[String], theirs: &[String], select: &str, dialect: Dialect) -> String {
-    let each = |names: &[String], form: &dyn Fn(&String) -> String| -> Vec<String> {
-        names.iter().map(form).collect()
-    };
-    if dialect == Dialect::Postgres {
-        // Arrays compare their NULLs as equal, and can be hashed.
-        let [own, theirs] = [own, theirs].map(|keys| each(keys, &|key| format!("ARRAY[{key}]")));
-        return format!(
-            "{} IN (SELECT {} FROM ({select}) AS kept)",
-            tuple(&own),
-            theirs.join(", ")
-        );
-    }
-    let any_null = each(own, &|key| format!("{key} IS NULL")).join(" OR ");
-    let same = own.iter().zip(theirs).map(|(a, b)| format!("kept.{b} IS NOT DISTINCT FROM {a}"));
-    format!(
-        "CASE WHEN {any_null} THEN EXISTS (SELECT 1 FROM ({select}) AS kept WHERE {}) \
-         ELSE ({} IN ({select})) IS TRUE END",
-        all_of(same),
-        tuple(own),
-    )
 }

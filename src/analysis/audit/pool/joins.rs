@@ -5,7 +5,6 @@ use sqlparser::ast::Expr;
 use super::{Part, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words;
-use crate::sql::Dialect;
 
 /// What follows WHERE, in a question about the joined rows of one row of the pool.
 #[derive(Default)]
@@ -150,11 +149,10 @@ impl Pool {
         if sources().any(|source| !source.table.is_stored) {
             return false;
         }
-        if self.terrain.dialect == Dialect::Sqlite {
+        if !self.terrain.dialect.rules().hashes_subqueries {
             return sources().all(|source| source.table.has_indexes)
                 && self.block.determines(root, others, Grounds::Joins);
         }
-        // Postgres hashes a subquery that only equalities tie to the outer row.
         let is_hashable = |link: &Expr| {
             let (root, sides) = (only(root), equated(link));
             let splits = |(a, b): &(&Expr, &Expr)| {

@@ -13,14 +13,14 @@ pub(super) use counted::{Counted, Intent, counted, named_by};
 pub(super) use vocabulary::is_catch_all;
 
 use super::query::*;
-use crate::sql::Dialect;
+use crate::sql::DialectRef;
 
 const JOINED: &str = "joined";
 
 /// What decides how a predicate is best written.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Terrain {
-    pub(super) dialect: Dialect,
+    pub(super) dialect: DialectRef,
     /// Reading the tables whole, several times, costs less than looking up each row's keys.
     pub(super) is_small: bool,
 }

@@ -3,9 +3,8 @@
 use sqlparser::ast::{BinaryOperator, DuplicateTreatment, Expr, Function, FunctionArguments};
 
 use super::choice::{Choice, joined, uncast};
-use super::names::last_name;
 use super::{Block, conjuncts};
-use crate::sql::Dialect;
+use crate::sql::calls::function_name;
 use crate::sql::calls::{arguments, calls, is_aggregate};
 
 /// One call of an aggregate.
@@ -36,8 +35,7 @@ impl Aggregate {
             Some(choice) => choice.value.clone(),
             None => taken.filter(|value| !matches!(value, Expr::Value(_))).cloned(),
         };
-        let (name, filter) =
-            (last_name(&call.name, Dialect::Sqlite), call.filter.as_deref().cloned());
+        let (name, filter) = (function_name(call), call.filter.as_deref().cloned());
         Self { call: Expr::Function(call.clone()), name, distinct, value, filter, choice }
     }
 

@@ -7,7 +7,7 @@ use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
 use super::integers::Width;
 use super::tree::{name, print};
 use crate::model::{Column, Index};
-use crate::sql::{Dialect, Relation, RelationSource, walk};
+use crate::sql::{DialectRef, Relation, RelationSource, walk};
 
 /// The rows of a table, a view, a subquery or a function.
 #[derive(Debug, Clone, Default)]
@@ -55,11 +55,9 @@ impl Table {
             unique.filter_map(|index| index.columns.iter().cloned().collect()).collect();
         let find = |name: &str| columns.iter().find(|c| c.name.eq_ignore_ascii_case(name));
         let key = unique.iter().find(|key| key.iter().all(|c| find(c).is_some_and(|c| c.not_null)));
-        let address = match relation.dialect {
-            Dialect::Postgres => ["tableoid", "ctid"].as_slice(),
-            Dialect::Sqlite => &["_rowid_"],
-        };
-        let has_address = is_stored && address.iter().all(|name| find(name).is_none());
+        let address = relation.dialect.rules().row_address;
+        let has_address =
+            is_stored && !address.is_empty() && address.iter().all(|name| find(name).is_none());
         let address = has_address.then(|| address.iter().map(|&name| name.to_owned()).collect());
         let (sql, own_name) = match &relation.source {
             RelationSource::Named(table) => {
@@ -99,7 +97,7 @@ impl Table {
 /// The tables of one query, by their names as it spells them.
 #[derive(Debug, Clone)]
 pub(in crate::analysis::audit) struct Catalog {
-    pub(in crate::analysis::audit) dialect: Dialect,
+    pub(in crate::analysis::audit) dialect: DialectRef,
     pub(in crate::analysis::audit) tables: Vec<(String, Table)>,
 }
 

@@ -3,10 +3,9 @@
 use sqlparser::ast::{BinaryOperator as Op, Expr};
 
 use super::is_fixed;
-use super::names::last_name;
 use super::tree::{binary, enclosed};
-use crate::sql::Dialect;
 use crate::sql::calls::arguments;
+use crate::sql::calls::function_name;
 use crate::sql::syntax::{bare, contains, is_null};
 
 /// Each branch repeats the tests before it, and a longer CASE is a table of values.
@@ -34,7 +33,7 @@ impl Choice {
             case @ Expr::Case { else_result, .. } => {
                 Self::of_branches(whole, &branches(case), else_result.as_deref())
             }
-            Expr::Function(call) if last_name(&call.name, Dialect::Sqlite) == "iif" => {
+            Expr::Function(call) if function_name(call) == "iif" => {
                 let [test, then, otherwise] = arguments(call)[..] else { return None };
                 Self::of_branches(whole, &[(test.clone(), then)], Some(otherwise))
             }

@@ -5,11 +5,11 @@ use sqlparser::ast::{BinaryOperator as Op, Expr, Function, SelectItem, SetExpr, 
 use super::Block;
 use super::choice::is_test;
 use super::names::last_name;
-use crate::sql::Dialect;
+use crate::sql::DialectRef;
 use crate::sql::calls::arguments;
 use crate::sql::syntax::{bare, contains, is_null};
 
-/// The size of an integer, which matters because Postgres sums wide ones to a `numeric`.
+/// The size of an integer, which matters because a sum of wide ones may be a decimal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::analysis::audit) enum Width {
     Narrow,
@@ -30,7 +30,7 @@ impl Width {
 
 impl Block {
     /// `None` for whatever may be something other than an integer.
-    pub(super) fn width(&self, expr: &Expr, dialect: Dialect) -> Option<Width> {
+    pub(super) fn width(&self, expr: &Expr, dialect: DialectRef) -> Option<Width> {
         match bare(expr) {
             number @ Expr::Value(_) => {
                 let number: i64 = number.to_string().parse().ok()?;
@@ -58,19 +58,20 @@ impl Block {
                 self.width(expr, dialect)
             }
             test if is_test(test) || matches!(test, Expr::IsNull(_) | Expr::IsNotNull(_)) => {
-                (dialect == Dialect::Sqlite).then_some(Width::Narrow)
+                dialect.rules().tests_are_integers.then_some(Width::Narrow)
             }
             other => self.column(other)?.1.width,
         }
     }
 
-    fn width_of_call(&self, call: &Function, dialect: Dialect) -> Option<Width> {
+    fn width_of_call(&self, call: &Function, dialect: DialectRef) -> Option<Width> {
         let values = arguments(call).into_iter();
         match last_name(&call.name, dialect).as_str() {
             "count" => Some(Width::Wide),
             "sum" => {
                 let width = self.widest(values, dialect)?;
-                (width == Width::Narrow || dialect == Dialect::Sqlite).then_some(Width::Wide)
+                (width == Width::Narrow || dialect.rules().wide_sums_are_integers)
+                    .then_some(Width::Wide)
             }
             "abs" | "coalesce" | "greatest" | "ifnull" | "least" | "max" | "min" | "nullif" => {
                 self.widest(values, dialect)
@@ -84,14 +85,14 @@ impl Block {
     fn widest<'a>(
         &self,
         values: impl IntoIterator<Item = &'a Expr>,
-        dialect: Dialect,
+        dialect: DialectRef,
     ) -> Option<Width> {
         let each = values.into_iter().filter(|one| !is_null(one));
         each.map(|one| self.width(one, dialect)).collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 
     /// Whether a value comes from a count or a sum: of its own, a window's or a subquery's.
-    pub(super) fn is_tally(&self, expr: &Expr, dialect: Dialect) -> bool {
+    pub(super) fn is_tally(&self, expr: &Expr, dialect: DialectRef) -> bool {
         contains(expr, |part| match part {
             Expr::Function(call) => matches!(&*last_name(&call.name, dialect), "count" | "sum"),
             _ => self.column(part).is_some_and(|(_, column)| column.is_tally),

@@ -7,24 +7,25 @@ use sqlparser::ast::{
 
 use super::Catalog;
 use super::tree::print;
-use crate::sql::Dialect;
+use crate::sql::DialectRef;
 use crate::sql::syntax::bare;
 
-/// What `json_each` and its relatives return, in either engine.
+/// What `json_each` and its relatives return, in any engine.
 const JSON_COLUMNS: [&str; 2] = ["key", "value"];
 
 /// An alias and its columns.
 pub(super) type Named = (String, Vec<String>);
 
 /// A name as the engine compares it.
-pub(super) fn fold(name: &Ident, dialect: Dialect) -> String {
-    match (dialect, name.quote_style) {
-        (Dialect::Postgres, Some(_)) => name.value.clone(),
-        _ => name.value.to_ascii_lowercase(),
+pub(super) fn fold(name: &Ident, dialect: DialectRef) -> String {
+    if name.quote_style.is_some() {
+        dialect.comparable(&name.value)
+    } else {
+        name.value.to_ascii_lowercase()
     }
 }
 
-pub(super) fn last_name(name: &ObjectName, dialect: Dialect) -> String {
+pub(super) fn last_name(name: &ObjectName, dialect: DialectRef) -> String {
     let last = name.0.last().and_then(|part| part.as_ident());
     last.map(|last| fold(last, dialect)).unwrap_or_default()
 }
@@ -50,21 +51,21 @@ pub(super) fn selects(body: &SetExpr) -> Vec<&Select> {
 }
 
 /// The name that an expression has in a result when it is given none.
-pub(super) fn own_name(expr: &Expr, dialect: Dialect) -> String {
-    match (bare(expr), dialect) {
+pub(super) fn own_name(expr: &Expr, dialect: DialectRef) -> String {
+    match (bare(expr), dialect.rules().names_calls) {
         (Expr::Identifier(name), _) => fold(name, dialect),
         (Expr::CompoundIdentifier(parts), _) => {
             parts.last().map(|name| fold(name, dialect)).unwrap_or_default()
         }
-        (Expr::Function(call), Dialect::Postgres) => last_name(&call.name, dialect),
-        (Expr::Cast { expr, .. }, Dialect::Postgres) => own_name(expr, dialect),
+        (Expr::Function(call), true) => last_name(&call.name, dialect),
+        (Expr::Cast { expr, .. }, true) => own_name(expr, dialect),
         _ => print(expr),
     }
 }
 
 impl Catalog {
     pub(super) fn same(&self, a: &str, b: &str) -> bool {
-        a == b || (self.dialect == Dialect::Sqlite && a.eq_ignore_ascii_case(b))
+        a == b || (self.dialect.rules().names_ignore_case && a.eq_ignore_ascii_case(b))
     }
 
     pub(super) fn names_in(&self, from: &[TableWithJoins]) -> Vec<Named> {
@@ -96,8 +97,7 @@ impl Catalog {
         let name = alias.as_ref().map_or(own.clone(), |alias| fold(&alias.name, self.dialect));
         let mut columns = columns.unwrap_or_else(|| match own.contains("json") {
             true => JSON_COLUMNS.map(str::to_owned).to_vec(),
-            false if self.dialect == Dialect::Sqlite => vec!["value".to_owned()],
-            false => vec![name.clone()],
+            false => vec![self.dialect.rules().function_column.unwrap_or(&name).to_owned()],
         });
         let renamed = alias.iter().flat_map(|alias| &alias.columns);
         let renamed: Vec<_> = renamed.map(|column| fold(&column.name, self.dialect)).collect();

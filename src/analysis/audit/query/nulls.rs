@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{BinaryOperator, Expr, InTarget, SetExpr, UnaryOperator};
 
-use super::names::last_name;
 use super::tree::{as_column, binary, columns_of};
+use crate::sql::calls::function_name;
 use crate::sql::calls::{arguments, calls, is_aggregate};
 use crate::sql::syntax::{bare, string};
-use crate::sql::{Dialect, walk};
+use crate::sql::walk;
 
 /// Functions that give NULL when any argument is NULL. An unknown one may not.
 const STRICT: &str = "abs age btrim char_length date date_part date_trunc datetime instr \
@@ -107,7 +107,7 @@ fn gives_null(value: &Expr, is_null: &dyn Fn(&Expr) -> bool) -> bool {
         | Expr::Trim { expr, .. }
         | Expr::AtTimeZone { timestamp: expr, .. } => null(expr),
         Expr::Function(call) => {
-            let name = last_name(&call.name, Dialect::Sqlite);
+            let name = function_name(call);
             STRICT.split(' ').any(|strict| strict == name) && arguments(call).into_iter().any(null)
         }
         _ => false,

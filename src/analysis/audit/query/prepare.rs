@@ -11,7 +11,7 @@ use super::Taken;
 use super::names::{fold, last_name};
 use super::tree::print;
 use crate::sql::syntax::bare;
-use crate::sql::{self, Dialect, walk};
+use crate::sql::{self, DialectRef, walk};
 
 /// CTEs that each use the one before twice double in size at each step.
 const MOST_COPIED_BYTES: usize = 256 << 10;
@@ -26,7 +26,7 @@ pub(in crate::analysis::audit) struct Prepared {
     pub(in crate::analysis::audit) shuffled: bool,
 }
 
-pub(in crate::analysis::audit) fn prepare(query: &Query, dialect: Dialect) -> Taken<Prepared> {
+pub(in crate::analysis::audit) fn prepare(query: &Query, dialect: DialectRef) -> Taken<Prepared> {
     let mut query = query.clone();
     let mut steady = Steady::default();
     let _ = walk::visit_mut(&mut query, &mut steady);
@@ -88,7 +88,7 @@ impl VisitorMut for Steady {
 }
 
 struct Inliner {
-    dialect: Dialect,
+    dialect: DialectRef,
     copied: usize,
 }
 
@@ -118,7 +118,7 @@ impl Inliner {
         let reads_itself = walk::any_relation(&cte.query, |relation| {
             relation.0.len() == 1 && last_name(relation, self.dialect) == name
         });
-        let may_recur = with.recursive || self.dialect == Dialect::Sqlite;
+        let may_recur = with.recursive || self.dialect.rules().ctes_see_all;
         if !may_recur || !reads_itself {
             return ControlFlow::Continue((*cte.query).clone());
         }
@@ -163,8 +163,8 @@ impl VisitorMut for Replace<'_> {
     }
 }
 
-/// Gives a query the names that follow its CTE's own. SQLite takes no such list after an alias.
-fn rename(body: &mut Query, cte: &TableAlias, dialect: Dialect) -> ControlFlow<()> {
+/// Gives a query the names that follow its CTE's own. Not every engine takes a list after an alias.
+fn rename(body: &mut Query, cte: &TableAlias, dialect: DialectRef) -> ControlFlow<()> {
     use sqlparser::ast::SelectItem::{ExprWithAlias, UnnamedExpr};
     if let (SetExpr::Select(select), None) = (&mut *body.body, &body.order_by)
         && select.projection.iter().all(|item| matches!(item, UnnamedExpr(_)))

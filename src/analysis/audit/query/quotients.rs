@@ -7,7 +7,7 @@ use super::names::last_name;
 use super::nested::subqueries;
 use super::tree::*;
 use super::{Block, is_fixed};
-use crate::sql::Dialect;
+use crate::sql::DialectRef;
 use crate::sql::calls::arguments;
 use crate::sql::syntax::{bare, contains, split};
 
@@ -36,7 +36,7 @@ enum Use {
 
 impl Block {
     /// Those in the outputs and in HAVING.
-    pub(super) fn truncated_quotients(&self, dialect: Dialect) -> Vec<Quotient> {
+    pub(super) fn truncated_quotients(&self, dialect: DialectRef) -> Vec<Quotient> {
         let outputs = self.outputs.iter().map(|output| &output.expr);
         let values = outputs.chain(self.group_filters().map(|filter| &filter.expr));
         let each = values.flat_map(|value| {
@@ -51,7 +51,7 @@ impl Block {
         each.collect()
     }
 
-    fn truncated(&self, quotient: &Expr, value: &Expr, dialect: Dialect) -> Option<Quotient> {
+    fn truncated(&self, quotient: &Expr, value: &Expr, dialect: DialectRef) -> Option<Quotient> {
         let (above, below) = divided(quotient)?;
         self.width(quotient, dialect)?;
         let users = collect(value, |user| use_of(user, quotient, dialect).is_some());
@@ -86,7 +86,7 @@ impl Block {
 }
 
 /// What `user` takes the quotient for, if that is one of its operands.
-fn use_of(user: &Expr, quotient: &Expr, dialect: Dialect) -> Option<Use> {
+fn use_of(user: &Expr, quotient: &Expr, dialect: DialectRef) -> Option<Use> {
     let is_it = |operand: &Expr| bare(operand) == quotient;
     match user {
         Expr::Cast { expr, data_type, .. } if is_it(expr) => {

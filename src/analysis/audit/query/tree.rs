@@ -12,7 +12,7 @@ use crate::sql::{quote_name, walk};
 /// The quote that marks a qualifier as bound. No SQL text can produce it.
 const BOUND: char = '#';
 
-/// The words that Postgres or SQLite refuses, or reads otherwise, as a bare name.
+/// The words that some engine refuses, or reads otherwise, as a bare name.
 const RESERVED: &str = "add all alter analyse analyze and any array as asc asymmetric \
     authorization autoincrement between binary both case cast check collate collation column \
     commit concurrently constraint create cross default deferrable delete desc distinct do drop \

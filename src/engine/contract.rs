@@ -1,0 +1,72 @@
+//! What every engine must be able to do.
+
+use async_trait::async_trait;
+
+use super::Account;
+use super::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
+use crate::model::set::Set;
+use crate::model::{Error, ErrorCode, Options, Result, TableSummary};
+use crate::sql::{DialectRef, Predicate, Relation, TableName};
+
+/// What a database must be able to do. Everything between `begin` and `end` sees one snapshot.
+#[async_trait]
+pub(crate) trait Engine: Send + Sync {
+    fn dialect(&self) -> DialectRef;
+
+    /// The present run's limits, and what it has spent.
+    fn account(&self) -> &Account;
+
+    async fn begin(&mut self, options: &Options) -> Result<()>;
+
+    /// Rolls back.
+    async fn end(&mut self) -> Result<()>;
+
+    async fn tables(&mut self) -> Result<Vec<TableSummary>>;
+
+    /// The relations that these names lead to, each with its schema. None, if there are no schemas.
+    async fn on_search_path(&mut self, _names: Vec<String>) -> Result<Vec<TableName>> {
+        Ok(Vec::new())
+    }
+
+    /// Looks a relation up, without reading rows.
+    async fn open(&mut self, relation: &Relation) -> Result<OpenRelation>;
+
+    /// Checks an expression of any type, without running it.
+    async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()>;
+
+    /// Checks a question's expressions, and says what to expect of them within `allowance` bytes.
+    async fn forecast(
+        &mut self,
+        subject: &OpenRelation,
+        expressions: Expressions<'_>,
+        allowance: u64,
+    ) -> Result<Forecast>;
+
+    /// A way to the rows that meet `given` without a scan, if there is one.
+    async fn path(
+        &mut self,
+        subject: &OpenRelation,
+        expressions: Expressions<'_>,
+        given: Set,
+    ) -> Result<Option<Path>>;
+
+    async fn fetch_plan(
+        &mut self,
+        subject: &OpenRelation,
+        expressions: Expressions<'_>,
+        wanted: Set,
+    ) -> Result<Option<FetchPlan>>;
+
+    /// The probe's first statement, for a dry run.
+    fn statement(&self, subject: &OpenRelation, probe: &Probe<'_>) -> Option<String>;
+
+    /// Runs a probe within its bytes and its time.
+    async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading>;
+}
+
+/// The engine's own record of a subject.
+pub(super) fn opened<'a, T>(tables: &'a [T], subject: &OpenRelation) -> Result<&'a T> {
+    tables.get(subject.handle).ok_or_else(|| {
+        Error::new(ErrorCode::DatabaseFailed, "The relation is not open in this run.", "Try again.")
+    })
+}
