@@ -66,6 +66,7 @@ pub(super) async fn describe(run: &mut Run<'_>, relation: &str) -> Result<Table>
     let relation = Relation::parse(relation, run.dialect())?;
     let subject = run.open(&relation).await?;
     let is_stored = matches!(subject.kind, "table" | "partitioned table" | "materialized view");
-    let table = Table::described(&relation, subject.columns(), subject.indexes(), is_stored);
+    let keys = subject.proven.unique_keys.clone();
+    let table = Table::described(&relation, subject.columns(), keys, is_stored);
     Ok(Table { bytes: subject.rough_bytes(), rows: subject.rough_rows(), ..table })
 }

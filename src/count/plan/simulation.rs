@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::{Ladder, Purpose, Receipt, Situation};
 use crate::count::estimate::{Answers, Caveats, Evidence};
 use crate::engine::probe::{
-    Forecast, Group, OpenRelation, Outlook, Reach, Reading, SampleFrame, Size, Spent, Unit,
+    Forecast, Group, OpenRelation, Outlook, Proven, Reach, Reading, SampleFrame, Size, Spent, Unit,
 };
 use crate::model::set::Set;
 use crate::model::{Figure, Options, Source};
@@ -112,6 +112,7 @@ fn subject(recorded_rows: Option<f64>) -> OpenRelation {
         kind: "table",
         columns: Vec::new(),
         indexes: Vec::new(),
+        proven: Proven::default(),
         source: Source::default(),
         size: Size::UNKNOWN,
         frame: Some(frame),

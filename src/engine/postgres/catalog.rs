@@ -46,6 +46,8 @@ pub(super) struct Key {
     name: String,
     keys: Vec<i16>,
     unique: bool,
+    /// It keeps apart, in the whole relation, the values that a query takes for equal.
+    enforced: bool,
     primary: bool,
     partial: bool,
 }
@@ -88,8 +90,16 @@ impl Entry {
         self.indexes.iter().map(index).collect()
     }
 
+    fn unique_key(&self, index: &Key) -> Option<Vec<String>> {
+        index.enforced.then(|| self.names(index).into_iter().collect())?
+    }
+
+    pub(super) fn unique_keys(&self) -> Vec<Vec<String>> {
+        self.indexes.iter().filter_map(|index| self.unique_key(index)).collect()
+    }
+
     pub(super) fn primary_key(&self) -> Option<Vec<String>> {
-        self.names(self.indexes.iter().find(|index| index.primary)?).into_iter().collect()
+        self.unique_key(self.indexes.iter().find(|index| index.primary)?)
     }
 }
 

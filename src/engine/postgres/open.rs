@@ -7,7 +7,7 @@ use super::explain::Node;
 use super::pages::Pages;
 use super::settings::Steering;
 use super::vet::{self, Trial};
-use crate::engine::probe::{OpenRelation, Overhead, SampleFrame, Size};
+use crate::engine::probe::{OpenRelation, Overhead, Proven, SampleFrame, Size};
 use crate::model::{Method, RateSource, Result};
 use crate::sql::{Relation, RelationSource, SampleableSelect, quote_name};
 
@@ -150,6 +150,7 @@ impl Reader {
             kind: kind_name(&entry.kind),
             columns: entry.columns(),
             indexes: entry.indexes(),
+            proven: Proven { unique_keys: entry.unique_keys() },
             source,
             frame: frame.map(|frame| SampleFrame { recorded_rows, ..frame }),
             size: Size {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Overhead, Path};
-pub(crate) use open_relation::{OpenRelation, SampleFrame, Size};
+pub(crate) use open_relation::{OpenRelation, Proven, SampleFrame, Size};
 pub(crate) use tally::{Group, Tally};
 
 use crate::model::set::Set;

@@ -9,11 +9,15 @@ pub(crate) struct OpenRelation {
     /// The engine's own number for it, good until the run ends.
     pub(crate) handle: usize,
     pub(crate) kind: &'static str,
+    /// A column is `not_null` only where that is enforced on every row of the relation.
     pub(crate) columns: Vec<Column>,
+    /// As they are declared. What they prove is in `proven`.
     pub(crate) indexes: Vec<Index>,
+    pub(crate) proven: Proven,
     pub(crate) source: Source,
     pub(crate) size: Size,
-    /// `None` when it can't be sampled.
+    /// Present only with a proof that its units hold every row exactly once and, for a view, that
+    /// the text through which they are seen means what the view does.
     pub(crate) frame: Option<SampleFrame>,
     /// A scan that is cut short still gives what it saw, so one of unknown size is worth trying.
     pub(crate) stoppable: bool,
@@ -21,6 +25,15 @@ pub(crate) struct OpenRelation {
     pub(crate) narrowed: bool,
     pub(crate) row_security: bool,
     pub(crate) zone_assumed: bool,
+}
+
+/// What an engine has proven of a relation. Nothing is by default, so whatever it doesn't recognise
+/// gets the slower path or the weaker label.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Proven {
+    /// Sets of columns in which no two rows agree, NULLs aside. Each is enforced over the whole
+    /// relation, under the equality by which a query compares and groups those columns.
+    pub(crate) unique_keys: Vec<Vec<String>>,
 }
 
 impl OpenRelation {

@@ -5,7 +5,7 @@ use super::catalog::Shape;
 use super::dialect::SqliteSql;
 use super::session::Session;
 use super::view::lenses_of_view;
-use crate::engine::probe::{OpenRelation, SampleFrame, Size};
+use crate::engine::probe::{OpenRelation, Proven, SampleFrame, Size};
 use crate::model::{Method, RateSource, Result};
 use crate::sql::{Relation, RelationSource, SampleableSelect, quote_name};
 
@@ -101,8 +101,11 @@ impl Session {
             }
         });
         let frame = bases.and_then(|bases| bases.frame(page_bytes));
+        let keys = table.shape.indexes.iter().filter(|index| index.unique && !index.partial);
+        let unique_keys = keys.filter_map(|key| key.columns.iter().cloned().collect()).collect();
         OpenRelation {
             handle,
+            proven: Proven { unique_keys },
             kind,
             columns: table.shape.columns.clone(),
             indexes: table.shape.indexes.clone(),

@@ -6,7 +6,7 @@ use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
 
 use super::integers::Width;
 use super::tree::{name, print};
-use crate::model::{Column, Index};
+use crate::model::Column;
 use crate::sql::{DialectRef, Relation, RelationSource, walk};
 
 /// The rows of a table, a view, a subquery or a function.
@@ -47,12 +47,9 @@ impl Table {
     pub(in crate::analysis::audit) fn described(
         relation: &Relation,
         columns: &[Column],
-        indexes: &[Index],
+        unique: Vec<Vec<String>>,
         is_stored: bool,
     ) -> Self {
-        let unique = indexes.iter().filter(|index| index.unique && !index.partial);
-        let unique: Vec<Vec<String>> =
-            unique.filter_map(|index| index.columns.iter().cloned().collect()).collect();
         let find = |name: &str| columns.iter().find(|c| c.name.eq_ignore_ascii_case(name));
         let key = unique.iter().find(|key| key.iter().all(|c| find(c).is_some_and(|c| c.not_null)));
         let address = relation.dialect.rules().row_address;
