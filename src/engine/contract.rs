@@ -3,7 +3,9 @@
 use async_trait::async_trait;
 
 use super::Account;
-use super::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
+use super::probe::{
+    Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
+};
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Options, Result, TableSummary};
 use crate::sql::{DialectRef, Predicate, Relation, TableName};
@@ -30,6 +32,11 @@ pub(crate) trait Engine: Send + Sync {
 
     /// Looks a relation up, without reading rows.
     async fn open(&mut self, relation: &Relation) -> Result<OpenRelation>;
+
+    /// The keys that are declared from and to a table that exists. None, if the engine has none.
+    async fn foreign_keys(&mut self, _table: &TableName) -> Result<ForeignKeys> {
+        Ok(ForeignKeys::default())
+    }
 
     /// Checks an expression of any type, without running it.
     async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()>;

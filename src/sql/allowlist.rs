@@ -59,7 +59,7 @@ impl<'a> TableAllowlist<'a> {
         reading.try_for_each(|expression| self.check(expression.text()))
     }
 
-    fn admits(&self, table: &TableName) -> bool {
+    pub(crate) fn admits(&self, table: &TableName) -> bool {
         self.tables.contains(&comparable(table, self.dialect))
     }
 

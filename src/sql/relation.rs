@@ -26,7 +26,7 @@ pub(crate) enum RelationSource {
 }
 
 /// A name whose parts are unquoted, and folded as the engine folds them.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Deserialize)]
 pub(crate) struct TableName {
     pub(crate) schema: Option<String>,
     pub(crate) name: String,

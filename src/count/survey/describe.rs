@@ -1,8 +1,9 @@
 //! Names and sizes from the catalog, and the operator's list of the tables that may be named.
 
 use super::{Connection, Run};
+use crate::engine::probe::ForeignKeys;
 use crate::model::{Error, ErrorCode, Options, Result, TableDescription, TableSummary, words};
-use crate::sql::{Predicate, Relation, TableAllowlist};
+use crate::sql::{Predicate, Relation, TableAllowlist, TableName};
 
 pub(crate) async fn tables(
     connection: &mut Connection,
@@ -43,6 +44,19 @@ impl Run<'_> {
         allowlist.learn(self.engine.on_search_path(allowlist.bare_names()).await?);
         self.allowlist = Some(allowlist);
         Ok(())
+    }
+
+    /// The keys that are declared from and to a table that the run has opened, among the tables
+    /// that may be named. It reads no rows.
+    #[allow(dead_code)]
+    pub(crate) async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
+        let mut keys = self.engine.foreign_keys(table).await?;
+        if let Some(allowlist) = &self.allowlist {
+            keys.has_hidden = keys.incoming.iter().any(|key| !allowlist.admits(&key.child));
+            keys.incoming.retain(|key| allowlist.admits(&key.child));
+            keys.outgoing.retain(|key| allowlist.admits(&key.parent));
+        }
+        Ok(keys)
     }
 
     pub(crate) fn keep_to_tables(&self, expressions: &[Predicate]) -> Result<()> {

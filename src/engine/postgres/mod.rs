@@ -28,7 +28,9 @@ pub(super) use self::dialect::PostgresSql;
 use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
-use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
+use crate::engine::probe::{
+    Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
+};
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
 use crate::sql::{DialectRef, Predicate, Relation, TableName};
@@ -89,6 +91,11 @@ impl Engine for Postgres {
         let (table, subject) = self.reader.open(relation, self.tables.len()).await?;
         self.tables.push(table);
         Ok(subject)
+    }
+
+    async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
+        let sql = session::query(include_str!("sql/foreign_keys.sql")).bind(table.sql());
+        Ok(self.reader.session.catalog(sql).await?.pop().unwrap_or_default())
     }
 
     async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()> {

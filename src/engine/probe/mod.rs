@@ -1,6 +1,7 @@
 //! What the planner asks of an engine, and what comes back. Plain data, the same for every engine.
 
 mod forecast;
+mod foreign_key;
 mod open_relation;
 mod tally;
 
@@ -8,6 +9,8 @@ use std::ops::Range;
 use std::time::Instant;
 
 pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Overhead, Path};
+#[allow(unused_imports)]
+pub(crate) use foreign_key::{Enforcement, ForeignKey, ForeignKeys, KeyAction};
 pub(crate) use open_relation::{OpenRelation, Proven, SampleFrame, Size};
 pub(crate) use tally::{Group, Tally};
 

@@ -7,6 +7,7 @@ mod dialect;
 mod ffi;
 mod file;
 mod forecast;
+mod foreign_keys;
 mod open;
 mod page;
 mod read;
@@ -22,10 +23,12 @@ pub(super) use self::dialect::SqliteSql;
 use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
-use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
+use crate::engine::probe::{
+    Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
+};
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
-use crate::sql::{DialectRef, Predicate, Relation};
+use crate::sql::{DialectRef, Predicate, Relation, TableName};
 
 pub(super) struct Sqlite {
     session: Session,
@@ -65,6 +68,10 @@ impl Engine for Sqlite {
         let (table, subject) = self.session.open(relation, self.tables.len()).await?;
         self.tables.push(table);
         Ok(subject)
+    }
+
+    async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
+        self.session.foreign_keys(&table.name).await
     }
 
     async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()> {
