@@ -6,6 +6,7 @@ use super::Account;
 use super::probe::{
     Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
 };
+use super::probe::{Found, Joinable, Listed, Listing, Lookups};
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Options, Result, TableSummary};
 use crate::sql::{DialectRef, Predicate, Relation, TableName};
@@ -69,6 +70,29 @@ pub(crate) trait Engine: Send + Sync {
 
     /// Runs a probe within its bytes and its time.
     async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading>;
+
+    /// What a question that spans tables may do with a named relation. An engine that gives `None`
+    /// for every table is never asked to `list` or to `look_up`.
+    #[allow(dead_code)]
+    async fn joinable(&mut self, _subject: &OpenRelation) -> Result<Option<Joinable>> {
+        Ok(None)
+    }
+
+    /// Runs a probe of a table within its bytes and its time, and returns the rows themselves.
+    #[allow(dead_code)]
+    async fn list(
+        &mut self,
+        _subject: &OpenRelation,
+        _probe: &Probe<'_>,
+        _listing: Listing<'_>,
+    ) -> Result<Listed> {
+        Ok(Listed::default())
+    }
+
+    #[allow(dead_code)]
+    async fn look_up(&mut self, _lookups: &Lookups<'_>) -> Result<Found> {
+        Ok(Found::default())
+    }
 }
 
 /// The engine's own record of a subject.
