@@ -23,9 +23,9 @@ pub(crate) async fn plan(
     request: &Request,
     options: &Options,
 ) -> Result<Plan> {
-    let riders = ledger::riders(request, connection.dialect())?;
+    let counter = Some(ledger::claims_counter(request, connection.dialect())?);
     let mut run = connection.begin(options).await?;
-    let outcome = plan_in(&mut run, request, &riders).await;
+    let outcome = plan_in(&mut run, request, &Extras { counter, ..Extras::default() }).await;
     run.finish(outcome).await
 }
 
@@ -51,7 +51,8 @@ async fn inquire(
     until: Option<StoppingRule<'_>>,
 ) -> Result<Measurement> {
     require_rates(request)?;
-    let extras = Extras { until, ..ledger::riders(request, run.dialect())? };
+    let counter = Some(ledger::claims_counter(request, run.dialect())?);
+    let extras = Extras { counter, until, share: None };
     let mut measurement = measure_in(run, request, extras).await?;
     ledger::assess(run, request, &mut measurement).await?;
     Ok(measurement)

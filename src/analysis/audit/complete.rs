@@ -1,11 +1,11 @@
 //! From the report of a draft to the report of its query.
 
 use super::checks::Located;
-use super::counter::is_from_rows;
 use super::draft::{Draft, limit_constraint};
 use super::query::{Block, Limit};
 use crate::analysis::findings::is_none;
 use crate::analysis::measure::Measurement;
+use crate::count::follow_up::is_from_rows;
 use crate::model::words::quoted;
 use crate::model::{Constraint, Figure, Finding, FindingCode, Level, words};
 

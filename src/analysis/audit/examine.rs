@@ -13,7 +13,7 @@ use super::query::Taken;
 use super::reading::Reading;
 use crate::analysis::findings::is_none;
 use crate::analysis::ledger;
-use crate::analysis::measure::{Extras, Measurement, measure_in, optional};
+use crate::analysis::measure::{Extras, Measurement, measure_in};
 use crate::count::survey::Run;
 use crate::model::words::quoted;
 use crate::model::{
@@ -62,16 +62,10 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     job.conclude(run, &draft, outcome.matches, measurement).await
 }
 
-/// Measures, with the claims riding along if the pool has their columns.
+/// Measures, with the claims in the same pass if the pool has their columns.
 async fn measure(run: &mut Run<'_>, request: &Request, share: f64) -> Result<Measurement> {
-    let share = Some(share);
-    if !request.claims.is_empty() {
-        let riders = Extras { share, ..ledger::riders(request, run.dialect())? };
-        if let Some(measurement) = optional(measure_in(run, request, riders).await)? {
-            return Ok(measurement);
-        }
-    }
-    measure_in(run, request, Extras { share, ..Extras::default() }).await
+    let counter = Some(ledger::claims_counter(request, run.dialect())?.accepted(run).await?);
+    measure_in(run, request, Extras { counter, share: Some(share), until: None }).await
 }
 
 impl<'a> Job<'a> {

@@ -2,10 +2,10 @@
 //!
 //! What an exact pass shows holds for the whole run, which has one snapshot.
 
-use super::counter::Counter;
 use super::opened::Opened;
 use super::query::*;
 use crate::analysis::findings::is_none;
+use crate::count::follow_up::Counter;
 use crate::count::survey::Run;
 use crate::model::{Result, Strategy};
 

@@ -7,7 +7,6 @@
 mod asked;
 mod checks;
 mod complete;
-mod counter;
 mod draft;
 mod examine;
 mod keys;
@@ -17,7 +16,7 @@ mod query;
 mod reading;
 mod sets;
 
-use crate::analysis::measure::{plan_in, require_rates};
+use crate::analysis::measure::{Extras, plan_in, require_rates};
 use crate::count::survey::{Connection, Run};
 use crate::model::{Method, Options, Plan, PlanStep, Report, Request, Result, Strategy, words};
 use crate::sql::Predicate;
@@ -85,8 +84,7 @@ async fn plan_audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) 
     let (request, mut others) = Job::whole(&opened, brief).outline(run).await?;
     others.extend(brief.is_complete.then(|| "where it differs from the request".to_owned()));
     others.extend(sets::branches(&opened).map(|_| "each branch".to_owned()));
-    let riders = crate::analysis::ledger::riders(&request, run.dialect())?;
-    let mut plan = plan_in(run, &request, &riders).await?;
+    let mut plan = plan_in(run, &request, &Extras::default()).await?;
     let options = run.options();
     if !others.is_empty() && options.strategy != Strategy::Planner {
         plan.max_bytes = (options.strategy != Strategy::Exact).then_some(options.max_read);

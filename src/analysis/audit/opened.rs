@@ -2,7 +2,7 @@
 
 use super::pool::Terrain;
 use super::query::{Catalog, Prepared, Table, Taken, prepare, print, tables_in};
-use crate::analysis::measure::optional;
+use crate::count::follow_up::attempt;
 use crate::count::survey::Run;
 use crate::model::{Request, Result};
 use crate::sql::{Predicate, Relation, Select};
@@ -45,7 +45,7 @@ impl Opened {
         names.sort_unstable();
         names.dedup();
         for name in names {
-            if let Some(table) = optional(describe(run, &name).await)? {
+            if let Ok(table) = attempt(describe(run, &name).await)? {
                 catalog.tables.push((name, table));
             }
         }

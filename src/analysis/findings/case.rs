@@ -33,7 +33,7 @@ pub(crate) struct Case<'a> {
     pub(crate) setting: &'a Setting<'a>,
     pub(crate) report: &'a Report,
     pub(crate) answers: &'a Answers,
-    pub(crate) twins: &'a [Variant],
+    pub(crate) variants: &'a [Variant],
 }
 
 impl Setting<'_> {
@@ -85,14 +85,14 @@ impl Case<'_> {
         self.report.constraints.get(test.constraint)?.without
     }
 
-    /// The twins of a test, counted or not.
-    pub(super) fn twins_of(&self, test: &Test) -> impl Iterator<Item = &Variant> {
-        self.twins.iter().filter(|twin| twin.constraint == test.constraint)
+    /// The variants of a test, counted or not.
+    pub(super) fn variants_of(&self, test: &Test) -> impl Iterator<Item = &Variant> {
+        self.variants.iter().filter(|variant| variant.constraint == test.constraint)
     }
 
-    /// The rows of a test's twin, if any were seen.
+    /// The rows of a test's variant, if any were seen.
     pub(super) fn seen(&self, test: &Test, purpose: &Purpose) -> Option<Figure> {
-        self.twins_of(test).filter(|twin| twin.purpose == *purpose).find_map(Variant::seen)
+        self.variants_of(test).filter(|variant| variant.purpose == *purpose).find_map(Variant::seen)
     }
 }
 

@@ -71,9 +71,9 @@ fn cast(case: &Case, test: &Test) -> Option<Finding> {
 }
 
 fn other_form(case: &Case, test: &Test) -> Option<Finding> {
-    case.twins_of(test).find_map(|twin| {
-        let Purpose::OtherForm { subject, literal, .. } = &twin.purpose else { return None };
-        let rows = twin.seen()?;
+    case.variants_of(test).find_map(|variant| {
+        let Purpose::OtherForm { subject, literal, .. } = &variant.purpose else { return None };
+        let rows = variant.seen()?;
         // An equality that has hits was written for the rows that are in its form.
         let is_equality =
             |c: Comparison| c.order == Order::Equal && string(c.value) == Some(literal);
@@ -91,17 +91,17 @@ fn other_form(case: &Case, test: &Test) -> Option<Finding> {
     })
 }
 
-pub(super) fn twins(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, String)> {
+pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, String)> {
     if setting.dialect.rules().dates != Dates::Text {
         return Vec::new();
     }
-    let mut twins: Vec<_> = compared(predicate).filter_map(|one| twin(&one)).collect();
-    twins.dedup_by(|a, b| a.1 == b.1);
-    twins
+    let mut variants: Vec<_> = compared(predicate).filter_map(|one| variant(&one)).collect();
+    variants.dedup_by(|a, b| a.1 == b.1);
+    variants
 }
 
 /// The rows that hold something with digits, in a form that can't be compared with the literal.
-fn twin(comparison: &Comparison) -> Option<(Purpose, String)> {
+fn variant(comparison: &Comparison) -> Option<(Purpose, String)> {
     let literal = string(comparison.value)?;
     let written = Written::read(literal)?;
     let date = shape(written.date);

@@ -14,7 +14,7 @@ use crate::sql::{Predicate, quote_text, walk};
 const MOST_OTHER_LETTERS: usize = 40;
 
 /// The rows that the predicate misses only for their case or their outer spaces.
-pub(super) fn twin(predicate: &Predicate) -> Option<(Purpose, String)> {
+pub(super) fn variant(predicate: &Predicate) -> Option<(Purpose, String)> {
     let (mut tree, mut changed) = (predicate.tree()?.clone(), false);
     let _ = walk::visit_expressions_mut(&mut tree, |expr| {
         changed |= fold(expr).is_some();

@@ -11,15 +11,15 @@ use crate::sql::syntax::{Comparison, Order, comparisons, conjuncts, print, typed
 use crate::sql::{Dates, Predicate};
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
-    let first = |test| case.twins_of(test).find_map(|twin| of(case, test, twin));
+    let first = |test| case.variants_of(test).find_map(|variant| of(case, test, variant));
     case.tests().filter_map(first).collect()
 }
 
-fn of(case: &Case, test: &Test, twin: &Variant) -> Option<Finding> {
-    let Purpose::RestOfDay { subject, day, is_alone } = &twin.purpose else { return None };
-    let lost = match twin.seen() {
+fn of(case: &Case, test: &Test, variant: &Variant) -> Option<Finding> {
+    let Purpose::RestOfDay { subject, day, is_alone } = &variant.purpose else { return None };
+    let lost = match variant.seen() {
         Some(rows) => format!("{} of that day", words::rows(rows)),
-        None if twin.rows.is_some_and(is_none) => return None,
+        None if variant.rows.is_some_and(is_none) => return None,
         // One day is easily missed by a sample, so it is enough that the column has times of day.
         None => {
             case.seen(test, &Purpose::TimeOfDay { subject: subject.clone() })?;
@@ -37,15 +37,15 @@ fn of(case: &Case, test: &Test, twin: &Variant) -> Option<Finding> {
         format!("{name} {fact}, and leaves out {lost}."),
         format!("To include the whole day, write {start}{subject} < '{next}'."),
     );
-    Some(Finding { rows: twin.seen(), ..finding.about([test.constraint]) })
+    Some(Finding { rows: variant.seen(), ..finding.about([test.constraint]) })
 }
 
-pub(super) fn twins(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, String)> {
+pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, String)> {
     let ends = conjuncts(predicate).into_iter().flat_map(comparisons);
-    ends.filter_map(|end| twins_of(setting, &end)).flatten().collect()
+    ends.filter_map(|end| variants_of(setting, &end)).flatten().collect()
 }
 
-fn twins_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String); 2]> {
+fn variants_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String); 2]> {
     let dates = setting.dialect.rules().dates;
     // As text, a date equals no timestamp at all, which is `date-format`.
     let is_alone = end.order == Order::Equal && dates == Dates::Typed;

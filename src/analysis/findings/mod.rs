@@ -26,7 +26,7 @@ use std::cmp::Reverse;
 
 pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
 pub(crate) use dates::is_date;
-pub(crate) use variants::{Variant, twins};
+pub(crate) use variants::{Variant, variants};
 
 use crate::model::{Finding, FindingCode, Level};
 

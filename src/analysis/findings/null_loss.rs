@@ -60,8 +60,8 @@ fn lost(case: &Case, test: &Test) -> Option<Figure> {
     if null_among(others).is_some_and(is_none) || is_guarded(case, test) {
         return None;
     }
-    match case.twins_of(test).find(|twin| twin.purpose == Purpose::NegativeIsNull) {
-        Some(twin) => twin.seen(),
+    match case.variants_of(test).find(|variant| variant.purpose == Purpose::NegativeIsNull) {
+        Some(variant) => variant.seen(),
         None => Some(all),
     }
 }
@@ -81,7 +81,7 @@ fn is_guarded(case: &Case, test: &Test) -> bool {
 }
 
 /// In `a > 1 AND b <> 2` a NULL `a` is dropped as anybody expects, and only `b` counts.
-pub(super) fn twin(predicate: &Predicate) -> Option<(Purpose, String)> {
+pub(super) fn variant(predicate: &Predicate) -> Option<(Purpose, String)> {
     let (negative, other): (Vec<_>, Vec<_>) =
         leaves(predicate).into_iter().partition(|leaf| is_negative(leaf));
     if negative.is_empty() || other.is_empty() || predicate.has_subquery() {

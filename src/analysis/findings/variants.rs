@@ -8,10 +8,10 @@ use crate::sql::Predicate;
 /// A longer predicate is a machine's, and copying its tree would cost more than a finding is worth.
 const LONGEST_ORIGINAL: usize = 16 << 10;
 
-/// A constraint seldom tests more dates than this, and each twin takes a place in a survey.
+/// A constraint seldom tests more dates than this, and each variant takes a place in a survey.
 const MOST_PER_CONSTRAINT: usize = 6;
 
-/// Which rows a twin picks.
+/// Which rows a variant picks.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Purpose {
     /// Those that match only with case and outer spaces ignored.
@@ -36,20 +36,20 @@ pub(crate) struct Variant {
     pub(crate) rows: Option<Figure>,
 }
 
-/// Every twin that a finding could come to need.
-pub(crate) fn twins(setting: &Setting) -> Vec<Variant> {
+/// Every variant that a finding could come to need.
+pub(crate) fn variants(setting: &Setting) -> Vec<Variant> {
     let tests = setting.tests.iter().filter(|test| test.predicate.text().len() <= LONGEST_ORIGINAL);
-    let twins = tests.flat_map(|test| {
-        let drafts = folded::twin(test.predicate).into_iter();
-        let drafts = drafts.chain(null_loss::twin(test.predicate));
-        let drafts = drafts.chain(last_day::twins(setting, test.predicate));
-        let drafts = drafts.chain(date_format::twins(setting, test.predicate));
+    let variants = tests.flat_map(|test| {
+        let drafts = folded::variant(test.predicate).into_iter();
+        let drafts = drafts.chain(null_loss::variant(test.predicate));
+        let drafts = drafts.chain(last_day::variants(setting, test.predicate));
+        let drafts = drafts.chain(date_format::variants(setting, test.predicate));
         drafts.take(MOST_PER_CONSTRAINT).filter_map(|(purpose, sql)| {
             let predicate = Predicate::parse(&sql, setting.dialect).ok()?;
             Some(Variant { constraint: test.constraint, purpose, predicate, rows: None })
         })
     });
-    twins.collect()
+    variants.collect()
 }
 
 impl Variant {

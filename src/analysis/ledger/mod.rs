@@ -4,7 +4,6 @@
 
 mod action;
 mod basis;
-mod claim_predicates;
 mod claimed_range;
 mod claims;
 mod command;
@@ -15,7 +14,7 @@ mod reading;
 mod scorecard;
 mod verdict;
 
-pub(crate) use claim_predicates::riders;
+pub(crate) use claims::claims_counter;
 
 use crate::analysis::measure::Measurement;
 use crate::count::survey::Run;

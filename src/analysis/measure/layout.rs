@@ -39,11 +39,6 @@ impl Layout {
         self.positions.get(constraint).copied().flatten()
     }
 
-    /// The position of `Extras::predicates[index]`.
-    pub(crate) fn extra(&self, index: usize) -> usize {
-        self.first_extra + index
-    }
-
     /// Each constraint that has a `where`, and its predicate's position.
     pub(crate) fn counted(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
         let positions = self.positions.iter().enumerate();

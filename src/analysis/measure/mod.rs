@@ -1,37 +1,37 @@
 //! A request becomes a question for the survey, and the answers become a report.
 
-mod dry_run;
 mod layout;
 mod pairs;
 mod report;
 mod rescore;
 mod variants;
 
-pub(crate) use dry_run::plan_in;
 pub(crate) use layout::Layout;
 pub(crate) use report::require_rates;
 pub(crate) use rescore::rescore;
 
 use crate::analysis::findings::{self, Case, Setting, Test, Variant};
+use crate::count::follow_up::Counter;
 use crate::count::survey::{Answers, OpenRelation, Question, Run};
 use crate::model::set::Set;
-use crate::model::{Error, ErrorCode, Report, Request, Result};
+use crate::model::{Error, ErrorCode, Plan, Report, Request, Result};
 use crate::sql::{Predicate, Relation};
 use variants::Variants;
-pub(crate) use variants::optional;
+
+/// How many of a caller's conditions join a request's survey. The rest wait for a follow-up.
+const MOST_EXTRAS: usize = 16;
+
+/// To plan a statement, a server may read each index's header and the way to its two ends.
+const PLANNING_BYTES_PER_INDEX: u64 = 128 << 10;
 
 /// Says after each look which sets still need evidence, given the report so far. None means stop.
 pub(crate) type StoppingRule<'a> = &'a (dyn Fn(&Report, &Answers) -> Vec<Set> + Sync);
 
-/// What a caller adds to a request's survey. `Layout::of(request)` gives the positions for sets.
+/// What a caller adds to a request's survey.
 #[derive(Default)]
 pub(crate) struct Extras<'a> {
-    /// Counted in the same pass, and absent from the report.
-    pub(crate) predicates: Vec<Predicate>,
-    /// Further sets whose precision decides how much is read.
-    pub(crate) wanted: Vec<Set>,
-    /// A numeric expression to sum.
-    pub(crate) value: Option<Predicate>,
+    /// Counted in the same pass and to the same precision, but absent from the report.
+    pub(crate) counter: Option<Counter>,
     /// The share of the bytes that are left which may be spent; all of them by default.
     pub(crate) share: Option<f64>,
     /// Replaces the rule that stops at the precision.
@@ -41,13 +41,9 @@ pub(crate) struct Extras<'a> {
 /// A report, and what it was made from.
 pub(crate) struct Measurement {
     pub(crate) report: Report,
-    pub(crate) subject: OpenRelation,
+    pub(crate) question: Question,
     pub(crate) answers: Answers,
     pub(crate) layout: Layout,
-    /// The request's predicates and then the extras, by position.
-    pub(crate) predicates: Vec<Predicate>,
-    /// The expression that was summed.
-    pub(crate) value: Option<Predicate>,
 }
 
 /// Measures a request within a run that the caller began, and will finish.
@@ -57,21 +53,23 @@ pub(crate) async fn measure_in(
     extras: Extras<'_>,
 ) -> Result<Measurement> {
     let (subject, layout, mut question) = ask(run, request, &extras).await?;
-    let predicates = question.predicates.clone();
+    let (predicates, from) = (question.predicates.clone(), from(request)?);
     let setting = setting(run, &subject, &layout, &predicates);
-    let mut twins = Variants::prepare(run, &subject, &setting, &mut question).await?;
+    let mut variants = Variants::prepare(run, (from, &subject), &setting, &mut question).await?;
 
     let figures = |answers: &Answers| {
         report::build(request, &layout, answers, subject.source(), setting.options.seed)
     };
-    let with_findings = |report: Report, answers: &Answers, twins: &[Variant]| {
-        let findings = findings::find(&Case { setting: &setting, report: &report, answers, twins });
+    let with_findings = |report: Report, answers: &Answers, variants: &[Variant]| {
+        let findings =
+            findings::find(&Case { setting: &setting, report: &report, answers, variants });
         Report { findings, ..report }
     };
     let answers = match extras.until {
         Some(until) => {
             let open = |answers: &Answers| {
-                let report = with_findings(figures(answers), answers, &twins.so_far(answers));
+                let report =
+                    with_findings(figures(answers), answers, &variants.so_far(&question, answers));
                 until(&report, answers)
             };
             run.survey_until(&subject, &question, &open).await?
@@ -80,11 +78,34 @@ pub(crate) async fn measure_in(
     };
     let report = figures(&answers);
     if extras.until.is_some() {
-        twins.hurry();
+        variants.hurry();
     }
-    twins.count(run, &subject, &setting, (&report, &answers)).await?;
-    let report = Report { cost: run.cost(), ..with_findings(report, &answers, &twins.all) };
-    Ok(Measurement { report, subject, answers, layout, predicates, value: question.value })
+    variants.count(run, &setting, (&report, &question, &answers)).await?;
+    let report = Report { cost: run.cost(), ..with_findings(report, &answers, &variants.all) };
+    Ok(Measurement { report, question, answers, layout })
+}
+
+/// What `measure_in` would do.
+pub(crate) async fn plan_in(
+    run: &mut Run<'_>,
+    request: &Request,
+    extras: &Extras<'_>,
+) -> Result<Plan> {
+    let (subject, layout, mut question) = ask(run, request, extras).await?;
+    let (predicates, share) = (question.predicates.clone(), question.share);
+    let setting = setting(run, &subject, &layout, &predicates);
+    let variants =
+        Variants::prepare(run, (from(request)?, &subject), &setting, &mut question).await?;
+    // What is kept back for variants may be read too.
+    question.share = share;
+    let mut plan = run.plan(&subject, &question).await?;
+    let planning = PLANNING_BYTES_PER_INDEX * subject.indexes().len() as u64;
+    plan.max_bytes = plan.max_bytes.map(|rows| {
+        // A real run also reads what this one has, such as the catalog.
+        let besides = run.cost().bytes_read + if rows > 0 { planning } else { 0 };
+        rows.saturating_add(besides).min(rows.max(run.options().max_read))
+    });
+    Ok(variants.add_follow_up(plan, run.options()))
 }
 
 fn setting<'a>(
@@ -112,34 +133,38 @@ pub(crate) async fn ask(
     extras: &Extras<'_>,
 ) -> Result<(OpenRelation, Layout, Question)> {
     request.validate()?;
-    let from = request.from.as_deref().ok_or_else(|| {
+    let dialect = run.dialect();
+    let relation = Relation::parse(from(request)?, dialect)?;
+    let texts = request.constraints.iter().filter_map(|constraint| constraint.predicate.as_deref());
+    let predicates: Vec<_> =
+        texts.map(|text| Predicate::parse(text, dialect)).collect::<Result<_>>()?;
+    if predicates.len() > Set::CAPACITY {
+        return Err(Error::new(
+            ErrorCode::LimitExceeded,
+            format!("One run can count {} conditions, not {}.", Set::CAPACITY, predicates.len()),
+            "Split the request.",
+        ));
+    }
+
+    let layout = Layout::of(request);
+    let mut question = Question::new(predicates, layout.wanted().collect());
+    if let Some(counter) = &extras.counter {
+        let joined = counter.join(&mut question, MOST_EXTRAS, dialect);
+        question.wanted.extend(joined);
+    }
+    question.wanted.sort_unstable();
+    question.wanted.dedup();
+    question.fetch = Some(layout.delivered);
+    question.share = extras.share.unwrap_or(question.share);
+    Ok((run.open(&relation).await?, layout, question))
+}
+
+fn from(request: &Request) -> Result<&str> {
+    request.from.as_deref().ok_or_else(|| {
         Error::new(
             ErrorCode::BadRequest,
             "The request names no table.",
             "Give it a `from`: a table, a view, or a SELECT in parentheses.",
         )
-    })?;
-    let dialect = run.dialect();
-    let relation = Relation::parse(from, dialect)?;
-    let texts = request.constraints.iter().filter_map(|constraint| constraint.predicate.as_deref());
-    let mut predicates: Vec<_> =
-        texts.map(|text| Predicate::parse(text, dialect)).collect::<Result<_>>()?;
-    predicates.extend(extras.predicates.iter().cloned());
-    if predicates.len() > Set::CAPACITY {
-        return Err(Error::new(
-            ErrorCode::LimitExceeded,
-            format!("One run can count {} conditions, not {}.", Set::CAPACITY, predicates.len()),
-            "Split the request, or give it fewer claims.",
-        ));
-    }
-
-    let layout = Layout::of(request);
-    let mut wanted: Vec<Set> = layout.wanted().chain(extras.wanted.iter().copied()).collect();
-    wanted.sort_unstable();
-    wanted.dedup();
-    let mut question = Question::new(predicates, wanted);
-    question.value.clone_from(&extras.value);
-    question.fetch = Some(layout.delivered);
-    question.share = extras.share.unwrap_or(question.share);
-    Ok((run.open(&relation).await?, layout, question))
+    })
 }

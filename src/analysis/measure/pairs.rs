@@ -1,6 +1,6 @@
 //! How far each two constraints are from independent.
 
-use super::Layout;
+use super::layout::Layout;
 use crate::analysis::score::{bits, round_to};
 use crate::count::survey::Answers;
 use crate::model::set::Set;

@@ -1,7 +1,8 @@
 //! From a survey's answers to the figures of a report.
 
+use super::layout::Layout;
+use super::pairs;
 use super::rescore::{rescore, share};
-use super::{Layout, pairs};
 use crate::count::survey::Answers;
 use crate::model::set::Set;
 use crate::model::{

@@ -3,10 +3,10 @@
 use super::canonical::Speller;
 use super::evidence::{Evidence, Fate, NearMiss};
 use super::range_difference::strips;
-use crate::analysis::audit::counter::{Counter, Counts, Ticket};
 use crate::analysis::audit::pool::Pool;
 use crate::analysis::audit::query::*;
 use crate::analysis::findings::{is_none, is_seen};
+use crate::count::follow_up::{Counter, Counts, Ticket};
 use crate::count::survey::Run;
 use crate::model::{InferredMatch, Result, words};
 

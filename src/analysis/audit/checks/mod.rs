@@ -21,6 +21,7 @@ use super::pool::{Pool, Terrain};
 use super::query::{Block, Parts, Role};
 use crate::analysis::findings::is_seen;
 use crate::analysis::measure::Measurement;
+use crate::count::follow_up::Uncounted;
 use crate::count::survey::Run;
 use crate::model::words::quoted;
 use crate::model::{Finding, FindingCode, Level, Result, words};
@@ -139,14 +140,15 @@ impl<'a> Checks<'a> {
             some.iter().map(|(_, one)| one.proof.clone()).collect::<Vec<_>>()
         };
         let mut counted = count(run, measured, &proofs(&first), part).await?;
-        let (mut findings, mut open): (Vec<Located>, Vec<String>) = Default::default();
+        let (mut findings, mut open): (Vec<Located>, Vec<(Uncounted, String)>) = Default::default();
         let has_rows = measured.answers.count(measured.layout.delivered).is_some_and(is_seen);
         let mut tables: Vec<_> = self.tables.iter().collect();
         tables.retain(|(_, check)| !(has_rows && check.is_passed_by_any_row));
         for (position, (block, check)) in tables.iter().enumerate() {
             let found = check.run(run, part(tables.len() - position)).await?;
             let table = quoted(check.request.from.as_deref().unwrap_or_default());
-            open.extend(found.is_none().then(|| format!("what the conditions on {table} match")));
+            let question = format!("what the conditions on {table} match");
+            open.extend(found.as_ref().err().map(|reason| (reason.clone(), question)));
             findings.extend(
                 found.into_iter().flatten().map(|(f, about)| Located::new(f, Some(block), &about)),
             );
@@ -154,21 +156,27 @@ impl<'a> Checks<'a> {
         counted.extend(count(run, measured, &proofs(&last), part).await?);
 
         for ((block, suspicion), rows) in first.into_iter().chain(last).zip(counted) {
-            let finding = suspicion.finding(run, measured, rows, part).await?;
-            let is_open = rows.is_none() && finding.is_none();
-            open.extend(suspicion.question.clone().filter(|one| is_open && !open.contains(one)));
+            let finding = suspicion.finding(run, measured, rows.clone().ok(), part).await?;
+            let reason = rows.err().filter(|_| finding.is_none());
+            open.extend(reason.zip(suspicion.question.clone()).filter(|one| !open.contains(one)));
             findings.extend(finding.map(|one| Located::new(one, Some(block), &suspicion.about)));
         }
-        findings.extend((!open.is_empty()).then(|| Located::nowhere(unchecked(&open))));
+        findings.extend(unchecked(open).into_iter().map(Located::nowhere));
         Ok(findings)
     }
 }
 
-fn unchecked(questions: &[String]) -> Finding {
-    Finding::new(
-        FindingCode::Unchecked,
-        Level::Note,
-        format!("No rows could be read to tell {}.", words::list(questions)),
-        "Raise --max-read or --timeout, or index the columns of the joins.",
-    )
+/// One finding for each reason that left questions open.
+fn unchecked(mut open: Vec<(Uncounted, String)>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    while let Some((reason, _)) = open.first().cloned() {
+        let questions = open.extract_if(.., |(other, _)| *other == reason);
+        let questions = words::list(&questions.map(|(_, one)| one).collect::<Vec<_>>());
+        let message = match reason {
+            Uncounted::Unread => format!("No rows could be read to tell {questions}."),
+            _ => format!("A count failed that was to tell {questions}. {}", reason.cause()),
+        };
+        findings.push(Finding::new(FindingCode::Unchecked, Level::Note, message, reason.help()));
+    }
+    findings
 }

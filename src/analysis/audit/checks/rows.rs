@@ -2,10 +2,10 @@
 
 use sqlparser::ast::Expr;
 
-use crate::analysis::audit::counter::Counter;
 use crate::analysis::audit::pool::{Pool, Terrain};
 use crate::analysis::audit::query::{Block, Filter};
 use crate::analysis::measure::Measurement;
+use crate::count::follow_up::{Counter, Uncounted};
 use crate::count::survey::Run;
 use crate::model::set::Set;
 use crate::model::{Figure, Result};
@@ -34,7 +34,8 @@ impl Rows {
     /// Their exact count, if the report's own survey has it already.
     fn known(&self, measured: &Measurement) -> Option<Figure> {
         let exactly = |conditions: &mut dyn Iterator<Item = &String>| {
-            let position = |sql| measured.predicates.iter().position(|one| one.text() == sql);
+            let position =
+                |sql| measured.question.predicates.iter().position(|one| one.text() == sql);
             let set: Option<Set> = conditions.map(position).collect();
             measured.answers.count(set?).filter(|rows| rows.is_measured())
         };
@@ -53,9 +54,10 @@ pub(super) async fn count(
     measured: &Measurement,
     all: &[Rows],
     share: impl Fn(usize) -> f64,
-) -> Result<Vec<Option<Figure>>> {
-    let mut figures: Vec<_> = all.iter().map(|rows| rows.known(measured)).collect();
-    let mut open: Vec<_> = all.iter().zip(&mut figures).filter(|one| one.1.is_none()).collect();
+) -> Result<Vec<Result<Figure, Uncounted>>> {
+    let mut figures: Vec<_> =
+        all.iter().map(|rows| rows.known(measured).ok_or(Uncounted::Unread)).collect();
+    let mut open: Vec<_> = all.iter().zip(&mut figures).filter(|one| one.1.is_err()).collect();
     let mut surveys = Vec::new();
     while let Some(relation) = open.first().map(|(rows, _)| rows.relation.clone()) {
         let mut counter = Counter::on(relation.clone());
@@ -71,7 +73,7 @@ pub(super) async fn count(
     for (position, (counter, tickets)) in surveys.into_iter().enumerate() {
         let counts = counter.count(run, share(all - position)).await?;
         for (ticket, figure) in tickets {
-            *figure = counts.get(ticket);
+            *figure = counts.figure(ticket);
         }
     }
     Ok(figures)

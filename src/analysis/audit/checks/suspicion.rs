@@ -62,7 +62,7 @@ impl Suspicion {
             (None, Some(other)) => {
                 let mut rows =
                     count(run, measured, std::slice::from_ref(&other.proof), share).await?;
-                (&**other, rows.pop().flatten())
+                (&**other, rows.pop().and_then(Result::ok))
             }
             _ => (self, proof),
         };
@@ -72,6 +72,7 @@ impl Suspicion {
             return Ok(None);
         }
         let further = count(run, measured, &way.further, share).await?;
+        let further: Vec<_> = further.into_iter().map(Result::ok).collect();
         Ok((way.wording)(rows, &further).map(|finding| finding.counting(rows)))
     }
 }

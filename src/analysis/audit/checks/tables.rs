@@ -4,12 +4,12 @@
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::literals::literals;
-use crate::analysis::audit::counter::{affordable, is_from_rows};
 use crate::analysis::audit::draft::limit_constraint;
 use crate::analysis::audit::pool::{Pool, Terrain};
 use crate::analysis::audit::query::*;
 use crate::analysis::findings::is_date;
-use crate::analysis::measure::{Extras, measure_in, optional};
+use crate::analysis::measure::{Extras, measure_in};
+use crate::count::follow_up::{Uncounted, affordable, attempt, is_from_rows};
 use crate::count::survey::Run;
 use crate::model::{Constraint, Finding, FindingCode, Level, Report, Request, Result};
 use crate::sql::syntax::{contains, string};
@@ -107,12 +107,12 @@ fn inner_limit(block: &Block, terrain: Terrain) -> Option<TableCheck> {
 }
 
 impl TableCheck {
-    /// Its findings, each with the text of its filter. `None` if no row could be read for them.
+    /// Its findings, each with the text of its filter.
     pub(super) async fn run(
         &self,
         run: &mut Run<'_>,
         share: f64,
-    ) -> Result<Option<Vec<(Finding, String)>>> {
+    ) -> Result<Result<Vec<(Finding, String)>, Uncounted>> {
         use FindingCode::*;
         // Only the filters bear on each other; a listed value is injected so as to stay apart.
         let mut request = self.request.clone();
@@ -120,14 +120,15 @@ impl TableCheck {
         {
             constraint.kind = Some(crate::model::ConstraintType::Injected);
         }
-        let Some(share) = affordable(run, share) else { return Ok(None) };
+        let Some(share) = affordable(run, share) else { return Ok(Err(Uncounted::Unread)) };
         let extras = Extras { share: Some(share), ..Extras::default() };
-        let measured = optional(measure_in(run, &request, extras).await)?;
+        let measured = attempt(measure_in(run, &request, extras).await)?;
         let was_read = |report: &Report| {
             report.constraints.iter().filter_map(|one| one.figure.get()).all(is_from_rows)
         };
-        let Some(report) = measured.map(|measured| measured.report).filter(was_read) else {
-            return Ok(None);
+        let report = match measured {
+            Ok(measured) if was_read(&measured.report) => measured.report,
+            other => return Ok(Err(other.err().unwrap_or(Uncounted::Unread))),
         };
         let kept = report.findings.into_iter().filter_map(|finding| {
             let position = *finding.constraints.first().filter(|at| **at >= self.known)?;
@@ -142,6 +143,6 @@ impl TableCheck {
             };
             counts.then(|| (finding, self.origins.get(position).cloned().unwrap_or_default()))
         });
-        Ok(Some(kept.collect()))
+        Ok(Ok(kept.collect()))
     }
 }
