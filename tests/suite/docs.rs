@@ -2,6 +2,7 @@
 //!
 //! A page's commands run in order in one shell, in a folder that holds `examples/` and `demo.db`.
 //! A command must succeed, unless it ends in `# exits N` or the page shows it giving an error.
+//! One that ends in `# no CODE` is a mended query, and must not raise that finding.
 //! `UPDATE_DOCS=1` rewrites the shown output that has gone stale.
 
 mod page;
@@ -10,6 +11,8 @@ mod shown;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+
+use headcount::FindingCode;
 
 use crate::support::{Outcome, binary, process};
 use page::{Page, Step};
@@ -44,6 +47,14 @@ fn fault(page: &mut Page, step: &Step, outcome: &Outcome) -> Option<String> {
     };
     if !exits_as_implied {
         return Some(format!("it exits with {}", outcome.code));
+    }
+    if let Some((_, code)) = step.command.split_once("# no ") {
+        if !FindingCode::ALL.iter().any(|known| known.as_str() == code) {
+            return Some(format!("there is no finding {code}"));
+        }
+        if outcome.stdout.contains(code) {
+            return Some(format!("it still raises {code}"));
+        }
     }
     if shown::matches(shown, &outcome.stdout) {
         return None;

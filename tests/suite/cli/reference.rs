@@ -9,7 +9,6 @@ use serde_json::Value;
 use crate::support::{Outcome, process};
 
 const COMMANDS: &str = include_str!("../../../docs/commands.md");
-const ERRORS: &str = include_str!("../../../docs/errors.md");
 const FINDINGS: &str = include_str!("../../../docs/findings.md");
 const REPORT: &str = include_str!("../../../docs/report.md");
 
@@ -23,8 +22,15 @@ fn help(command: &[&str]) -> String {
 }
 
 #[test]
-fn every_finding_code_has_a_row() {
-    assert_eq!(rows(FINDINGS), FindingCode::ALL.iter().map(|code| code.as_str()).collect());
+fn every_finding_code_has_an_entry_that_shows_its_message() {
+    let entries =
+        FINDINGS.split("\n##").filter_map(|part| part.strip_prefix("# `")?.split_once('`'));
+    let mut codes = BTreeSet::new();
+    for (code, entry) in entries {
+        assert!(entry.contains(&format!("[{code}]\n")), "the entry for {code} shows no message");
+        codes.insert(code);
+    }
+    assert_eq!(codes, FindingCode::ALL.iter().map(|code| code.as_str()).collect());
 }
 
 #[test]
@@ -32,7 +38,8 @@ fn every_error_code_has_a_row() {
     let schema = schema_for!(ErrorCode).to_value();
     let codes =
         schema["oneOf"].as_array().unwrap().iter().map(|one| one["const"].as_str().unwrap());
-    assert_eq!(rows(ERRORS), codes.collect());
+    let (_, errors) = FINDINGS.split_once("\n## Errors\n").unwrap();
+    assert_eq!(rows(errors), codes.collect());
 }
 
 #[test]

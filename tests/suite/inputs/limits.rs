@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::{Db, Engine, peak_memory, series};
 
-/// What docs/limits.md promises for a refusal.
+/// What docs/requests.md promises for a refusal.
 const MEMORY_CAP: u64 = 256 << 20;
 
 fn request(predicates: impl IntoIterator<Item = String>) -> String {
