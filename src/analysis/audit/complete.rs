@@ -1,13 +1,13 @@
 //! From the report of a draft to the report of its query.
 
-use super::checks::Located;
-use super::draft::{Draft, limit_constraint};
-use super::query::{Block, Limit};
+use super::draft::Draft;
+use super::located::Located;
+use super::query::{Block, Limit, limit_constraint};
 use crate::analysis::findings::is_none;
 use crate::analysis::measure::Measurement;
 use crate::count::follow_up::is_from_rows;
 use crate::model::words::quoted;
-use crate::model::{Constraint, Figure, Finding, FindingCode, Level, words};
+use crate::model::{Constraint, Figure, Finding, FindingCode, Level, Report, words};
 
 impl Draft {
     /// Joins the audit's findings to the report's own, and corrects what a limit delivers.
@@ -111,4 +111,19 @@ pub(super) fn cut_finding(cut: String, order: Option<String>) -> Finding {
         ),
     };
     Finding::new(FindingCode::Truncated, level, format!("{cut}, {how}."), help)
+}
+
+/// The branches' findings that bear on the whole query.
+pub(super) fn lifted(branches: &[Report]) -> impl Iterator<Item = Finding> {
+    branches.iter().enumerate().flat_map(|(at, branch)| {
+        let findings = branch.findings.iter().filter(|finding| {
+            finding.level > Level::Note
+                || finding.code.is_doubt()
+                || matches!(finding.code, FindingCode::JoinLoss | FindingCode::Truncated)
+        });
+        findings.map(move |finding| {
+            let message = format!("Branch {}: {}", at + 1, finding.message);
+            Finding { message, ..finding.clone().about([0]) }
+        })
+    })
 }

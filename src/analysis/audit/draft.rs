@@ -2,9 +2,9 @@
 
 use sqlparser::ast::Expr;
 
-use super::Brief;
 use super::asked::Reader;
-use super::pool::{Part, Pool, Terrain};
+use super::job::AuditRequest;
+use super::pool::{CostModel, Part, Pool};
 use super::query::*;
 use crate::analysis::measure::Measurement;
 use crate::model::set::Set;
@@ -18,29 +18,23 @@ pub(super) struct Draft {
     pub(super) parts: Vec<Part>,
 }
 
-/// LIMIT and OFFSET, as constraints.
-pub(super) fn limit_constraint(limit: &Limit, order_by: Option<String>) -> Vec<Constraint> {
-    let keeps = limit.keeps.iter().map(|(text, rows)| Constraint {
-        limit: *rows,
-        order_by: order_by.clone(),
-        ..Constraint::injected(text)
-    });
-    keeps.chain(limit.skips.iter().map(|(text, _)| Constraint::injected(text))).collect()
-}
-
 impl Draft {
     pub(super) fn new(
         reader: Reader,
-        brief: Brief,
+        asked_for: AuditRequest,
         chosen: Option<&str>,
-        terrain: Terrain,
+        costs: CostModel,
     ) -> Result<Self> {
         let empty = Block::default();
         let (main, nested) = reader.blocks.split_first().unwrap_or((&empty, &[]));
-        let mut request = brief.request.cloned().unwrap_or_default();
+        let mut request = asked_for.request.cloned().unwrap_or_default();
         let read = |sql: &str| -> Result<Option<Filter>> {
-            let wish = reader.wish(&reader.tree(sql)?);
-            Ok(wish.readings.into_iter().find(|(at, _)| *at == 0 && !wish.is_foreign).map(|r| r.1))
+            let requested = reader.requested_filter(&reader.tree(sql)?);
+            Ok(requested
+                .readings
+                .into_iter()
+                .find(|(at, _)| *at == 0 && !requested.is_foreign)
+                .map(|r| r.1))
         };
         let mut claimed: Vec<[Option<Filter>; 2]> = Vec::new();
         for Claim { predicate, of, .. } in &request.claims {
@@ -48,7 +42,7 @@ impl Draft {
             claimed.push([read(predicate)?, read(of)?]);
         }
         let extra: Vec<Expr> = claimed.iter().flatten().flatten().map(|f| f.expr.clone()).collect();
-        let (pool, reason) = Pool::of(main, chosen, &extra, terrain);
+        let (pool, reason) = Pool::of(main, chosen, &extra, costs);
         for (claim, [condition, value]) in request.claims.iter_mut().zip(claimed) {
             claim.predicate = condition.map(|one| pool.further(&one)).or(claim.predicate.take());
             claim.of = value.and_then(|value| pool.value(&value.expr)).or(claim.of.take());
@@ -61,8 +55,9 @@ impl Draft {
             let holds = main.filters.iter().filter(|filter| part.holds.contains(&filter.text));
             let is_it = |one: &Constraint| {
                 let tree = one.predicate.as_deref().and_then(|sql| reader.tree(sql).ok());
-                tree.zip(filter)
-                    .is_some_and(|(tree, filter)| reader.is(&reader.wish(&tree), filter))
+                tree.zip(filter).is_some_and(|(tree, filter)| {
+                    reader.is(&reader.requested_filter(&tree), filter)
+                })
             };
             // The request's own words for it, its proxy and its expectations carry over.
             let own = asked.iter().position(is_it).filter(|_| holds.count() == 1 && !part.injected);

@@ -1,15 +1,13 @@
 //! The audit of one SELECT.
 
-use sqlparser::ast::Query;
-
-use super::Brief;
 use super::asked::{self, Outcome, Reader};
-use super::checks::{Checks, Located, integer_division};
-use super::complete::cut_finding;
+use super::checks::{Checks, integer_division};
+use super::complete::{cut_finding, lifted};
 use super::draft::Draft;
+use super::job::Job;
+use super::located::Located;
 use super::opened::Opened;
 use super::pool::Pool;
-use super::query::Taken;
 use super::reading::Reading;
 use crate::analysis::findings::is_none;
 use crate::analysis::ledger;
@@ -20,29 +18,17 @@ use crate::model::{
     Audited, Constraint, Finding, FindingCode, Level, Report, Request, Result, words,
 };
 
-/// A query, or one branch of it, that is to be audited.
-pub(super) struct Job<'a> {
-    pub(super) opened: &'a Opened,
-    pub(super) text: String,
-    pub(super) query: Taken<&'a Query>,
-    pub(super) brief: Brief<'a>,
-    /// The share of the bytes that are left which it may spend.
-    pub(super) share: f64,
-    /// What the branches of a set operation have shown, when this is the whole of one.
-    pub(super) branches: Vec<Report>,
-}
-
 pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> {
     let mut reading = job.reading(run).await?;
     let mut outcome = Outcome::default();
-    if let Some(request) = job.brief.request.filter(|_| job.brief.is_complete) {
-        let setting = (reading.chosen.as_deref(), job.opened.terrain);
+    if let Some(request) = job.asked_for.request.filter(|_| job.asked_for.is_complete) {
+        let setting = (reading.chosen.as_deref(), job.opened.costs);
         outcome =
             asked::hold(run, request, (&mut reading.parts, &job.opened.catalog), setting).await?;
     }
     let mut draft = job.draft(&reading)?;
     let checks = job.checks(&reading, &draft);
-    let share = job.opened.terrain.share(job.share * checks.spare());
+    let share = job.opened.costs.share(job.share * checks.spare());
     let mut measurement = measure(run, &draft.request, share).await?;
     if draft.guard_failures(&measurement) {
         measurement = measure(run, &draft.request, share).await?;
@@ -68,12 +54,7 @@ async fn measure(run: &mut Run<'_>, request: &Request, share: f64) -> Result<Mea
     measure_in(run, request, Extras { counter, share: Some(share), until: None }).await
 }
 
-impl<'a> Job<'a> {
-    pub(super) fn whole(opened: &'a Opened, brief: Brief<'a>) -> Self {
-        let query = opened.prepared.as_ref().map(|prepared| &prepared.query).map_err(|what| *what);
-        Self { opened, text: opened.text.clone(), query, brief, share: 1.0, branches: Vec::new() }
-    }
-
+impl Job<'_> {
     /// The request that would be measured, and the other relations that would be read.
     pub(super) async fn outline(&self, run: &mut Run<'_>) -> Result<(Request, Vec<String>)> {
         let reading = self.reading(run).await?;
@@ -86,9 +67,9 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn draft(&self, reading: &Reading) -> Result<Draft> {
-        let (chosen, Opened { catalog, terrain, .. }) = (reading.chosen.as_deref(), self.opened);
-        let reader = Reader::new(catalog, &reading.parts.blocks, chosen, *terrain);
-        let mut draft = Draft::new(reader, self.brief, chosen, *terrain)?;
+        let (chosen, Opened { catalog, costs, .. }) = (reading.chosen.as_deref(), self.opened);
+        let reader = Reader::new(catalog, &reading.parts.blocks, chosen, *costs);
+        let mut draft = Draft::new(reader, self.asked_for, chosen, *costs)?;
         if let Some(what) = draft.pool.source().and_then(|source| source.table.opaque) {
             draft.keep_whole(what);
             draft.reason = match self.branches.len() {
@@ -104,7 +85,7 @@ impl<'a> Job<'a> {
     }
 
     fn checks<'b>(&self, reading: &'b Reading, draft: &Draft) -> Checks<'b> {
-        Checks::of(&reading.parts, &draft.pool, reading.chosen.as_deref(), self.opened.terrain)
+        Checks::of(&reading.parts, &draft.pool, reading.chosen.as_deref(), self.opened.costs)
     }
 
     /// Each TABLESAMPLE, in the report of the whole query.
@@ -174,11 +155,11 @@ impl<'a> Job<'a> {
                     .clone_into(&mut finding.help);
             }
         }
-        report.findings.extend(super::sets::lifted(&self.branches));
+        report.findings.extend(lifted(&self.branches));
         report.branches.clone_from(&self.branches);
         let (sql, pool_reason) = (self.text.clone(), draft.reason.clone());
         report.audited = Some(Audited { sql, pool_reason, matches });
-        let written = self.brief.request.map(|request| &*request.claims).unwrap_or_default();
+        let written = self.asked_for.request.map(|request| &*request.claims).unwrap_or_default();
         ledger::assess_as_written(run, &draft.request, written, &mut measurement).await?;
         Ok(measurement.report)
     }

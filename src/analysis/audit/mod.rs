@@ -9,38 +9,22 @@ mod checks;
 mod complete;
 mod draft;
 mod examine;
+mod job;
 mod keys;
+mod located;
 mod opened;
 mod pool;
 mod query;
 mod reading;
 mod sets;
 
-use crate::analysis::measure::{Extras, plan_in, require_rates};
+use crate::analysis::measure::{Extras, plan_in};
 use crate::count::survey::{Connection, Run};
 use crate::model::{Method, Options, Plan, PlanStep, Report, Request, Result, Strategy, words};
 use crate::sql::Predicate;
-use examine::{Job, examine};
+use examine::examine;
+use job::{AuditRequest, Job};
 use opened::Opened;
-
-/// What an audit holds a query against.
-#[derive(Debug, Clone, Copy, Default)]
-struct Brief<'a> {
-    request: Option<&'a Request>,
-    /// The request's predicates are all that was asked for.
-    is_complete: bool,
-}
-
-impl<'a> Brief<'a> {
-    fn of(request: Option<&'a Request>) -> Result<Self> {
-        request.map_or(Ok(()), |request| request.validate().and(require_rates(request)))?;
-        Ok(Self { request, is_complete: request.is_some_and(|one| !one.constraints.is_empty()) })
-    }
-
-    fn from(&self) -> Option<&'a str> {
-        self.request?.from.as_deref()
-    }
-}
 
 pub(crate) async fn audit(
     connection: &mut Connection,
@@ -65,7 +49,7 @@ pub(crate) async fn plan_audit(
 }
 
 async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Report> {
-    let brief = Brief::of(request)?;
+    let asked_for = AuditRequest::of(request)?;
     let mut opened = Opened::open(run, sql, request).await?;
     let asked = request.iter().flat_map(|request| &request.constraints);
     let asked =
@@ -73,16 +57,16 @@ async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Re
     run.keep_to_tables(&asked.collect::<Vec<_>>())?;
     keys::discover(run, &mut opened).await?;
     match sets::branches(&opened) {
-        Some(branches) => sets::examine_all(run, &opened, &branches, brief).await,
-        None => examine(run, &Job::whole(&opened, brief)).await,
+        Some(branches) => sets::examine_all(run, &opened, &branches, asked_for).await,
+        None => examine(run, &Job::whole(&opened, asked_for)).await,
     }
 }
 
 async fn plan_audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Plan> {
-    let brief = Brief::of(request)?;
+    let asked_for = AuditRequest::of(request)?;
     let opened = Opened::open(run, sql, request).await?;
-    let (request, mut others) = Job::whole(&opened, brief).outline(run).await?;
-    others.extend(brief.is_complete.then(|| "where it differs from the request".to_owned()));
+    let (request, mut others) = Job::whole(&opened, asked_for).outline(run).await?;
+    others.extend(asked_for.is_complete.then(|| "where it differs from the request".to_owned()));
     others.extend(sets::branches(&opened).map(|_| "each branch".to_owned()));
     let mut plan = plan_in(run, &request, &Extras::default()).await?;
     let options = run.options();

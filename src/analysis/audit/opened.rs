@@ -1,6 +1,6 @@
 //! A query that the guard and the database have accepted, and the tables that it names.
 
-use super::pool::Terrain;
+use super::pool::CostModel;
 use super::query::{Catalog, Prepared, Table, Taken, prepare, print, tables_in};
 use crate::count::follow_up::attempt;
 use crate::count::survey::Run;
@@ -17,7 +17,7 @@ pub(super) struct Opened {
     /// The query's own rows.
     pub(super) result: Table,
     pub(super) catalog: Catalog,
-    pub(super) terrain: Terrain,
+    pub(super) costs: CostModel,
 }
 
 impl Opened {
@@ -51,8 +51,8 @@ impl Opened {
         }
         let is_small =
             catalog.bytes().is_some_and(|bytes| bytes <= run.options().max_read / PASSES);
-        let (text, terrain) = (select.text().to_owned(), Terrain { dialect, is_small });
-        Ok(Self { text, prepared, result, catalog, terrain })
+        let (text, costs) = (select.text().to_owned(), CostModel { dialect, is_small });
+        Ok(Self { text, prepared, result, catalog, costs })
     }
 }
 

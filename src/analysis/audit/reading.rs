@@ -2,7 +2,7 @@
 
 use sqlparser::ast::Query;
 
-use super::examine::Job;
+use super::job::Job;
 use super::opened::describe;
 use super::pool::adopt;
 use super::query::*;
@@ -20,14 +20,14 @@ pub(super) struct Reading {
 impl Job<'_> {
     pub(super) async fn reading(&self, run: &mut Run<'_>) -> Result<Reading> {
         let mut reading = self.finest_reading(run).await?;
-        reading.parts.stand_in =
-            self.query.ok().and_then(|query| stand_in(query, &self.opened.catalog));
+        reading.parts.simplified =
+            self.query.ok().and_then(|query| simplified(query, &self.opened.catalog));
         Ok(reading)
     }
 
     /// The finest reading that the database accepts. At worst the query stays whole.
     async fn finest_reading(&self, run: &mut Run<'_>) -> Result<Reading> {
-        let pool = match self.brief.from() {
+        let pool = match self.asked_for.from() {
             Some(from) => Some((from, describe(run, from).await?)),
             None => None,
         };

@@ -2,15 +2,13 @@
 
 use sqlparser::ast::{Query, SetOperator};
 
-use super::Brief;
 use super::asked::Reader;
-use super::examine::{Job, examine};
+use super::examine::examine;
+use super::job::{AuditRequest, Job};
 use super::opened::{Opened, describe};
 use super::query::{self, Parts, print, take_apart};
 use crate::count::survey::Run;
-use crate::model::{
-    Constraint, ConstraintType, Finding, FindingCode, Level, Report, Request, Result,
-};
+use crate::model::{Constraint, ConstraintType, Report, Request, Result};
 
 /// Each branch takes a share of one budget, and beyond this many none would get a useful one.
 const MOST_BRANCHES: usize = 32;
@@ -26,15 +24,15 @@ pub(super) async fn examine_all(
     run: &mut Run<'_>,
     opened: &Opened,
     branches: &[Branch],
-    brief: Brief<'_>,
+    asked_for: AuditRequest<'_>,
 ) -> Result<Report> {
     let parts = branches.iter().map(|(_, query)| take_apart(query, &opened.catalog, true));
     let parts: Vec<Parts> = parts.map(Result::unwrap_or_default).collect();
     let readers =
-        parts.iter().map(|parts| Reader::new(&opened.catalog, &parts.blocks, None, opened.terrain));
+        parts.iter().map(|parts| Reader::new(&opened.catalog, &parts.blocks, None, opened.costs));
     let readers: Vec<_> = readers.collect();
     let is_union = branches.iter().all(|(op, _)| matches!(op, None | Some(SetOperator::Union)));
-    let mut whole = brief.request.cloned().unwrap_or_default();
+    let mut whole = asked_for.request.cloned().unwrap_or_default();
     let is_counted = |one: &mut Constraint| {
         one.predicate.is_some() && one.effective_type() == ConstraintType::Verified
     };
@@ -59,13 +57,16 @@ pub(super) async fn examine_all(
             text: print(query),
             query: Ok(query),
             share: 1.0 / (branches.len() + 1 - at) as f64,
-            ..Job::whole(opened, Brief { request: Some(&request), is_complete: brief.is_complete })
+            ..Job::whole(
+                opened,
+                AuditRequest { request: Some(&request), is_complete: asked_for.is_complete },
+            )
         };
         let mut report = examine(run, &job).await?;
         report.label = operator.map(|operator| format!("{operator} {}", report.source.relation));
         reports.push(report);
     }
-    let job = Job::whole(opened, Brief { request: Some(&whole), is_complete: false });
+    let job = Job::whole(opened, AuditRequest { request: Some(&whole), is_complete: false });
     examine(run, &Job { branches: reports, ..job }).await
 }
 
@@ -78,7 +79,7 @@ fn asked_of(
 ) -> Result<Option<Constraint>> {
     let (Some(own), Some(sql)) = (readers.get(at), &asked.predicate) else { return Ok(None) };
     let tree = own.tree(sql)?;
-    let holds = |reader: &Reader| reader.holds(&reader.wish(&tree));
+    let holds = |reader: &Reader| reader.holds(&reader.requested_filter(&tree));
     if !is_union {
         // A row of the result has passed every branch, so any of them may hold the filter.
         let applies = holds(own) || (at == 0 && !readers.iter().any(holds));
@@ -93,21 +94,6 @@ fn asked_of(
     if is_shared_out && !mine.is_empty() && !holds(own) {
         return Ok(Some(Constraint::verified(mine.join(" OR "))));
     }
-    let knows = |reader: &Reader| !reader.wish(&tree).is_foreign;
+    let knows = |reader: &Reader| !reader.requested_filter(&tree).is_foreign;
     Ok((knows(own) || !readers.iter().any(knows)).then(|| asked.clone()))
-}
-
-/// The branches' findings that bear on the whole query.
-pub(super) fn lifted(branches: &[Report]) -> impl Iterator<Item = Finding> {
-    branches.iter().enumerate().flat_map(|(at, branch)| {
-        let findings = branch.findings.iter().filter(|finding| {
-            finding.level > Level::Note
-                || finding.code.is_doubt()
-                || matches!(finding.code, FindingCode::JoinLoss | FindingCode::Truncated)
-        });
-        findings.map(move |finding| {
-            let message = format!("Branch {}: {}", at + 1, finding.message);
-            Finding { message, ..finding.clone().about([0]) }
-        })
-    })
 }

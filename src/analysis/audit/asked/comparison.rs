@@ -2,7 +2,7 @@
 
 use super::canonical::Speller;
 use super::evidence::{Evidence, Fate, NearMiss};
-use super::range_difference::strips;
+use super::range_difference::differences;
 use crate::analysis::audit::pool::Pool;
 use crate::analysis::audit::query::*;
 use crate::analysis::findings::{is_none, is_seen};
@@ -39,9 +39,9 @@ impl Reach {
     }
 }
 
-/// Some wishes and some filters that may keep the same rows.
+/// Some requested filters and some filters that may keep the same rows.
 struct Pair {
-    wishes: Vec<usize>,
+    all_requested: Vec<usize>,
     filters: Vec<String>,
     shared: Ticket,
     differing: [Ticket; 2],
@@ -73,28 +73,31 @@ impl Comparison {
             |one: &Filter| all.iter().copied().filter(|f| f.text != one.text).collect::<Vec<_>>();
         let mut strays: Vec<_> = all.iter().copied().filter(|f| f.injected).collect();
         strays.retain(|filter| reach.takes(filter));
-        let mut wishes: Vec<_> = evidence.open(at).filter(|(_, wish)| reach.takes(wish)).collect();
+        let mut all_requested: Vec<_> =
+            evidence.open(at).filter(|(_, requested)| reach.takes(requested)).collect();
 
         let (pairs, dropped, injected) = Default::default();
         let mut plan =
             Self { block: at, counter: Counter::on(pool.relation()), pairs, dropped, injected };
         let shape = |filter: &Filter| Speller(block).shape(&filter.expr);
-        wishes.retain(|&(position, wish)| {
-            let Some(near) = strays.iter().position(|stray| shape(stray) == shape(wish)) else {
+        all_requested.retain(|&(position, requested)| {
+            let Some(near) = strays.iter().position(|stray| shape(stray) == shape(requested))
+            else {
                 return true;
             };
             let filter = strays.remove(near);
-            let instead = [except(filter), vec![wish]].concat();
+            let instead = [except(filter), vec![requested]].concat();
             let in_answer =
                 Some([plan.apart(pool, &all, &instead), plan.apart(pool, &instead, &all)]);
-            let differing = [plan.only_in(pool, filter, wish), plan.only_in(pool, wish, filter)];
-            let (wishes, filters) = (vec![position], vec![filter.text.clone()]);
+            let differing =
+                [plan.only_in(pool, filter, requested), plan.only_in(pool, requested, filter)];
+            let (all_requested, filters) = (vec![position], vec![filter.text.clone()]);
             let shared = plan.counter.want(&[]);
-            plan.pairs.push(Pair { wishes, filters, shared, differing, in_answer });
+            plan.pairs.push(Pair { all_requested, filters, shared, differing, in_answer });
             false
         });
-        for &(position, wish) in &wishes {
-            let stricter = [all.clone(), vec![wish]].concat();
+        for &(position, requested) in &all_requested {
+            let stricter = [all.clone(), vec![requested]].concat();
             let failing = plan.apart(pool, &all, &stricter);
             plan.dropped.push((position, failing));
         }
@@ -105,12 +108,12 @@ impl Comparison {
 
         let mut candidates: Vec<Vec<&Filter>> = strays.iter().map(|stray| vec![*stray]).collect();
         candidates.extend((strays.len() > 1).then(|| strays.clone()));
-        let mut asked: Vec<_> = wishes.iter().map(|wish| vec![*wish]).collect();
-        asked.extend((wishes.len() > 1).then(|| wishes.clone()));
+        let mut asked: Vec<_> = all_requested.iter().map(|requested| vec![*requested]).collect();
+        asked.extend((all_requested.len() > 1).then(|| all_requested.clone()));
         for some in &asked {
             let mut candidates = candidates.clone();
             // A subquery may stand for a join, or for filters that were asked for as well.
-            if some.iter().any(|(_, wish)| !wish.is_simple()) {
+            if some.iter().any(|(_, requested)| !requested.is_simple()) {
                 let root = pool.source().map(|source| source.alias.as_str()).unwrap_or_default();
                 let joined: Vec<_> = all.iter().copied().filter(|f| !f.is_local_to(root)).collect();
                 let on_rows: Vec<_> =
@@ -133,14 +136,14 @@ impl Comparison {
     }
 
     fn only_in(&mut self, pool: &Pool, kept: &Filter, other: &Filter) -> Ticket {
-        match strips(pool, kept, other) {
+        match differences(pool, kept, other) {
             Some(conditions) => self.counter.want(&conditions),
             None => self.apart(pool, &[kept], &[other]),
         }
     }
 
-    fn pair(&mut self, pool: &Pool, wishes: &[(usize, &Filter)], filters: &[&Filter]) {
-        let (positions, asked): (Vec<_>, Vec<_>) = wishes.iter().copied().unzip();
+    fn pair(&mut self, pool: &Pool, all_requested: &[(usize, &Filter)], filters: &[&Filter]) {
+        let (positions, asked): (Vec<_>, Vec<_>) = all_requested.iter().copied().unzip();
         if self.pairs.len() >= MOST_PAIRS || pool.conditions(filters).is_empty() {
             return;
         }
@@ -148,7 +151,13 @@ impl Comparison {
             self.counter.want(&[pool.conditions(&asked), pool.conditions(filters)].concat());
         let differing = [self.apart(pool, filters, &asked), self.apart(pool, &asked, filters)];
         let filters = filters.iter().map(|filter| filter.text.clone()).collect();
-        self.pairs.push(Pair { wishes: positions, filters, shared, differing, in_answer: None });
+        self.pairs.push(Pair {
+            all_requested: positions,
+            filters,
+            shared,
+            differing,
+            in_answer: None,
+        });
     }
 
     pub(super) async fn count(
@@ -162,7 +171,8 @@ impl Comparison {
         }
         let counts = self.counter.count(run, share).await?;
         for (position, ticket) in &self.dropped {
-            if let Some((_, Fate::Missing(rows @ None))) = evidence.wishes.get_mut(*position) {
+            if let Some((_, Fate::Missing(rows @ None))) = evidence.all_requested.get_mut(*position)
+            {
                 *rows = counts.get(*ticket);
             }
         }
@@ -178,10 +188,10 @@ impl Comparison {
 impl Pair {
     fn settle(&self, block: usize, counts: &Counts, evidence: &mut Evidence) {
         let in_pool = self.differing.map(|ticket| counts.get(ticket));
-        let wishes = evidence.wishes.iter_mut().enumerate();
-        let mut wishes: Vec<_> =
-            wishes.filter(|(at, _)| self.wishes.contains(at)).map(|w| w.1).collect();
-        if let (Some(in_answer), [(_, fate)]) = (self.in_answer, &mut wishes[..]) {
+        let all_requested = evidence.all_requested.iter_mut().enumerate();
+        let mut all_requested: Vec<_> =
+            all_requested.filter(|(at, _)| self.all_requested.contains(at)).map(|w| w.1).collect();
+        if let (Some(in_answer), [(_, fate)]) = (self.in_answer, &mut all_requested[..]) {
             let filter = (block, self.filters.concat());
             if in_pool.iter().all(|rows| rows.is_some_and(is_none)) {
                 evidence.excused.push(filter.clone());
@@ -190,10 +200,11 @@ impl Pair {
             *fate = Fate::Near(Box::new(NearMiss { filter, in_pool, in_answer }));
             return;
         }
-        let is_open = wishes.iter().any(|(_, fate)| matches!(fate, Fate::Missing(_)));
+        let is_open = all_requested.iter().any(|(_, fate)| matches!(fate, Fate::Missing(_)));
         let Some(basis) = self.agreement(counts).filter(|_| is_open) else { return };
-        let asked: Vec<_> = wishes.iter().map(|(wish, _)| wish.text.clone()).collect();
-        wishes.iter_mut().for_each(|(_, fate)| *fate = Fate::Matched);
+        let asked: Vec<_> =
+            all_requested.iter().map(|(requested, _)| requested.text.clone()).collect();
+        all_requested.iter_mut().for_each(|(_, fate)| *fate = Fate::Matched);
         evidence.excused.extend(self.filters.iter().map(|text| (block, text.clone())));
         let found =
             if self.filters.is_empty() { "the joins".into() } else { self.filters.join(" AND ") };

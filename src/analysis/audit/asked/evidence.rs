@@ -1,15 +1,15 @@
-//! What became of each wish and each stray filter.
+//! What became of each requested filter and each stray filter.
 
 use sqlparser::ast::Expr;
 
-use super::RequestedFilter;
+use super::requested_filters::RequestedFilter;
 use crate::analysis::audit::query::Filter;
 use crate::model::{Figure, InferredMatch};
 
 /// What the comparisons have shown so far.
 pub(super) struct Evidence {
-    /// The wishes that the query doesn't hold in so many words, and what became of each.
-    pub(super) wishes: Vec<(RequestedFilter, Fate)>,
+    /// The requested filters that the query doesn't hold in so many words, and what became of each.
+    pub(super) all_requested: Vec<(RequestedFilter, Fate)>,
     /// The filters that turned out to be asked for, by block and text.
     pub(super) excused: Vec<(usize, String)>,
     /// The rows that each stray filter removes.
@@ -26,7 +26,7 @@ pub(super) enum Fate {
     Matched,
 }
 
-/// A filter that differs from a wish only in a literal or a bound. Each pair of figures is the rows
+/// A filter that differs from a requested filter only in a literal or a bound. Each pair of figures is the rows
 /// that only the query's keeps, and those that only the request's does.
 pub(super) struct NearMiss {
     pub(super) filter: (usize, String),
@@ -36,16 +36,20 @@ pub(super) struct NearMiss {
 
 impl Evidence {
     pub(super) fn new(missed: Vec<RequestedFilter>) -> Self {
-        let wishes = missed.into_iter().map(|wish| (wish, Fate::Missing(None))).collect();
-        Self { wishes, excused: Vec::new(), removed: Vec::new(), matches: Vec::new() }
+        let all_requested =
+            missed.into_iter().map(|requested| (requested, Fate::Missing(None))).collect();
+        Self { all_requested, excused: Vec::new(), removed: Vec::new(), matches: Vec::new() }
     }
 
-    /// The wishes that are still unmatched, by position, as a block reads them.
+    /// The requested filters that are still unmatched, by position, as a block reads them.
     pub(super) fn open(&self, block: usize) -> impl Iterator<Item = (usize, &Filter)> {
-        let open =
-            self.wishes.iter().enumerate().filter(|(_, one)| matches!(one.1, Fate::Missing(_)));
-        open.filter_map(move |(position, (wish, _))| {
-            Some((position, &wish.readings.iter().find(|(at, _)| *at == block)?.1))
+        let open = self
+            .all_requested
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| matches!(one.1, Fate::Missing(_)));
+        open.filter_map(move |(position, (requested, _))| {
+            Some((position, &requested.readings.iter().find(|(at, _)| *at == block)?.1))
         })
     }
 
@@ -54,7 +58,9 @@ impl Evidence {
     }
 
     pub(super) fn matched_a_subquery(&self) -> bool {
-        let matched = self.wishes.iter().filter(|(_, fate)| matches!(fate, Fate::Matched));
-        matched.flat_map(|(wish, _)| &wish.readings).any(|(_, filter)| !filter.is_simple())
+        let matched = self.all_requested.iter().filter(|(_, fate)| matches!(fate, Fate::Matched));
+        matched
+            .flat_map(|(requested, _)| &requested.readings)
+            .any(|(_, filter)| !filter.is_simple())
     }
 }

@@ -1,6 +1,6 @@
 //! Holding a query against what was asked for.
 //!
-//! Conditions that are spelt alike match at once (`wishes`). For the rest, the rows on which they
+//! Conditions that are spelt alike match at once (`requested_filters`). For the rest, the rows on which they
 //! differ are counted (`comparison`), and what is still unmatched becomes a finding (`verdicts`).
 //! Outside WHERE, `partial` weighs what was asked for, and `hidden` finds what was not.
 
@@ -14,15 +14,15 @@ mod requested_filters;
 mod verdicts;
 
 pub(super) use requested_filters::{Reader, RequestedFilter};
+pub(super) use verdicts::Outcome;
 
 use sqlparser::ast::Expr;
 
-use super::checks::Located;
-use super::pool::{Pool, Terrain};
+use super::pool::{CostModel, Pool};
 use super::query::{Block, Catalog, Parts, Role, Stage, has_subquery};
 use crate::analysis::findings::{is_none, is_seen};
 use crate::count::survey::Run;
-use crate::model::{InferredMatch, Request, Result};
+use crate::model::{Request, Result};
 use canonical::Speller;
 use comparison::{Comparison, Reach};
 use evidence::{Evidence, Fate};
@@ -30,30 +30,27 @@ use evidence::{Evidence, Fate};
 /// The share of the bytes that are left which one comparison may spend. The report comes after.
 const SHARE: f64 = 0.3;
 
-/// How a query stands to a request.
-#[derive(Default)]
-pub(super) struct Outcome {
-    pub(super) findings: Vec<Located>,
-    pub(super) matches: Vec<InferredMatch>,
-}
-
 /// Marks the filters that nobody asked for, and says what differs.
 pub(super) async fn hold(
     run: &mut Run<'_>,
     request: &Request,
     (parts, catalog): (&mut Parts, &Catalog),
-    (chosen, terrain): (Option<&str>, Terrain),
+    (chosen, costs): (Option<&str>, CostModel),
 ) -> Result<Outcome> {
-    let reader = Reader::new(catalog, &parts.blocks, chosen, terrain);
-    let wishes = reader.wishes(request)?;
-    let asked: Vec<_> = wishes.iter().flat_map(|wish| reader.spellings(wish)).flatten().collect();
-    let mut missed: Vec<_> = wishes.iter().filter_map(|wish| reader.missed(wish)).collect();
-    let aside = missed.iter().filter(|wish| wish.partial.is_none() && reader.mentions(wish));
-    let aside: Vec<_> = aside.map(|wish| wish.text.clone()).collect();
+    let reader = Reader::new(catalog, &parts.blocks, chosen, costs);
+    let all_requested = reader.requested_filters(request)?;
+    let asked: Vec<_> =
+        all_requested.iter().flat_map(|requested| reader.spellings(requested)).flatten().collect();
+    let mut missed: Vec<_> =
+        all_requested.iter().filter_map(|requested| reader.missed(requested)).collect();
+    let aside =
+        missed.iter().filter(|requested| requested.partial.is_none() && reader.mentions(requested));
+    let aside: Vec<_> = aside.map(|requested| requested.text.clone()).collect();
     let mut hidden = Vec::new();
     for (at, block) in parts.blocks.iter_mut().enumerate() {
         hidden.extend(hidden::loosen(block, &asked));
-        let readings = missed.iter().flat_map(|wish| &wish.readings).filter(|(own, _)| *own == at);
+        let readings =
+            missed.iter().flat_map(|requested| &requested.readings).filter(|(own, _)| *own == at);
         let shapes: Vec<_> = readings.map(|(_, one)| Speller(block).shape(&one.expr)).collect();
         requested_filters::mark_injected(block, &asked, &shapes);
     }
@@ -64,10 +61,11 @@ pub(super) async fn hold(
         parts.blocks.extend(blocks);
         hidden.extend(more);
     }
-    for wish in missed.iter_mut().filter(|wish| wish.partial.is_none()) {
-        let of_main = wish.readings.first().filter(|(at, one)| *at == 0 && one.stage == Stage::Row);
+    for requested in missed.iter_mut().filter(|requested| requested.partial.is_none()) {
+        let of_main =
+            requested.readings.first().filter(|(at, one)| *at == 0 && one.stage == Stage::Row);
         let Some((_, filter)) = of_main.cloned() else { continue };
-        wish.readings.extend((own..parts.blocks.len()).map(|at| (at, filter.clone())));
+        requested.readings.extend((own..parts.blocks.len()).map(|at| (at, filter.clone())));
     }
 
     let mut evidence = Evidence::new(missed);
@@ -81,14 +79,16 @@ pub(super) async fn hold(
         } else {
             let chosen = chosen.filter(|_| at == 0);
             let extra = evidence.open_expressions(at);
-            for (pool, reach) in pools(block, chosen, &extra, terrain) {
+            for (pool, reach) in pools(block, chosen, &extra, costs) {
                 let comparison = Comparison::plan(&evidence, (at, block), &pool, &reach);
-                comparison.count(run, terrain.share(SHARE), &mut evidence).await?;
+                comparison.count(run, costs.share(SHARE), &mut evidence).await?;
             }
         }
     }
     // A filter in a subquery may narrow the answer after all, as in `id = (SELECT max(id) ...)`.
-    for (_, fate) in evidence.wishes.iter_mut().filter(|(wish, _)| aside.contains(&wish.text)) {
+    for (_, fate) in
+        evidence.all_requested.iter_mut().filter(|(requested, _)| aside.contains(&requested.text))
+    {
         match fate {
             Fate::Missing(Some(rows)) if is_none(*rows) => *fate = Fate::Matched,
             Fate::Missing(rows) if !rows.is_some_and(is_seen) => *fate = Fate::OnlyInSubquery,
@@ -114,16 +114,16 @@ fn pools(
     block: &Block,
     chosen: Option<&str>,
     extra: &[Expr],
-    terrain: Terrain,
+    costs: CostModel,
 ) -> Vec<(Pool, Reach)> {
-    let entities = Pool::of(block, chosen, extra, terrain).0;
+    let entities = Pool::of(block, chosen, extra, costs).0;
     let is_grouped = !block.group_keys().is_empty();
     let root = entities.source().map(|source| source.alias.clone());
     if !is_grouped || (root.is_some() && block.measures.is_empty()) {
         return vec![(entities, Reach::All)];
     }
     // A filter may change every sum and leave every group standing, so it is judged on the rows.
-    let rows = Pool::of_rows(block, extra, terrain);
+    let rows = Pool::of_rows(block, extra, costs);
     vec![(entities, Reach::Entities(root.clone())), (rows, Reach::Rows(root))]
 }
 
@@ -136,7 +136,9 @@ fn settle_subqueries(blocks: &mut [Block], missed: &[RequestedFilter]) {
     let Some((main, nested)) = blocks.split_first_mut() else { return };
     nested.iter_mut().filter(|block| block.role == Role::Value).for_each(excuse);
     let speaks_of = |at: usize| {
-        missed.iter().any(|wish| wish.readings.first().is_some_and(|(own, _)| *own == at + 1))
+        missed
+            .iter()
+            .any(|requested| requested.readings.first().is_some_and(|(own, _)| *own == at + 1))
     };
     for filter in main.filters.iter_mut().filter(|filter| has_subquery(&filter.expr)) {
         let role = Role::Test(filter.text.clone());

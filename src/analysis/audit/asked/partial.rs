@@ -1,11 +1,11 @@
-//! A wish that removes no row, and only picks what an aggregate takes or a left join matches.
+//! A requested filter that removes no row, and only picks what an aggregate takes or a left join matches.
 
 use sqlparser::ast::Expr;
 
 use super::canonical::{Speller, alternatives};
 use crate::analysis::audit::query::*;
 
-/// A wish that narrows less than the whole answer.
+/// A requested filter that narrows less than the whole answer.
 #[derive(Debug, Clone)]
 pub(super) struct Partial {
     /// Where the query has it: "in a left join".
@@ -20,10 +20,11 @@ pub(super) enum Standing {
     Absent,
 }
 
-/// How a wish stands in one of the `blocks`, none of whose filters holds it.
-pub(super) fn standing(block: &Block, blocks: &[Block], wish: &Expr) -> Standing {
-    let spelt = Speller(block).atoms(wish);
-    let ways: Vec<_> = alternatives(wish).iter().map(|one| Speller(block).atoms(one)).collect();
+/// How a requested filter stands in one of the `blocks`, none of whose filters holds it.
+pub(super) fn standing(block: &Block, blocks: &[Block], requested: &Expr) -> Standing {
+    let spelt = Speller(block).atoms(requested);
+    let ways: Vec<_> =
+        alternatives(requested).iter().map(|one| Speller(block).atoms(one)).collect();
     let always = present(block);
     let has = |own: &[String], atoms: &[String]| {
         atoms.iter().all(|atom| own.contains(atom) || always.contains(atom))
@@ -55,7 +56,7 @@ pub(super) fn standing(block: &Block, blocks: &[Block], wish: &Expr) -> Standing
     // Beside a part may stand its whole, a count of all the rows, or another table's figure.
     let is_context = |one: &Aggregate| {
         let is_count = one.value.is_none() || one.name == "count";
-        let is_apart = sources_of(&one.value).is_disjoint(&sources_of(wish));
+        let is_apart = sources_of(&one.value).is_disjoint(&sources_of(requested));
         let is_share = one.name == "avg" && one.value.is_none() && tests_it(one);
         is_share || narrowed.iter().any(|part| is_count || is_apart || part.value == one.value)
     };

@@ -7,7 +7,7 @@ use crate::analysis::audit::pool::Pool;
 use crate::analysis::audit::query::*;
 
 /// The rows that `kept` keeps and `other` doesn't, as narrow ranges, which an index can read.
-pub(super) fn strips(pool: &Pool, kept: &Filter, other: &Filter) -> Option<Vec<String>> {
+pub(super) fn differences(pool: &Pool, kept: &Filter, other: &Filter) -> Option<Vec<String>> {
     let is_bound = |atom: &Expr| oriented(atom).is_some_and(|(.., value)| is_fixed(value));
     let (own, theirs) = (atoms(&kept.expr), atoms(&other.expr));
     let is_on_rows = kept.stage == Stage::Row && kept.is_simple() && other.is_simple();
@@ -17,9 +17,9 @@ pub(super) fn strips(pool: &Pool, kept: &Filter, other: &Filter) -> Option<Vec<S
         return None;
     }
     let beyond = theirs.iter().filter(|atom| !own.contains(atom)).filter_map(negation);
-    let strips = beyond.map(|beyond| binary(kept.expr.clone(), BinaryOperator::And, beyond));
-    Some(match strips.reduce(|a, b| binary(a, BinaryOperator::Or, b)) {
-        Some(strips) => pool.conditions(&[&Filter::of(strips)]),
+    let differences = beyond.map(|beyond| binary(kept.expr.clone(), BinaryOperator::And, beyond));
+    Some(match differences.reduce(|a, b| binary(a, BinaryOperator::Or, b)) {
+        Some(differences) => pool.conditions(&[&Filter::of(differences)]),
         None => vec!["1 = 0".to_owned()],
     })
 }

@@ -4,7 +4,7 @@ use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::canonical::{Speller, alternatives, atoms};
 use super::partial::{self, Partial, Standing};
-use crate::analysis::audit::pool::{Pool, Terrain};
+use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::{ConstraintType, Request, Result};
 use crate::sql::Predicate;
@@ -56,10 +56,10 @@ impl<'a> Reader<'a> {
         catalog: &'a Catalog,
         blocks: &'a [Block],
         chosen: Option<&str>,
-        terrain: Terrain,
+        costs: CostModel,
     ) -> Self {
         let pool = blocks.first().and_then(|main| {
-            let pool = Pool::of(main, chosen, &[], terrain).0;
+            let pool = Pool::of(main, chosen, &[], costs).0;
             pool.source().and_then(|source| main.source(&source.alias)).or(main.finest())
         });
         Self { catalog, blocks, pool: pool.map(|source| source.alias.as_str()) }
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The request's verified predicates, split as the query's are.
-    pub(in crate::analysis::audit) fn wishes(
+    pub(in crate::analysis::audit) fn requested_filters(
         &self,
         request: &Request,
     ) -> Result<Vec<RequestedFilter>> {
@@ -81,10 +81,10 @@ impl<'a> Reader<'a> {
         for sql in asked.filter_map(|constraint| constraint.predicate.as_deref()) {
             filters.extend(conjuncts(&self.tree(sql)?).into_iter().cloned().map(Filter::of));
         }
-        Ok(ranges(filters).iter().map(|filter| self.wish(&filter.expr)).collect())
+        Ok(ranges(filters).iter().map(|filter| self.requested_filter(&filter.expr)).collect())
     }
 
-    pub(in crate::analysis::audit) fn wish(&self, expr: &Expr) -> RequestedFilter {
+    pub(in crate::analysis::audit) fn requested_filter(&self, expr: &Expr) -> RequestedFilter {
         let text = print(expr);
         let read = |block: &Block| {
             let (bound, known) =
@@ -104,14 +104,15 @@ impl<'a> Reader<'a> {
         RequestedFilter { text, readings, is_foreign, partial: None }
     }
 
-    /// Whether the query holds the whole wish, in a place that narrows its answer.
-    pub(in crate::analysis::audit) fn holds(&self, wish: &RequestedFilter) -> bool {
-        self.missed(wish).is_none()
+    /// Whether the query holds the whole requested filter, in a place that narrows its answer.
+    pub(in crate::analysis::audit) fn holds(&self, requested: &RequestedFilter) -> bool {
+        self.missed(requested).is_none()
     }
 
-    /// The wish as it is to be looked for in the data, unless the query holds it.
-    pub(super) fn missed(&self, wish: &RequestedFilter) -> Option<RequestedFilter> {
-        let main = self.blocks.first().filter(|_| wish.readings.iter().any(|(at, _)| *at == 0));
+    /// The requested filter as it is to be looked for in the data, unless the query holds it.
+    pub(super) fn missed(&self, requested: &RequestedFilter) -> Option<RequestedFilter> {
+        let main =
+            self.blocks.first().filter(|_| requested.readings.iter().any(|(at, _)| *at == 0));
         // `total > (SELECT avg(total) FROM orders WHERE paid)` doesn't keep only paid orders.
         let narrows = |block: &&Block| {
             main.is_none_or(|main| match &block.role {
@@ -121,11 +122,11 @@ impl<'a> Reader<'a> {
                 Role::Main => true,
             })
         };
-        if self.is_among(wish, self.blocks.iter().filter(narrows).flat_map(partial::present)) {
+        if self.is_among(requested, self.blocks.iter().filter(narrows).flat_map(partial::present)) {
             return None;
         }
-        let mut missed = wish.clone();
-        for (at, filter) in wish.readings.iter().rev() {
+        let mut missed = requested.clone();
+        for (at, filter) in requested.readings.iter().rev() {
             let Some(block) = self.blocks.get(*at).filter(narrows) else { continue };
             match partial::standing(block, self.blocks, &filter.expr) {
                 Standing::Held => return None,
@@ -139,39 +140,49 @@ impl<'a> Reader<'a> {
         Some(missed)
     }
 
-    /// Whether the whole wish is anywhere in the query.
-    pub(super) fn mentions(&self, wish: &RequestedFilter) -> bool {
-        self.is_among(wish, self.blocks.iter().flat_map(partial::tested))
+    /// Whether the whole requested filter is anywhere in the query.
+    pub(super) fn mentions(&self, requested: &RequestedFilter) -> bool {
+        self.is_among(requested, self.blocks.iter().flat_map(partial::tested))
     }
 
-    fn is_among(&self, wish: &RequestedFilter, present: impl Iterator<Item = String>) -> bool {
+    fn is_among(&self, requested: &RequestedFilter, present: impl Iterator<Item = String>) -> bool {
         let present: Vec<_> = present.collect();
-        self.spellings(wish).any(|atoms| atoms.iter().all(|atom| present.contains(atom)))
+        self.spellings(requested).any(|atoms| atoms.iter().all(|atom| present.contains(atom)))
     }
 
-    /// The wish's alternatives, and whether the query holds each.
+    /// The requested filter's alternatives, and whether the query holds each.
     pub(in crate::analysis::audit) fn held_alternatives(&self, expr: &Expr) -> Vec<(String, bool)> {
         let alternatives = alternatives(expr);
-        alternatives.iter().map(|one| (print(one), self.holds(&self.wish(one)))).collect()
+        alternatives
+            .iter()
+            .map(|one| (print(one), self.holds(&self.requested_filter(one))))
+            .collect()
     }
 
-    /// Whether the wish is this filter of the main block, and nothing more.
-    pub(in crate::analysis::audit) fn is(&self, wish: &RequestedFilter, filter: &Filter) -> bool {
+    /// Whether the requested filter is this filter of the main block, and nothing more.
+    pub(in crate::analysis::audit) fn is(
+        &self,
+        requested: &RequestedFilter,
+        filter: &Filter,
+    ) -> bool {
         let own = self.blocks.first().map(|main| Speller(main).atoms(&filter.expr));
         let own = own.unwrap_or_default();
         let is_same =
             |atoms: Vec<String>| atoms.len() == own.len() && atoms.iter().all(|a| own.contains(a));
-        self.spellings(wish).any(is_same)
+        self.spellings(requested).any(is_same)
     }
 
-    pub(super) fn spellings(&self, wish: &RequestedFilter) -> impl Iterator<Item = Vec<String>> {
-        let readings = wish.readings.iter();
+    pub(super) fn spellings(
+        &self,
+        requested: &RequestedFilter,
+    ) -> impl Iterator<Item = Vec<String>> {
+        let readings = requested.readings.iter();
         readings.filter_map(|(at, filter)| Some(Speller(self.blocks.get(*at)?).atoms(&filter.expr)))
     }
 }
 
 /// Marks the block's filters that are not among the `asked` atoms. One that is there in part is
-/// split, unless some wish differs from it only in a literal or a bound.
+/// split, unless some requested filter differs from it only in a literal or a bound.
 pub(super) fn mark_injected(block: &mut Block, asked: &[String], missed_shapes: &[String]) {
     let speller = Speller(block);
     let is_spelt = |atom: &Expr| speller.atoms(atom).iter().all(|one| asked.contains(one));

@@ -3,33 +3,45 @@
 use super::evidence::{Evidence, Fate, NearMiss};
 use super::hidden::Hidden;
 use super::partial::Partial;
-use super::{Outcome, RequestedFilter};
-use crate::analysis::audit::checks::Located;
+use super::requested_filters::RequestedFilter;
+use crate::analysis::audit::located::Located;
 use crate::analysis::audit::query::Parts;
 use crate::analysis::findings::{is_none, is_seen};
 use crate::model::words::quoted;
-use crate::model::{Figure, Finding, FindingCode, Level, words};
+use crate::model::{Figure, Finding, FindingCode, InferredMatch, Level, words};
+
+/// How a query stands to a request.
+#[derive(Default)]
+pub(in crate::analysis::audit) struct Outcome {
+    pub(in crate::analysis::audit) findings: Vec<Located>,
+    pub(in crate::analysis::audit) matches: Vec<InferredMatch>,
+}
 
 pub(super) fn all(evidence: Evidence, parts: &Parts, hidden: &[Hidden]) -> Outcome {
     let locate =
         |(at, text): &(usize, String), finding| Located::new(finding, parts.blocks.get(*at), text);
     let (mut findings, mut explained) = (Vec::new(), Vec::new());
-    for (wish, fate) in &evidence.wishes {
-        if let (Some(partial), Fate::Missing(rows)) = (&wish.partial, fate) {
-            findings.extend(in_part(wish, partial, *rows).map(Located::nowhere));
+    for (requested, fate) in &evidence.all_requested {
+        if let (Some(partial), Fate::Missing(rows)) = (&requested.partial, fate) {
+            findings.extend(in_part(requested, partial, *rows).map(Located::nowhere));
             continue;
         }
-        match (fate, hiding_place(wish, fate, parts)) {
-            (_, Some(place)) => findings.push(Located::nowhere(unchecked(wish, place))),
-            (Fate::Missing(rows), _) => findings.push(Located::nowhere(dropped(wish, *rows))),
+        match (fate, hiding_place(requested, fate, parts)) {
+            (_, Some(place)) => findings.push(Located::nowhere(unchecked(requested, place))),
+            (Fate::Missing(rows), _) => findings.push(Located::nowhere(dropped(requested, *rows))),
             (Fate::Near(near), _) => {
-                findings.extend(near_miss(wish, near).into_iter().map(|f| locate(&near.filter, f)));
+                findings.extend(
+                    near_miss(requested, near).into_iter().map(|f| locate(&near.filter, f)),
+                );
                 explained.push(near.filter.clone());
             }
             (Fate::Matched | Fate::OnlyInSubquery, _) => {}
         }
     }
-    let undecided = evidence.wishes.iter().find(|(wish, fate)| may_be_reworded(wish, fate, parts));
+    let undecided = evidence
+        .all_requested
+        .iter()
+        .find(|(requested, fate)| may_be_reworded(requested, fate, parts));
     for (at, block) in parts.blocks.iter().enumerate() {
         for filter in block.filters.iter().filter(|f| f.injected && f.first_of_each.is_none()) {
             let key = (at, filter.text.clone());
@@ -37,9 +49,9 @@ pub(super) fn all(evidence: Evidence, parts: &Parts, hidden: &[Hidden]) -> Outco
             // A CTE that is used twice has its filters in two blocks.
             if explained.iter().all(|(_, text)| *text != filter.text) {
                 let mut finding = injected(&filter.text, rows);
-                if let Some((wish, _)) = undecided {
+                if let Some((requested, _)) = undecided {
                     finding.level = Level::Note;
-                    finding.message += &format!(" It may stand for {}.", quoted(&wish.text));
+                    finding.message += &format!(" It may stand for {}.", quoted(&requested.text));
                 }
                 let mut doubted =
                     hidden.iter().filter(|one| one.may_be_meant || !rows.is_some_and(is_seen));
@@ -55,22 +67,22 @@ pub(super) fn all(evidence: Evidence, parts: &Parts, hidden: &[Hidden]) -> Outco
     Outcome { findings, matches: evidence.matches }
 }
 
-/// Where a wish that was not found may stand all the same, as no row was seen to fail it.
-fn hiding_place(wish: &RequestedFilter, fate: &Fate, parts: &Parts) -> Option<&'static str> {
+/// Where a filter that was not found may stand all the same, as no row was seen to fail it.
+fn hiding_place(requested: &RequestedFilter, fate: &Fate, parts: &Parts) -> Option<&'static str> {
     match fate {
         Fate::OnlyInSubquery => Some("a subquery"),
         Fate::Missing(Some(rows)) if is_seen(*rows) => None,
         Fate::Missing(_) if !parts.opaque.is_empty() => Some("a part that was kept whole"),
-        Fate::Missing(_) if wish.may_be_in_a_view(parts) => Some("a view"),
-        _ => may_be_reworded(wish, fate, parts).then_some("a join or a subquery"),
+        Fate::Missing(_) if requested.may_be_in_a_view(parts) => Some("a view"),
+        _ => may_be_reworded(requested, fate, parts).then_some("a join or a subquery"),
     }
 }
 
-/// Whether a join may stand for the wish's subquery, which only more of the data could have told.
-fn may_be_reworded(wish: &RequestedFilter, fate: &Fate, parts: &Parts) -> bool {
+/// Whether a join may stand for its subquery, which only more of the data could have told.
+fn may_be_reworded(requested: &RequestedFilter, fate: &Fate, parts: &Parts) -> bool {
     let is_settled = |rows: Figure| is_seen(rows) || is_none(rows);
     matches!(fate, Fate::Missing(rows) if !rows.is_some_and(is_settled))
-        && wish.may_be_a_join(parts)
+        && requested.may_be_a_join(parts)
 }
 
 /// "12 rows", or what a sample that saw none allows.
@@ -81,21 +93,25 @@ fn amount(rows: Figure) -> String {
     }
 }
 
-fn dropped(wish: &RequestedFilter, rows: Option<Figure>) -> Finding {
+fn dropped(requested: &RequestedFilter, rows: Option<Figure>) -> Finding {
     let effect = match rows {
         Some(rows) => format!("The query keeps {} that it would remove.", amount(rows)),
-        None if wish.is_foreign => "The query reads no table that has its columns.".to_owned(),
+        None if requested.is_foreign => "The query reads no table that has its columns.".to_owned(),
         None => "The rows that it would remove could not be counted.".to_owned(),
     };
     let message =
-        format!("{} was asked for, and is not in the query. {effect}", quoted(&wish.text));
-    let help = format!("Add {} to the query.", quoted(&wish.text));
+        format!("{} was asked for, and is not in the query. {effect}", quoted(&requested.text));
+    let help = format!("Add {} to the query.", quoted(&requested.text));
     Finding { rows, ..Finding::new(FindingCode::DroppedFilter, Level::Error, message, help) }
 }
 
-/// A wish that narrows a part of the answer only, unless no row fails it.
-fn in_part(wish: &RequestedFilter, partial: &Partial, rows: Option<Figure>) -> Option<Finding> {
-    let (asked, place) = (quoted(&wish.text), partial.place);
+/// A requested filter that narrows a part of the answer only, unless no row fails it.
+fn in_part(
+    requested: &RequestedFilter,
+    partial: &Partial,
+    rows: Option<Figure>,
+) -> Option<Finding> {
+    let (asked, place) = (quoted(&requested.text), partial.place);
     let kept = rows.map_or("the rows".to_owned(), amount);
     let message = format!(
         "{asked} was asked for, and stands only {place}. The query keeps {kept} that it would remove."
@@ -108,11 +124,11 @@ fn in_part(wish: &RequestedFilter, partial: &Partial, rows: Option<Figure>) -> O
     (!rows.is_some_and(is_none)).then_some(finding)
 }
 
-fn unchecked(wish: &RequestedFilter, place: &str) -> Finding {
+fn unchecked(requested: &RequestedFilter, place: &str) -> Finding {
     Finding::new(
         FindingCode::Unchecked,
         Level::Note,
-        format!("{} was not found, and may stand in {place}.", quoted(&wish.text)),
+        format!("{} was not found, and may stand in {place}.", quoted(&requested.text)),
         "Look for it there, audit that part on its own, or raise --max-read.",
     )
 }
@@ -128,8 +144,8 @@ fn injected(text: &str, rows: Option<Figure>) -> Finding {
 }
 
 /// What was asked for is missing, and what is there was not asked for: a finding for each direction.
-fn near_miss(wish: &RequestedFilter, near: &NearMiss) -> Vec<Finding> {
-    let (asked, found) = (quoted(&wish.text), quoted(&near.filter.1));
+fn near_miss(requested: &RequestedFilter, near: &NearMiss) -> Vec<Finding> {
+    let (asked, found) = (quoted(&requested.text), quoted(&near.filter.1));
     if near.in_pool.iter().all(|rows| rows.is_some_and(is_none)) {
         let message = format!("The query has {found} for {asked}. They differ on no row.");
         let help = "That holds of today's data, and may not of tomorrow's.";

@@ -2,23 +2,24 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::{Rows, Suspicion};
-use crate::analysis::audit::pool::{Pool, Terrain};
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
 use crate::sql::syntax::verbatim;
 
-pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
+pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     // Without keys, the sum is of a subquery's first rows, and a proof can't pick those.
     if block.is_correlated() || block.keys.is_none() {
         return Vec::new();
     }
     let is_sum = |one: &Aggregate| one.distinct && matches!(&*one.name, "sum" | "total" | "avg");
-    block.aggregates().filter(is_sum).filter_map(|sum| of(block, &sum, terrain)).collect()
+    block.aggregates().filter(is_sum).filter_map(|sum| of(block, &sum, costs)).collect()
 }
 
-fn of(block: &Block, sum: &Aggregate, terrain: Terrain) -> Option<Suspicion> {
+fn of(block: &Block, sum: &Aggregate, costs: CostModel) -> Option<Suspicion> {
     let value = sum.value.as_ref()?;
     let source = block.sources.iter().find(|source| sources_of(value) == only(&source.alias))?;
     if block.is_keyed_by(source) || !source.needs.is_empty() {
@@ -31,7 +32,7 @@ fn of(block: &Block, sum: &Aggregate, terrain: Terrain) -> Option<Suspicion> {
     };
     let mut taken = block.requiring(&source.alias);
     taken.filters.extend(sum.condition().into_iter().chain([matters]).map(Filter::of));
-    let pool = Pool::of_source(&Block::of(source.clone()), &source.alias, terrain);
+    let pool = Pool::of_source(&Block::of(source.clone()), &source.alias, costs);
     let proof = Rows::of(&pool, vec![shares(&taken, source, value)?]);
 
     // With no join to undo, the table itself may hold an amount on each of several rows.

@@ -3,8 +3,9 @@
 use sqlparser::ast::Expr;
 
 use super::groupings::groupings;
-use super::{Rows, Suspicion};
-use crate::analysis::audit::pool::{Counted, Intent, Pool, Terrain, counted};
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use crate::analysis::audit::pool::{CostModel, Counted, Intent, Pool, counted};
 use crate::analysis::audit::query::*;
 use crate::analysis::findings::is_seen;
 use crate::model::words::quoted;
@@ -14,21 +15,21 @@ use crate::sql::syntax::verbatim;
 /// A sample of a join that repeats nothing must not pass its table's rows by bad luck.
 const MARGIN: u64 = 2;
 
-pub(super) fn suspect(block: &Block, chosen: Option<&str>, terrain: Terrain) -> Vec<Suspicion> {
-    suspect_among(block, chosen, |_| true, terrain)
+pub(super) fn suspect(block: &Block, chosen: Option<&str>, costs: CostModel) -> Vec<Suspicion> {
+    suspect_among(block, chosen, |_| true, costs)
 }
 
-/// The same for the tables that a block hides, and its stand-in shows.
-pub(super) fn hidden_in(block: &Block, stand_in: &Block, terrain: Terrain) -> Vec<Suspicion> {
+/// The same for the tables that a block hides, and its simplified form shows.
+pub(super) fn hidden_in(block: &Block, simplified: &Block, costs: CostModel) -> Vec<Suspicion> {
     let is_hidden = |one: &Source| block.sources.iter().all(|own| own.table.sql != one.table.sql);
-    suspect_among(stand_in, None, is_hidden, terrain)
+    suspect_among(simplified, None, is_hidden, costs)
 }
 
 fn suspect_among(
     block: &Block,
     chosen: Option<&str>,
     is_suspect: impl Fn(&Source) -> bool,
-    terrain: Terrain,
+    costs: CostModel,
 ) -> Vec<Suspicion> {
     let mut found = Vec::new();
     for block in groupings(block) {
@@ -42,14 +43,14 @@ fn suspect_among(
                     && one.aggregate.condition() == condition
             };
             let alike: Vec<_> = all.extract_if(.., is_alike).collect();
-            found.extend(of_aggregates(&block, &alike, terrain));
+            found.extend(of_aggregates(&block, &alike, costs));
         }
     }
     found
 }
 
 /// Aggregates that share their source, their intent and their condition.
-fn of_aggregates(block: &Block, alike: &[Counted], terrain: Terrain) -> Option<Suspicion> {
+fn of_aggregates(block: &Block, alike: &[Counted], costs: CostModel) -> Option<Suspicion> {
     let Counted { aggregate, source, intent } = alike.first()?;
     let mut block = block.requiring(&source.alias);
     block.filters.extend(aggregate.condition().map(Filter::of));
@@ -81,17 +82,17 @@ fn of_aggregates(block: &Block, alike: &[Counted], terrain: Terrain) -> Option<S
             ),
         ),
     };
-    let suspicion = repeats(&block, source, terrain, move |fact| {
+    let suspicion = repeats(&block, source, costs, move |fact| {
         let message = format!("{fact}, and {effect} each copy.");
         Finding::new(FindingCode::FanOut, level, message, &help)
     })?;
-    let suspicion = Suspicion { needs: sharing_a_group(&block, alike, terrain), ..suspicion };
+    let suspicion = Suspicion { needs: sharing_a_group(&block, alike, costs), ..suspicion };
     Some(suspicion.leaving_open(format!("whether a join repeats rows of {table}")))
 }
 
 /// The rows whose keys another row of their source has too. If each is alone in its group, its
 /// copies leave a mean as it is, and a count of its column can only be of the joined rows.
-fn sharing_a_group(block: &Block, alike: &[Counted], terrain: Terrain) -> Option<Rows> {
+fn sharing_a_group(block: &Block, alike: &[Counted], costs: CostModel) -> Option<Rows> {
     let source = alike.first()?.source;
     let is_own = |expr: &Expr| sources_of(expr) == only(&source.alias);
     let may_be_harmless = |Counted { aggregate, .. }: &Counted| {
@@ -104,14 +105,14 @@ fn sharing_a_group(block: &Block, alike: &[Counted], terrain: Terrain) -> Option
     let mut alone = Block::of(source.clone());
     alone.keys = Some(keys);
     let is_shared = Filter::new(verbatim("count(*) > 1".to_owned()), String::new(), Stage::Group);
-    let pool = Pool::of_source(&alone, &source.alias, terrain);
+    let pool = Pool::of_source(&alone, &source.alias, costs);
     Some(Rows::of(&pool, pool.conditions(&[&is_shared])))
 }
 
 /// A query that returns the pool's rows, and may return some of them twice.
-pub(super) fn in_listing(block: &Block, pool: &Pool, terrain: Terrain) -> Option<Suspicion> {
+pub(super) fn in_listing(block: &Block, pool: &Pool, costs: CostModel) -> Option<Suspicion> {
     let source = pool.source().filter(|_| block.keys.is_none() && !block.summarised)?;
-    repeats(&block.requiring(&source.alias), source, terrain, |fact| {
+    repeats(&block.requiring(&source.alias), source, costs, |fact| {
         let message = format!("{fact}, so the query returns more rows than the joint counts.");
         let help = "If each should come once, test the other table with EXISTS, or add DISTINCT.";
         Finding::new(FindingCode::FanOut, Level::Note, message, help)
@@ -122,7 +123,7 @@ pub(super) fn in_listing(block: &Block, pool: &Pool, terrain: Terrain) -> Option
 fn repeats(
     block: &Block,
     source: &Source,
-    terrain: Terrain,
+    costs: CostModel,
     finding: impl Fn(String) -> Finding + Clone + Send + Sync + 'static,
 ) -> Option<Suspicion> {
     let keys = block.group_keys();
@@ -133,10 +134,10 @@ fn repeats(
     let culprits = words::list(&culprits.iter().map(|s| s.title().to_owned()).collect::<Vec<_>>());
     let (join, table) = (format!("The join with {culprits}"), source.title().to_owned());
     let filters: Vec<_> = block.row_filters().collect();
-    let pool = Pool::of_source(block, &source.alias, terrain);
+    let pool = Pool::of_source(block, &source.alias, costs);
     let joined = match block.proven_finest() {
-        Some(finest) => Pool::of_source(block, &finest.alias, terrain),
-        None => Pool::of_join(block, &[], terrain),
+        Some(finest) => Pool::of_source(block, &finest.alias, costs),
+        None => Pool::of_join(block, &[], costs),
     };
     let [own, joined] = [&pool, &joined].map(|pool| Rows::of(pool, pool.conditions(&filters)));
 

@@ -2,14 +2,15 @@
 
 use sqlparser::ast::Expr;
 
-use super::{Rows, Suspicion};
-use crate::analysis::audit::pool::Terrain;
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use crate::analysis::audit::pool::CostModel;
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
 use crate::sql::syntax::contains;
 
-pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
+pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     let counts = block.aggregates().filter(|one| one.name == "count" && !one.distinct);
     let each = counts.filter_map(|Aggregate { call, filter, choice, .. }| {
         let choice = choice.filter(|choice| choice.has_zero)?;
@@ -29,7 +30,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
                 format!("A count skips only NULL. Write count(*) FILTER (WHERE {test})."),
             )
         };
-        Some(Suspicion::new(Rows::within(block, &extra, terrain), wording).leaving_open(question))
+        Some(Suspicion::new(Rows::within(block, &extra, costs), wording).leaving_open(question))
     });
     each.collect()
 }

@@ -2,16 +2,17 @@
 
 use sqlparser::ast::Expr;
 
-use super::{Rows, Suspicion};
-use crate::analysis::audit::pool::{Pool, Terrain};
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
 use crate::sql::syntax::bare;
 
-pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
+pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     let mut found: Vec<_> =
-        block.padded.iter().filter_map(|side| padded(block, side, terrain)).collect();
+        block.padded.iter().filter_map(|side| padded(block, side, costs)).collect();
     // Inside a test, dropping the rows that have no match is the point of a join.
     let tells_of_inner_joins = !matches!(block.role, Role::Test(_)) && !block.is_correlated();
     let finest = block.finest().map(|source| &source.alias);
@@ -26,19 +27,19 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
         };
         let Some(earlier) = block.sources.iter().take(position).find(is_tied) else { continue };
         if let Join::Undone { by, .. } = &later.join {
-            let proof = unmatched(block, (earlier, later), on, terrain);
+            let proof = unmatched(block, (earlier, later), on, costs);
             found.push(undone(proof, by, earlier.title(), later));
         } else if later.is_outer() {
             let is_padded = |column: &Expr| sources_of(column).contains(&later.alias);
             found.extend(rejecting(block, &is_padded, &earlier.alias).map(|(by, provided)| {
-                let mut proof = unmatched(block, (earlier, later), on, terrain);
+                let mut proof = unmatched(block, (earlier, later), on, costs);
                 proof.conditions.extend(provided);
                 undone(proof, by, earlier.title(), later)
             }));
         } else if tells_of_inner_joins {
             let backwards = (finest == Some(&later.alias)).then_some((later, earlier));
             let sides = [(earlier, later)].into_iter().chain(backwards);
-            found.extend(sides.map(|sides| inner(unmatched(block, sides, on, terrain), sides)));
+            found.extend(sides.map(|sides| inner(unmatched(block, sides, on, costs), sides)));
         }
     }
     found
@@ -63,15 +64,15 @@ pub(super) fn unmatched(
     block: &Block,
     (kept, other): (&Source, &Source),
     on: &[Expr],
-    terrain: Terrain,
+    costs: CostModel,
 ) -> Rows {
     let mut pair = Block::of(kept.clone());
     pair.sources.push(Source { join: Join::Inner, ..other.clone() });
     pair.links =
         on.iter().filter(|link| sources_of(*link).is_subset(&pair.aliases())).cloned().collect();
-    let alone = Pool::of_source(&Block::of(kept.clone()), &kept.alias, terrain);
+    let alone = Pool::of_source(&Block::of(kept.clone()), &kept.alias, costs);
     let conditions = alone.conditions(&block.filters_on(&kept.alias).collect::<Vec<_>>());
-    let matched = Pool::of_source(&pair, &kept.alias, terrain).conditions(&[]);
+    let matched = Pool::of_source(&pair, &kept.alias, costs).conditions(&[]);
     Rows { unless: Some(all_of(matched)), ..Rows::of(&alone, conditions) }
 }
 
@@ -98,12 +99,12 @@ fn undone(proof: Rows, by: &Filter, kept: &str, other: &Source) -> Suspicion {
 }
 
 /// A side of a FULL or RIGHT JOIN whose padded rows a filter drops.
-fn padded(block: &Block, side: &Binding, terrain: Terrain) -> Option<Suspicion> {
+fn padded(block: &Block, side: &Binding, costs: CostModel) -> Option<Suspicion> {
     let is_null = |column: &Expr| side.columns.iter().any(|own| own.expr == *column);
     let source = block.source(as_column(&side.columns.first()?.expr)?.0)?;
     let (by, mut conditions) = rejecting(block, &is_null, &source.alias)?;
     conditions.push(all_of(side.columns.iter().map(|own| format!("{} IS NULL", print(&own.expr)))));
-    let proof = Rows::of(&Pool::of_source(block, &source.alias, terrain), conditions);
+    let proof = Rows::of(&Pool::of_source(block, &source.alias, costs), conditions);
     Some(outer(proof, by, format!("with no match in {}", side.alias), &side.alias, &by.text))
 }
 

@@ -17,7 +17,8 @@ mod tables;
 
 pub(super) use division::integer_division;
 
-use super::pool::{Pool, Terrain};
+use super::located::Located;
+use super::pool::{CostModel, Pool};
 use super::query::{Block, Parts, Role};
 use crate::analysis::findings::is_seen;
 use crate::analysis::measure::Measurement;
@@ -36,32 +37,9 @@ const BESIDE_LESSER_CHECKS: f64 = 0.8;
 /// What each round of checks takes of the bytes that are left.
 const ROUND_SHARE: f64 = 0.85;
 
-/// A finding, and the filter's text or the source's alias that it is about.
-#[derive(Debug, Clone)]
-pub(super) struct Located {
-    pub(super) finding: Finding,
-    pub(super) about: String,
-}
-
-impl Located {
-    /// A finding in a subquery is about whatever the subquery is to the query.
-    pub(super) fn new(finding: Finding, block: Option<&Block>, about: &str) -> Self {
-        let about = match block.map(|block| &block.role) {
-            Some(Role::Source(outer) | Role::Test(outer)) => outer,
-            Some(Role::Value) => "",
-            Some(Role::Main) | None => about,
-        };
-        Self { finding, about: about.to_owned() }
-    }
-
-    pub(super) fn nowhere(finding: Finding) -> Self {
-        Self::new(finding, None, "")
-    }
-}
-
 /// Everything that is to be checked beside the report's own figures.
 pub(super) struct Checks<'a> {
-    terrain: Terrain,
+    costs: CostModel,
     suspicions: Vec<(&'a Block, Suspicion)>,
     tables: Vec<(&'a Block, TableCheck)>,
 }
@@ -69,30 +47,30 @@ pub(super) struct Checks<'a> {
 impl<'a> Checks<'a> {
     /// `pool` is the report's, whose own survey checks the filters on it.
     pub(super) fn of(
-        Parts { blocks, divides, stand_in, .. }: &'a Parts,
+        Parts { blocks, divides, simplified, .. }: &'a Parts,
         pool: &Pool,
         chosen: Option<&str>,
-        terrain: Terrain,
+        costs: CostModel,
     ) -> Self {
-        let mut checks = Self { terrain, suspicions: Vec::new(), tables: Vec::new() };
+        let mut checks = Self { costs, suspicions: Vec::new(), tables: Vec::new() };
         for block in blocks.iter().filter(|block| !block.sources.is_empty()) {
             let is_main = block.role == Role::Main;
-            let mut found = fan_out::suspect(block, chosen.filter(|_| is_main), terrain);
+            let mut found = fan_out::suspect(block, chosen.filter(|_| is_main), costs);
             if is_main {
-                found.extend(fan_out::in_listing(block, pool, terrain));
+                found.extend(fan_out::in_listing(block, pool, costs));
                 found.extend(
-                    stand_in.iter().flat_map(|one| fan_out::hidden_in(block, one, terrain)),
+                    simplified.iter().flat_map(|one| fan_out::hidden_in(block, one, costs)),
                 );
             }
-            found.extend(distinct_sum::suspect(block, terrain));
-            found.extend(join_loss::suspect(block, terrain));
-            found.extend(percentage::suspect(block, terrain));
-            found.extend(percentage::of_another_count(block, blocks, terrain).filter(|_| *divides));
-            found.extend(idle_test::suspect(block, terrain));
-            found.extend(padding::suspect(block, terrain));
-            found.extend(not_in::suspect(block, terrain));
+            found.extend(distinct_sum::suspect(block, costs));
+            found.extend(join_loss::suspect(block, costs));
+            found.extend(percentage::suspect(block, costs));
+            found.extend(percentage::of_another_count(block, blocks, costs).filter(|_| *divides));
+            found.extend(idle_test::suspect(block, costs));
+            found.extend(padding::suspect(block, costs));
+            found.extend(not_in::suspect(block, costs));
             checks.suspicions.extend(found.into_iter().map(|suspicion| (block, suspicion)));
-            for check in tables::all(block, is_main.then_some(pool), terrain) {
+            for check in tables::all(block, is_main.then_some(pool), costs) {
                 if checks.tables.iter().all(|(_, known)| known.request != check.request) {
                     checks.tables.push((block, check));
                 }
@@ -131,11 +109,11 @@ impl<'a> Checks<'a> {
         measured: &Measurement,
         share: f64,
     ) -> Result<Vec<Located>> {
-        let part = |surveys: usize| self.terrain.share(share * ROUND_SHARE / surveys as f64);
+        let part = |surveys: usize| self.costs.share(share * ROUND_SHARE / surveys as f64);
         // Each survey has a fixed cost, so among large tables the grave checks come first, and are
         // not starved for the sake of notes.
         let (first, last): (Vec<_>, Vec<_>) =
-            self.suspicions.iter().partition(|(_, one)| one.is_grave() || self.terrain.is_small);
+            self.suspicions.iter().partition(|(_, one)| one.is_grave() || self.costs.is_small);
         let proofs = |some: &[&(&Block, Suspicion)]| {
             some.iter().map(|(_, one)| one.proof.clone()).collect::<Vec<_>>()
         };

@@ -4,13 +4,14 @@
 
 use sqlparser::ast::Expr;
 
-use super::{Rows, Suspicion};
-use crate::analysis::audit::pool::{Pool, Terrain};
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
 
-pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
+pub(super) fn suspect(block: &Block, costs: CostModel) -> Option<Suspicion> {
     let [Output { expr, .. }] = &block.outputs[..] else { return None };
     let is_plain = block.limit.is_none()
         && block.filters.iter().all(|filter| filter.stage == Stage::Row)
@@ -19,7 +20,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
         return None;
     }
     let is_null = Filter::of(Expr::IsNull(Box::new(enclosed(expr.clone()))));
-    let pool = Pool::of_rows(block, std::slice::from_ref(expr), terrain);
+    let pool = Pool::of_rows(block, std::slice::from_ref(expr), costs);
     let filters: Vec<_> = block.filters.iter().chain([&is_null]).collect();
     let value = quoted(&print(expr));
     let question = format!("whether NOT IN meets a NULL in {value}");

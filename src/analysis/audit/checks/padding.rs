@@ -3,13 +3,14 @@
 use sqlparser::ast::Expr;
 
 use super::join_loss::unmatched;
-use super::{Rows, Suspicion};
-use crate::analysis::audit::pool::{Pool, Terrain, named_by};
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use crate::analysis::audit::pool::{CostModel, Pool, named_by};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
 
-pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
+pub(super) fn suspect(block: &Block, costs: CostModel) -> Option<Suspicion> {
     if block.is_correlated() || block.group_filters().next().is_some() {
         return None;
     }
@@ -24,7 +25,7 @@ pub(super) fn suspect(block: &Block, terrain: Terrain) -> Option<Suspicion> {
     let last = block.sources.last().filter(|_| has_many);
     let unnamed = counts.filter(|one| named_by(block, &one.name).is_none());
     let mut all = named.chain(unnamed.filter_map(|one| Some((one, last?, Level::Note))));
-    all.find_map(|(output, source, level)| of_count(block, output, source, level, terrain))
+    all.find_map(|(output, source, level)| of_count(block, output, source, level, costs))
 }
 
 /// A count that is meant to be of the matches in `source`.
@@ -33,7 +34,7 @@ fn of_count(
     output: &Output,
     source: &Source,
     level: Level,
-    terrain: Terrain,
+    costs: CostModel,
 ) -> Option<Suspicion> {
     let on = source.outer_conditions().filter(|_| source.needs.is_empty())?;
     let tied = &sources_of(&on.to_vec()) - &only(&source.alias);
@@ -52,8 +53,8 @@ fn of_count(
             format!("To count the matches alone, count a column of {other} that is never NULL."),
         )
     };
-    let proof = padded_rows(block, (kept, source), on, terrain);
-    let proof = proof.unwrap_or_else(|| unmatched(block, (kept, source), on, terrain));
+    let proof = padded_rows(block, (kept, source), on, costs);
+    let proof = proof.unwrap_or_else(|| unmatched(block, (kept, source), on, costs));
     let suspicion = Suspicion::new(proof, wording);
     Some(Suspicion { about: source.alias.clone(), ..suspicion }.leaving_open(question))
 }
@@ -71,13 +72,13 @@ fn padded_rows(
     block: &Block,
     (kept, source): (&Source, &Source),
     on: &[Expr],
-    terrain: Terrain,
+    costs: CostModel,
 ) -> Option<Rows> {
     let mut sides = on.iter().flat_map(equated).map(|(side, _)| side);
     let key = sides.find(|side| as_column(side).is_some_and(|(alias, _)| alias == source.alias));
     let mut padded = block.clone();
     let key = key.filter(|_| block.sources.len() > 2)?;
     padded.filters.push(Filter::of(Expr::IsNull(Box::new(key.clone()))));
-    let pool = Pool::of_source(&padded, &kept.alias, terrain);
+    let pool = Pool::of_source(&padded, &kept.alias, costs);
     Some(Rows::of(&pool, pool.conditions(&padded.row_filters().collect::<Vec<_>>())))
 }

@@ -2,8 +2,9 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::{Rows, Suspicion};
-use crate::analysis::audit::pool::{Terrain, is_catch_all};
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use crate::analysis::audit::pool::{CostModel, is_catch_all};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
@@ -16,11 +17,11 @@ struct Share {
     counted_if: Vec<Expr>,
 }
 
-pub(super) fn suspect(block: &Block, terrain: Terrain) -> Vec<Suspicion> {
+pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     let shares = block.measures.iter().flat_map(|output| shares_in(&output.expr));
     let shares = shares.filter(|share| can_be_judged(block, &share.test));
-    let buckets = block.group_keys().iter().filter_map(|key| of_bucket(block, key, terrain));
-    shares.map(|share| of(block, share, terrain)).chain(buckets).collect()
+    let buckets = block.group_keys().iter().filter_map(|key| of_bucket(block, key, costs));
+    shares.map(|share| of(block, share, costs)).chain(buckets).collect()
 }
 
 /// A test of a left join's columns is rightly false of the rows that found no match.
@@ -30,7 +31,7 @@ fn can_be_judged(block: &Block, test: &Expr) -> bool {
 }
 
 /// Shares of the groups that a CASE makes, whose ELSE takes the unknown rows among known ones.
-fn of_bucket(block: &Block, key: &Expr, terrain: Terrain) -> Option<Suspicion> {
+fn of_bucket(block: &Block, key: &Expr, costs: CostModel) -> Option<Suspicion> {
     let Expr::Case { else_result: Some(rest), .. } = key else { return None };
     let is_of_all = |part: &Expr| {
         divided(part).is_some_and(|(_, below)| has_window(below) || has_subquery(below))
@@ -40,9 +41,9 @@ fn of_bucket(block: &Block, key: &Expr, terrain: Terrain) -> Option<Suspicion> {
         return None;
     }
     let test = any_branch(key).filter(|test| can_be_judged(block, test))?;
-    let known = Rows::within(block, &[Expr::IsFalse(Box::new(enclosed(test.clone())))], terrain);
+    let known = Rows::within(block, &[Expr::IsFalse(Box::new(enclosed(test.clone())))], costs);
     let share = Share { test, counted_if: Vec::new() };
-    Some(Suspicion { needs: Some(known), ..of(block, share, terrain) })
+    Some(Suspicion { needs: Some(known), ..of(block, share, costs) })
 }
 
 fn shares_in(measure: &Expr) -> Vec<Share> {
@@ -72,7 +73,7 @@ fn shares_in(measure: &Expr) -> Vec<Share> {
 pub(super) fn of_another_count(
     block: &Block,
     others: &[Block],
-    terrain: Terrain,
+    costs: CostModel,
 ) -> Option<Suspicion> {
     let is_count = |block: &Block| {
         let counts_all = |one: Aggregate| {
@@ -101,14 +102,14 @@ pub(super) fn of_another_count(
     let is_test = |filter: &mut Filter| !shared.contains(&block.without_aliases(&filter.expr));
     let tests = whole.filters.extract_if(.., is_test).map(|filter| enclosed(filter.expr));
     let test = tests.reduce(|a, b| binary(a, BinaryOperator::And, b))?;
-    Some(of(&whole, Share { test: bare(&test).clone(), counted_if: Vec::new() }, terrain))
+    Some(of(&whole, Share { test: bare(&test).clone(), counted_if: Vec::new() }, costs))
 }
 
-fn of(block: &Block, share: Share, terrain: Terrain) -> Suspicion {
+fn of(block: &Block, share: Share, costs: CostModel) -> Suspicion {
     let test = quoted(&print(&share.test));
     let unknown = Expr::IsNull(Box::new(enclosed(share.test)));
     let extra: Vec<_> = share.counted_if.into_iter().chain([unknown]).collect();
-    let proof = Rows::within(block, &extra, terrain);
+    let proof = Rows::within(block, &extra, costs);
     let question = format!("whether {test} is NULL on rows that its share counts");
     let wording = move |rows: Figure| {
         Finding::new(

@@ -2,7 +2,7 @@
 
 use sqlparser::ast::Expr;
 
-use crate::analysis::audit::pool::{Pool, Terrain};
+use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::{Block, Filter};
 use crate::analysis::measure::Measurement;
 use crate::count::follow_up::{Counter, Uncounted};
@@ -25,8 +25,8 @@ impl Rows {
     }
 
     /// The rows that pass a block's WHERE, and these tests too.
-    pub(super) fn within(block: &Block, tests: &[Expr], terrain: Terrain) -> Self {
-        let pool = Pool::of_rows(block, tests, terrain);
+    pub(super) fn within(block: &Block, tests: &[Expr], costs: CostModel) -> Self {
+        let pool = Pool::of_rows(block, tests, costs);
         let tests: Vec<_> = tests.iter().cloned().map(Filter::of).collect();
         Self::of(&pool, pool.conditions(&block.row_filters().chain(&tests).collect::<Vec<_>>()))
     }

@@ -4,8 +4,7 @@
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::literals::literals;
-use crate::analysis::audit::draft::limit_constraint;
-use crate::analysis::audit::pool::{Pool, Terrain};
+use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::analysis::findings::is_date;
 use crate::analysis::measure::{Extras, measure_in};
@@ -28,7 +27,7 @@ pub(super) struct TableCheck {
 }
 
 /// `pool` is the report's, when this is the report's block.
-pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<TableCheck> {
+pub(super) fn all(block: &Block, pool: Option<&Pool>, costs: CostModel) -> Vec<TableCheck> {
     let surveyed = pool.and_then(Pool::source).map(|source| &source.alias);
     // What every aggregate asks of a text is as good as a WHERE. A count of bad numbers or of NULLs
     // is rightly zero.
@@ -52,7 +51,7 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<T
             && !(source.is_outer() || is_narrowed)
             && filters.len() == whole
             && filters.iter().all(|filter| can_only_miss(block, &filter.expr));
-        let pool = Pool::of_source(&Block::of(source.clone()), &source.alias, terrain);
+        let pool = Pool::of_source(&Block::of(source.clone()), &source.alias, costs);
         let parts = pool.parts(&filters.iter().collect::<Vec<_>>());
         let constraints = parts.iter().map(|part| Constraint {
             description: Some(part.description.clone()),
@@ -68,7 +67,7 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, terrain: Terrain) -> Vec<T
             is_passed_by_any_row,
         })
     });
-    of_sources.chain(pool.is_none().then(|| inner_limit(block, terrain)).flatten()).collect()
+    of_sources.chain(pool.is_none().then(|| inner_limit(block, costs)).flatten()).collect()
 }
 
 /// Whether a filter is a positive test that has nothing to do with dates.
@@ -86,13 +85,13 @@ fn can_only_miss(block: &Block, filter: &Expr) -> bool {
 }
 
 /// A subquery's limit, which `truncated` holds against the subquery's own rows.
-fn inner_limit(block: &Block, terrain: Terrain) -> Option<TableCheck> {
+fn inner_limit(block: &Block, costs: CostModel) -> Option<TableCheck> {
     let limit = block.limit.as_ref().filter(|limit| !limit.idle && !block.is_correlated())?;
     // One row that an order picks is a lookup, such as "the latest".
     if limit.rows()? == 1 && block.order.is_some() && !matches!(block.role, Role::Source(_)) {
         return None;
     }
-    let pool = Pool::of(block, None, &[], terrain).0;
+    let pool = Pool::of(block, None, &[], costs).0;
     let filters = pool.conditions(&block.filters.iter().collect::<Vec<_>>());
     let constraints = filters.into_iter().map(Constraint::verified);
     let constraints = constraints.chain(limit_constraint(limit, block.order.clone()));

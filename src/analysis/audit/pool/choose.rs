@@ -2,8 +2,8 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::counted::is_counted_distinct;
-use super::{Intent, Pool, Shape, Terrain, counted};
+use super::counted::{Intent, counted, is_counted_distinct};
+use super::parts::{CostModel, Pool, Shape};
 use crate::analysis::audit::query::*;
 
 impl Pool {
@@ -12,11 +12,11 @@ impl Pool {
         block: &Block,
         chosen: Option<&str>,
         extra: &[Expr],
-        terrain: Terrain,
+        costs: CostModel,
     ) -> (Self, String) {
         let of_source = |source: &Source, why: &str| {
             let reason = format!("The pool is {}, {why}.", source.title());
-            (Self::of_source(block, &source.alias, terrain), reason)
+            (Self::of_source(block, &source.alias, costs), reason)
         };
         if let Some(source) = chosen.and_then(|alias| block.source(alias)) {
             return of_source(source, "as the caller chose");
@@ -33,7 +33,7 @@ impl Pool {
                         "The pool is each different ({keys}), for each of which the query returns \
                          one row. To count the rows behind them, name their table with --from."
                     );
-                    return (Self { block: block.clone(), shape: Shape::Groups, terrain }, reason);
+                    return (Self { block: block.clone(), shape: Shape::Groups, costs }, reason);
                 }
             },
         };
@@ -41,7 +41,7 @@ impl Pool {
             Some((source, why)) => of_source(source, why),
             None => {
                 let reason = "The pool is the joined rows, since no one table has a row for each.";
-                (Self::of_join(block, extra, terrain), reason.to_owned())
+                (Self::of_join(block, extra, costs), reason.to_owned())
             }
         }
     }
@@ -50,11 +50,11 @@ impl Pool {
     pub(in crate::analysis::audit) fn of_rows(
         block: &Block,
         extra: &[Expr],
-        terrain: Terrain,
+        costs: CostModel,
     ) -> Self {
         match block.finest() {
-            Some(source) => Self::of_source(block, &source.alias, terrain),
-            None => Self::of_join(block, extra, terrain),
+            Some(source) => Self::of_source(block, &source.alias, costs),
+            None => Self::of_join(block, extra, costs),
         }
     }
 }
@@ -92,11 +92,11 @@ pub(in crate::analysis::audit) fn adopt(block: &mut Block, pool: Table) -> Optio
     let used = block.filters.iter().map(|filter| &filter.expr).chain(&block.links);
     let used = used.chain(block.group_keys()).chain(outputs);
     let used: Vec<_> = used.flat_map(columns_of).collect();
-    let stands_in = block.sources.iter().position(|source| {
+    let same_columns = block.sources.iter().position(|source| {
         let mut own = used.iter().filter_map(as_column).filter(|(alias, _)| *alias == source.alias);
         own.all(|(_, name)| has(name))
     });
-    if let Some(source) = stands_in.and_then(|position| block.sources.get_mut(position)) {
+    if let Some(source) = same_columns.and_then(|position| block.sources.get_mut(position)) {
         source.table = Table { opaque: None, ..pool };
         return Some(source.alias.clone());
     }

@@ -3,7 +3,7 @@
 use sqlparser::ast::Expr;
 
 use super::joins::{Grouped, bundles};
-use super::{Part, Pool, Shape};
+use super::parts::{Part, Pool, Shape};
 use crate::analysis::audit::query::*;
 
 const GROUPS: &str = "every_group";
@@ -116,7 +116,7 @@ impl Pool {
         let condition = if keys.iter().all(|key| self.block.is_never_null(key)) {
             format!("{} IN ({select})", tuple(&own))
         } else {
-            self.terrain.dialect.among_with_nulls(&own, &numbered(keys).1, select)
+            self.costs.dialect.among_with_nulls(&own, &numbered(keys).1, select)
         };
         let Some(root) = self.source().map(|source| &source.alias) else { return condition };
         if sources_of(&keys.to_vec()).is_subset(&only(root)) {

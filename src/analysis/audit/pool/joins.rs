@@ -2,7 +2,7 @@
 
 use sqlparser::ast::Expr;
 
-use super::{Part, Pool};
+use super::parts::{Part, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words;
 
@@ -125,7 +125,7 @@ impl Pool {
         let must_read_once = others.is_empty()
             || aggregates.into_iter().any(|one| sources_of(&one.call) == only(root));
         let is_plain = grouped.having.is_none() && self.is_plain_lookup(root, others, filters);
-        let reads_once = must_read_once || (self.terrain.is_small && !is_plain);
+        let reads_once = must_read_once || (self.costs.is_small && !is_plain);
         if let Some(identity) = identity.filter(|_| reads_once) {
             let rows = self.block.joined(&(others | &only(root)), &Aliases::new(), &conditions);
             let keys = identity.iter().chain(grouped.keys.iter().filter(|k| !identity.contains(k)));
@@ -149,7 +149,7 @@ impl Pool {
         if sources().any(|source| !source.table.is_stored) {
             return false;
         }
-        if !self.terrain.dialect.rules().hashes_subqueries {
+        if !self.costs.dialect.rules().hashes_subqueries {
             return sources().all(|source| source.table.has_indexes)
                 && self.block.determines(root, others, Grounds::Joins);
         }

@@ -3,7 +3,6 @@
 use sqlparser::ast::{BinaryOperator, DuplicateTreatment, Expr, Function, FunctionArguments};
 
 use super::choice::{Choice, joined, uncast};
-use super::{Block, conjuncts};
 use crate::sql::calls::function_name;
 use crate::sql::calls::{arguments, calls, is_aggregate};
 
@@ -62,30 +61,4 @@ impl Aggregate {
         let is_plain = matches!(self.name.as_str(), "count" | "sum" | "total" | "avg" | "median");
         !self.distinct && (is_plain || is_statistic)
     }
-}
-
-impl Block {
-    /// What every aggregate asks of a row, as a WHERE would. Under a HAVING it may be a test of the
-    /// group instead, such as that no row meets it.
-    pub(in crate::analysis::audit) fn shared_requirements(&self) -> Vec<Expr> {
-        let mut each = self
-            .aggregates()
-            .map(|one| one.requirement().iter().flat_map(conjuncts).cloned().collect::<Vec<_>>());
-        let has_having = self.group_filters().next().is_some();
-        let mut shared = each.next().filter(|_| !has_having).unwrap_or_default();
-        each.for_each(|own| shared.retain(|test| own.contains(test)));
-        shared
-    }
-}
-
-pub(in crate::analysis::audit) fn has_aggregate(expr: &Expr) -> bool {
-    !calls(expr, is_aggregate).is_empty()
-}
-
-pub(in crate::analysis::audit) fn windows_in(expr: &Expr) -> Vec<Expr> {
-    calls(expr, |call| call.over.is_some()).into_iter().map(Expr::Function).collect()
-}
-
-pub(in crate::analysis::audit) fn has_window(expr: &Expr) -> bool {
-    !windows_in(expr).is_empty()
 }

@@ -4,7 +4,6 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
 
-use super::integers::Width;
 use super::tree::{name, print};
 use crate::model::Column;
 use crate::sql::{DialectRef, Relation, RelationSource, walk};
@@ -40,6 +39,25 @@ pub(in crate::analysis::audit) struct TableColumn {
     pub(in crate::analysis::audit) width: Option<Width>,
     /// A subquery gives it as a count or a sum.
     pub(super) is_tally: bool,
+}
+
+/// The size of an integer, which matters because a sum of wide ones may be a decimal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::analysis::audit) enum Width {
+    Narrow,
+    Wide,
+}
+
+impl Width {
+    pub(super) fn of_type(declared: &str) -> Option<Self> {
+        match declared.split('(').next()?.trim().to_ascii_lowercase().as_str() {
+            "tinyint" | "smallint" | "mediumint" | "int" | "integer" | "int2" | "int4" => {
+                Some(Self::Narrow)
+            }
+            "bigint" | "int8" => Some(Self::Wide),
+            _ => None,
+        }
+    }
 }
 
 impl Table {

@@ -2,8 +2,7 @@
 
 use sqlparser::ast::{BinaryOperator as Op, Expr};
 
-use super::is_fixed;
-use super::tree::{binary, enclosed};
+use super::tree::{binary, enclosed, is_fixed};
 use crate::sql::calls::arguments;
 use crate::sql::calls::function_name;
 use crate::sql::syntax::{bare, contains, is_null};

@@ -2,9 +2,8 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::aggregates::{has_aggregate, has_window};
 use super::tree::*;
-use crate::sql::syntax::{bare, column_name, contains};
+use crate::sql::syntax::bare;
 
 /// When a filter applies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,13 +79,6 @@ impl Filter {
     pub(in crate::analysis::audit) fn operand(&self) -> String {
         if self.window.is_some() { self.sql(&qualified) } else { operand(&self.expr) }
     }
-}
-
-/// Whether an expression has one value for all the rows and all the groups.
-pub(in crate::analysis::audit) fn is_fixed(expr: &Expr) -> bool {
-    !contains(expr, |inner| column_name(inner).is_some())
-        && !has_aggregate(expr)
-        && !has_window(expr)
 }
 
 /// Makes one filter of the two ends of each range.

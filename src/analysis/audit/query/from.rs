@@ -4,10 +4,13 @@ use sqlparser::ast::{
     BinaryOperator, Expr, JoinConstraint, JoinOperator, Query, TableFactor, TableWithJoins,
 };
 
+use super::binding::{Binding, Output};
+use super::block::{Block, Join, Role, Source};
+use super::catalog::Table;
+use super::filter::Filter;
 use super::lower::{Builder, Lowerer};
 use super::names::{alias_mut, last_name};
 use super::tree::*;
-use super::{Binding, Block, Filter, Join, Output, Role, Source, Table, Taken};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -177,7 +180,7 @@ impl<'a> Lowerer<'a> {
         let alias = self.alias(None, "joined");
         let (mut selected, mut names) = (Vec::new(), Vec::new());
         let mut expose = |sql: String, name: &String, label: String| {
-            selected.push(format!("{sql} AS {}", super::name(&label)));
+            selected.push(format!("{sql} AS {}", super::tree::name(&label)));
             names.push(label.clone());
             Output { name: name.clone(), expr: column(&alias, &label) }
         };

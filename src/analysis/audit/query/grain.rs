@@ -2,8 +2,9 @@
 
 use sqlparser::ast::Expr;
 
+use super::block::{Block, Source};
+use super::filter::Filter;
 use super::tree::*;
-use super::{Block, Filter, Source};
 use crate::sql::syntax::bare;
 
 /// What may show that a join finds at most one row.

@@ -2,31 +2,13 @@
 
 use sqlparser::ast::{BinaryOperator as Op, Expr, Function, SelectItem, SetExpr, UnaryOperator};
 
-use super::Block;
+use super::block::Block;
+use super::catalog::Width;
 use super::choice::is_test;
 use super::names::last_name;
 use crate::sql::DialectRef;
 use crate::sql::calls::arguments;
 use crate::sql::syntax::{bare, contains, is_null};
-
-/// The size of an integer, which matters because a sum of wide ones may be a decimal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::analysis::audit) enum Width {
-    Narrow,
-    Wide,
-}
-
-impl Width {
-    pub(super) fn of_type(declared: &str) -> Option<Self> {
-        match declared.split('(').next()?.trim().to_ascii_lowercase().as_str() {
-            "tinyint" | "smallint" | "mediumint" | "int" | "integer" | "int2" | "int4" => {
-                Some(Self::Narrow)
-            }
-            "bigint" | "int8" => Some(Self::Wide),
-            _ => None,
-        }
-    }
-}
 
 impl Block {
     /// `None` for whatever may be something other than an integer.

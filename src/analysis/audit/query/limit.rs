@@ -3,6 +3,7 @@
 use sqlparser::ast::{Expr, LimitClause, OrderByKind, Query};
 
 use super::tree::print;
+use crate::model::Constraint;
 use crate::sql::syntax::bare;
 
 #[derive(Debug, Clone, Default)]
@@ -63,4 +64,17 @@ impl Limit {
         let terms: Vec<_> = Self::order_terms(query).iter().map(print).collect();
         (!terms.is_empty()).then(|| terms.join(", "))
     }
+}
+
+/// LIMIT and OFFSET, as constraints.
+pub(in crate::analysis::audit) fn limit_constraint(
+    limit: &Limit,
+    order_by: Option<String>,
+) -> Vec<Constraint> {
+    let keeps = limit.keeps.iter().map(|(text, rows)| Constraint {
+        limit: *rows,
+        order_by: order_by.clone(),
+        ..Constraint::injected(text)
+    });
+    keeps.chain(limit.skips.iter().map(|(text, _)| Constraint::injected(text))).collect()
 }

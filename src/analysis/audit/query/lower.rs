@@ -5,16 +5,34 @@ use sqlparser::ast::{
     SetExpr,
 };
 
-use super::aggregates::has_aggregate;
+use super::binding::{Binding, Output};
+use super::block::Block;
+use super::catalog::Catalog;
+use super::filter::{Filter, Stage, ranges};
+use super::limit::Limit;
 use super::names::{fold, last_name, own_name};
+use super::quotients::Quotient;
+use super::scope::Scope;
 use super::tree::*;
-use super::{
-    Binding, Block, Catalog, Filter, Limit, Output, Parts, Scope, Stage, Taken, is_fixed, ranges,
-};
 use crate::sql::syntax::bare;
 
 /// Ample for a dozen CTEs that build on each other, and still a fraction of a second.
 const MOST_ATTEMPTS: usize = 2_000;
+
+/// A query, taken apart.
+#[derive(Debug, Clone, Default)]
+pub(in crate::analysis::audit) struct Parts {
+    /// The query's own block, and then the subqueries that could not be merged into it.
+    pub(in crate::analysis::audit) blocks: Vec<Block>,
+    /// What kept some subquery whole.
+    pub(in crate::analysis::audit) opaque: Vec<&'static str>,
+    /// Somewhere it divides by a subquery or by a column, which may be another block's count.
+    pub(in crate::analysis::audit) divides: bool,
+    /// The divisions, in any block, that drop a fraction which seems to be wanted.
+    pub(in crate::analysis::audit) quotients: Vec<Quotient>,
+    /// Shows the repeats among the tables that the query's own block hides.
+    pub(in crate::analysis::audit) simplified: Option<Block>,
+}
 
 /// Takes a query apart. Without `merges`, each subquery in FROM stays whole.
 pub(in crate::analysis::audit) fn take_apart(
@@ -31,7 +49,7 @@ pub(in crate::analysis::audit) fn take_apart(
     let divides = divisions(query).iter().any(|(_, below)| has_subquery(below) || !is_fixed(below));
     let quotients =
         blocks.iter().flat_map(|one| one.truncated_quotients(catalog.dialect)).collect();
-    Ok(Parts { blocks, opaque: lowerer.opaque, divides, quotients, stand_in: None })
+    Ok(Parts { blocks, opaque: lowerer.opaque, divides, quotients, simplified: None })
 }
 
 pub(super) struct Lowerer<'a> {
@@ -123,7 +141,7 @@ impl Builder<'_> {
         let outputs: Vec<_> = self.block.outputs.iter().map(|output| output.expr.clone()).collect();
         match &self.block.keys {
             Some(keys) if keys.iter().all(|key| outputs.contains(key)) => Ok(()),
-            None if !outputs.iter().any(super::has_window) => {
+            None if !outputs.iter().any(has_window) => {
                 self.block.keys = Some(varying(outputs));
                 self.block.windows.clear();
                 Ok(())

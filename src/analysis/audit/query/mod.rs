@@ -4,6 +4,8 @@
 //! can, and binds every name to a source, so that a condition can be moved or printed on its own.
 
 mod aggregates;
+mod binding;
+mod block;
 mod catalog;
 mod choice;
 mod filter;
@@ -23,257 +25,19 @@ mod simplified;
 mod tree;
 mod wrapping;
 
-use sqlparser::ast::Expr;
-
-pub(super) use aggregates::{Aggregate, has_aggregate, has_window, windows_in};
+pub(super) use aggregates::Aggregate;
+pub(super) use binding::{Binding, Output};
+pub(super) use block::{Block, Join, Role, Source};
 pub(super) use catalog::{Catalog, Table, TableColumn, tables_in};
 pub(super) use choice::{Choice, any_branch};
-pub(super) use filter::{Filter, Stage, is_fixed, ranges};
+pub(super) use filter::{Filter, Stage, ranges};
 pub(super) use grain::Grounds;
-pub(super) use limit::Limit;
-pub(super) use lower::take_apart;
+pub(super) use limit::{Limit, limit_constraint};
+pub(super) use lower::{Parts, take_apart};
 pub(super) use nested::branches;
 pub(super) use nulls::{rejects_null, rejects_null_if};
 pub(super) use prepare::{Prepared, prepare};
 pub(super) use quotients::Quotient;
-pub(super) use scope::{Binding, Scope};
-pub(super) use simplified::stand_in;
+pub(super) use scope::Scope;
+pub(super) use simplified::simplified;
 pub(super) use tree::*;
-
-/// What could not be taken apart, as a noun: "a recursive WITH".
-pub(super) type Taken<T> = Result<T, &'static str>;
-
-/// A query, taken apart.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Parts {
-    /// The query's own block, and then the subqueries that could not be merged into it.
-    pub(super) blocks: Vec<Block>,
-    /// What kept some subquery whole.
-    pub(super) opaque: Vec<&'static str>,
-    /// Somewhere it divides by a subquery or by a column, which may be another block's count.
-    pub(super) divides: bool,
-    /// The divisions, in any block, that drop a fraction which seems to be wanted.
-    pub(super) quotients: Vec<Quotient>,
-    /// Shows the repeats among the tables that the query's own block hides.
-    pub(super) stand_in: Option<Block>,
-}
-
-/// One SELECT, with the subqueries that were merged into it.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Block {
-    pub(super) sources: Vec<Source>,
-    /// The conditions that tie the sources of inner joins together.
-    pub(super) links: Vec<Expr>,
-    pub(super) filters: Vec<Filter>,
-    /// The keys of GROUP BY or DISTINCT. An aggregate of all the rows has an empty list.
-    pub(super) keys: Option<Vec<Expr>>,
-    pub(super) outputs: Vec<Output>,
-    /// The expressions in which aggregates may stand.
-    pub(super) measures: Vec<Output>,
-    /// The ORDER BY as written, when it tells rows apart.
-    pub(super) order: Option<String>,
-    pub(super) limit: Option<Limit>,
-    /// An outer aggregate reduces these rows to one.
-    pub(super) summarised: bool,
-    /// The names by which the query knows the sources and their columns.
-    pub(super) names: Vec<Binding>,
-    /// The sides of a FULL or RIGHT JOIN that may be padded with NULL.
-    pub(super) padded: Vec<Binding>,
-    /// Each window function, and the rows over which it runs where they can be told apart.
-    windows: Vec<(Expr, Option<filter::Window>)>,
-    pub(super) role: Role,
-    /// The conditions that it lost because they name the rows of an outer query.
-    pub(super) correlations: Vec<Expr>,
-    /// It gives the values that a NOT IN excludes.
-    pub(super) excludes: bool,
-}
-
-/// What a block is to the query.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(super) enum Role {
-    #[default]
-    Main,
-    /// It gives or narrows the rows of the source with this alias.
-    Source(String),
-    /// It stands in the filter with this text.
-    Test(String),
-    /// It gives a value, and removes no row.
-    Value,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct Output {
-    pub(super) name: String,
-    pub(super) expr: Expr,
-}
-
-/// Something in FROM.
-#[derive(Debug, Clone)]
-pub(super) struct Source {
-    /// No other source of the block, or of one around it, has the same.
-    pub(super) alias: String,
-    pub(super) table: Table,
-    /// The sources whose rows a function or a lateral subquery reads.
-    pub(super) needs: Aliases,
-    pub(super) join: Join,
-}
-
-#[derive(Debug, Clone)]
-pub(super) enum Join {
-    Inner,
-    Left(Vec<Expr>),
-    /// Written as a left join, but the condition `by` is never true of a padded row.
-    Undone {
-        on: Vec<Expr>,
-        by: Box<Filter>,
-    },
-}
-
-impl Source {
-    /// The ON conditions of a join that keeps unmatched rows.
-    pub(super) fn outer_conditions(&self) -> Option<&[Expr]> {
-        match &self.join {
-            Join::Left(on) => Some(on),
-            Join::Inner | Join::Undone { .. } => None,
-        }
-    }
-
-    pub(super) fn is_outer(&self) -> bool {
-        self.outer_conditions().is_some()
-    }
-
-    /// The source as an item of FROM.
-    pub(super) fn sql(&self) -> String {
-        let Table { sql, renamed, .. } = &self.table;
-        match self.table.name.as_ref() == Some(&self.alias) {
-            true => sql.clone(),
-            false => format!("{sql} AS {}{renamed}", name(&self.alias)),
-        }
-    }
-
-    /// Its name in a sentence.
-    pub(super) fn title(&self) -> &str {
-        self.table.name.as_deref().unwrap_or(&self.alias)
-    }
-
-    /// Expressions, never NULL, that tell its rows apart.
-    pub(super) fn identity(&self) -> Option<Vec<Expr>> {
-        Some(self.table.identity.as_ref()?.iter().map(|name| column(&self.alias, name)).collect())
-    }
-
-    /// All its columns, under the name `alias`.
-    pub(super) fn binding(&self, alias: &str) -> Binding {
-        let columns = self.table.columns.iter();
-        let output = |name: &String| Output { name: name.clone(), expr: column(&self.alias, name) };
-        Binding::new(alias, columns.map(|column| output(&column.name)).collect())
-    }
-}
-
-impl Block {
-    /// All the rows of one source.
-    pub(super) fn of(source: Source) -> Self {
-        let all = source.binding(&source.alias);
-        let sources = vec![Source { join: Join::Inner, ..source }];
-        Self { sources, outputs: all.columns.clone(), names: vec![all], ..Self::default() }
-    }
-
-    pub(super) fn source(&self, alias: &str) -> Option<&Source> {
-        self.sources.iter().find(|source| source.alias == alias)
-    }
-
-    pub(super) fn aliases(&self) -> Aliases {
-        self.sources.iter().map(|source| source.alias.clone()).collect()
-    }
-
-    pub(super) fn is_correlated(&self) -> bool {
-        !self.correlations.is_empty()
-    }
-
-    /// The keys of its groups, if it has any.
-    pub(super) fn group_keys(&self) -> &[Expr] {
-        self.keys.as_deref().unwrap_or_default()
-    }
-
-    /// The filters that come after grouping, as those of HAVING do.
-    pub(super) fn group_filters(&self) -> impl Iterator<Item = &Filter> {
-        self.filters.iter().filter(|filter| filter.stage != Stage::Row)
-    }
-
-    /// Every aggregate that it computes.
-    pub(super) fn aggregates(&self) -> impl Iterator<Item = Aggregate> {
-        self.measures.iter().flat_map(|output| Aggregate::all_in(&output.expr))
-    }
-
-    /// The column that a bound name stands for.
-    pub(super) fn column(&self, expr: &Expr) -> Option<(&Source, &TableColumn)> {
-        let (alias, name) = as_column(expr)?;
-        let source = self.source(alias)?;
-        Some((source, source.table.columns.iter().find(|column| column.name == name)?))
-    }
-
-    /// The expression as SQL that another block of the same tables would spell alike. A table's
-    /// first use goes by its name, and a later one by its place.
-    pub(super) fn without_aliases(&self, expr: &Expr) -> String {
-        print_with(expr, &|alias, name| {
-            let title = self.source(alias).map_or(alias, Source::title);
-            let before = self.sources.iter().take_while(|source| source.alias != alias);
-            let earlier = before.filter(|source| source.title() == title).count();
-            format!("{}{}", qualified(title, name), "'".repeat(2 * earlier))
-        })
-    }
-
-    pub(super) fn is_never_null(&self, expr: &Expr) -> bool {
-        self.column(expr).is_some_and(|(source, column)| column.not_null && !source.is_outer())
-    }
-
-    /// The filters on single rows, which come before any grouping.
-    pub(super) fn row_filters(&self) -> impl Iterator<Item = &Filter> + Clone {
-        self.filters.iter().filter(|filter| filter.stage == Stage::Row)
-    }
-
-    /// The filters that need nothing but one row of one source.
-    pub(super) fn filters_on<'a>(&'a self, alias: &'a str) -> impl Iterator<Item = &'a Filter> {
-        self.row_filters().filter(move |filter| filter.is_local_to(alias))
-    }
-
-    /// The block without the rows in which this source is padded with NULL.
-    pub(super) fn requiring(&self, alias: &str) -> Self {
-        let mut block = self.clone();
-        for source in block.sources.iter_mut().filter(|source| source.alias == alias) {
-            if let Join::Left(on) = std::mem::replace(&mut source.join, Join::Inner) {
-                block.links.extend(on);
-            }
-        }
-        block
-    }
-
-    /// "FROM ... WHERE ..." for some of the sources. Those of `outer` are in scope already.
-    pub(super) fn joined(&self, some: &Aliases, outer: &Aliases, conditions: &[String]) -> String {
-        let sources: Vec<_> = self.sources.iter().filter(|s| some.contains(&s.alias)).collect();
-        // A comma binds more loosely than JOIN, and would hide a source from a later ON.
-        let has_outer_join = sources.iter().any(|source| source.is_outer());
-        let mut sql = String::new();
-        for (position, source) in sources.iter().enumerate() {
-            let item = source.sql();
-            sql += &match (source.outer_conditions(), position) {
-                (None, 0) => format!("FROM {item}"),
-                (None, _) if has_outer_join => format!(" JOIN {item} ON 1 = 1"),
-                (None, _) => format!(", {item}"),
-                (Some(on), _) => {
-                    let start = if position == 0 { "FROM (SELECT 1) AS one_row" } else { "" };
-                    format!("{start} LEFT JOIN {item} ON {}", all_of(on.iter().map(operand)))
-                }
-            };
-        }
-        let known = some | outer;
-        let links = self.links.iter().filter(|link| sources_of(*link).is_subset(&known));
-        let conditions: Vec<_> = links.map(operand).chain(conditions.iter().cloned()).collect();
-        if conditions.is_empty() { sql } else { format!("{sql} WHERE {}", all_of(conditions)) }
-    }
-
-    /// The same for all the sources, with these filters.
-    pub(super) fn rows<'a>(&self, filters: impl IntoIterator<Item = &'a Filter>) -> String {
-        let conditions: Vec<_> = filters.into_iter().map(Filter::operand).collect();
-        self.joined(&self.aliases(), &Aliases::new(), &conditions)
-    }
-}

@@ -5,7 +5,7 @@ use sqlparser::ast::{
     TableAlias, TableFactor, TableWithJoins,
 };
 
-use super::Catalog;
+use super::catalog::Catalog;
 use super::tree::print;
 use crate::sql::DialectRef;
 use crate::sql::syntax::bare;
@@ -131,4 +131,20 @@ impl Catalog {
         });
         names.collect()
     }
+}
+
+/// What a subquery's own FROM and SELECT declare.
+pub(super) fn declared_in(catalog: &Catalog, query: &Query) -> Vec<Named> {
+    let selects = selects(&query.body);
+    let items = selects.iter().flat_map(|select| &select.projection);
+    let aliases = items.filter_map(|item| match item {
+        SelectItem::ExprWithAlias { alias, .. } => Some(fold(alias, catalog.dialect)),
+        _ => None,
+    });
+    let mut aliases: Vec<_> = aliases.collect();
+    if query.with.is_some() {
+        aliases.extend(catalog.result_names(query));
+    }
+    let sources = selects.iter().flat_map(|select| catalog.names_in(&select.from));
+    sources.chain([(String::new(), aliases)]).collect()
 }

@@ -1,16 +1,13 @@
 //! Subqueries that stay whole. Each becomes a block of its own, to be checked on its own.
 
-use std::ops::ControlFlow;
+use sqlparser::ast::{BinaryOperator, Expr, InTarget, Query, SetExpr, SetOperator, UnaryOperator};
 
-use sqlparser::ast::{
-    BinaryOperator, Expr, InTarget, Query, SetExpr, SetOperator, UnaryOperator, Visitor,
-};
-
+use super::block::{Block, Role, Source};
+use super::filter::{Filter, ranges};
+use super::limit::Limit;
 use super::lower::Lowerer;
 use super::tree::*;
-use super::{Block, Filter, Role, Source, ranges};
 use crate::sql::syntax::{bare, contains};
-use crate::sql::walk;
 
 /// Each block may cost several surveys, and no query that a person reads has more.
 const MOST_NESTED: usize = 24;
@@ -30,7 +27,7 @@ pub(in crate::analysis::audit) fn branches(query: &Query) -> Vec<(Option<SetOper
             });
             alone(left).into_iter().chain(right).collect()
         }
-        SetExpr::Query(inner) if super::Limit::of(inner).is_none() && branches(inner).len() > 1 => {
+        SetExpr::Query(inner) if Limit::of(inner).is_none() && branches(inner).len() > 1 => {
             branches(inner)
         }
         _ => vec![(None, query.clone())],
@@ -146,24 +143,4 @@ fn excluded(test: &Expr) -> Option<&Query> {
         }
         _ => None,
     }
-}
-
-/// The outermost subqueries of an expression.
-pub(super) fn subqueries(expr: &Expr) -> Vec<Query> {
-    struct Outermost(usize, Vec<Query>);
-    impl Visitor for Outermost {
-        type Break = ();
-        fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
-            self.1.extend((self.0 == 0).then(|| query.clone()));
-            self.0 += 1;
-            ControlFlow::Continue(())
-        }
-        fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-            self.0 -= 1;
-            ControlFlow::Continue(())
-        }
-    }
-    let mut found = Outermost(0, Vec::new());
-    let _ = walk::visit(expr, &mut found);
-    found.1
 }

@@ -7,9 +7,8 @@ use sqlparser::ast::{
     VisitorMut, WindowType, With,
 };
 
-use super::Taken;
 use super::names::{fold, last_name};
-use super::tree::print;
+use super::tree::{Taken, print};
 use crate::sql::syntax::bare;
 use crate::sql::{self, DialectRef, walk};
 

@@ -2,11 +2,10 @@
 
 use sqlparser::ast::{BinaryOperator as Op, Expr};
 
-use super::integers::Width;
+use super::block::Block;
+use super::catalog::Width;
 use super::names::last_name;
-use super::nested::subqueries;
 use super::tree::*;
-use super::{Block, is_fixed};
 use crate::sql::DialectRef;
 use crate::sql::calls::arguments;
 use crate::sql::syntax::{bare, contains, split};

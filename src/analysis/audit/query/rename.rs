@@ -7,9 +7,8 @@ use sqlparser::ast::{
     TableAlias, TableFactor, VisitorMut,
 };
 
-use super::Catalog;
-use super::names::{Named, alias_mut, fold, last_name};
-use super::scope::declared_in;
+use super::catalog::Catalog;
+use super::names::{Named, alias_mut, declared_in, fold, last_name};
 use super::tree::{Aliases, as_column};
 
 pub(super) struct Rename<'a> {

@@ -2,36 +2,18 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Expr, Query, SelectItem, VisitMut, VisitorMut};
+use sqlparser::ast::{Expr, Query, VisitMut, VisitorMut};
 
-use super::names::{Named, fold, selects};
+use super::binding::{Binding, Output};
+use super::block::Block;
+use super::catalog::Catalog;
+use super::names::{Named, declared_in, fold};
 use super::rename::Rename;
 use super::tree::{Aliases, as_column, column, enclosed, sources_of};
-use super::{Block, Catalog, Output};
 use crate::sql::walk;
 
 /// Columns that every stored row has, and that no catalog lists.
 const HIDDEN: [&str; 5] = ["rowid", "_rowid_", "oid", "ctid", "tableoid"];
-
-/// A name in FROM, and what each of its columns stands for.
-#[derive(Debug, Clone, Default)]
-pub(in crate::analysis::audit) struct Binding {
-    /// Empty for names that take no qualifier.
-    pub(in crate::analysis::audit) alias: String,
-    pub(in crate::analysis::audit) columns: Vec<Output>,
-    /// Columns that USING merged into another, which `*` and a bare name pass over.
-    pub(super) merged: Vec<String>,
-}
-
-impl Binding {
-    pub(in crate::analysis::audit) fn new(alias: &str, columns: Vec<Output>) -> Self {
-        Self { alias: alias.to_owned(), columns, merged: Vec::new() }
-    }
-
-    pub(super) fn visible(&self) -> impl Iterator<Item = &Output> {
-        self.columns.iter().filter(|column| !self.merged.contains(&column.name))
-    }
-}
 
 /// The names that an expression may use. Of two that are alike, the first wins.
 pub(in crate::analysis::audit) struct Scope<'a> {
@@ -98,22 +80,6 @@ impl<'a> Scope<'a> {
         }
         (bound, binder.all_known)
     }
-}
-
-/// What a subquery's own FROM and SELECT declare.
-pub(super) fn declared_in(catalog: &Catalog, query: &Query) -> Vec<Named> {
-    let selects = selects(&query.body);
-    let items = selects.iter().flat_map(|select| &select.projection);
-    let aliases = items.filter_map(|item| match item {
-        SelectItem::ExprWithAlias { alias, .. } => Some(fold(alias, catalog.dialect)),
-        _ => None,
-    });
-    let mut aliases: Vec<_> = aliases.collect();
-    if query.with.is_some() {
-        aliases.extend(catalog.result_names(query));
-    }
-    let sources = selects.iter().flat_map(|select| catalog.names_in(&select.from));
-    sources.chain([(String::new(), aliases)]).collect()
 }
 
 struct Binder<'a> {

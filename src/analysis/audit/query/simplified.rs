@@ -5,12 +5,14 @@ use sqlparser::ast::{
     SetExpr, TableFactor, TableWithJoins,
 };
 
+use super::block::Block;
+use super::catalog::Catalog;
+use super::lower::take_apart;
 use super::tree::{binary, enclosed};
-use super::{Block, Catalog, take_apart};
 
 /// Its block, unless the query is plain already. It is good for finding repeats, and for nothing
 /// else: a row that found no match comes once, so it doesn't matter that some of those are gone.
-pub(in crate::analysis::audit) fn stand_in(query: &Query, catalog: &Catalog) -> Option<Block> {
+pub(in crate::analysis::audit) fn simplified(query: &Query, catalog: &Catalog) -> Option<Block> {
     let mut plainer = query.clone();
     let SetExpr::Select(select) = &mut *plainer.body else { return None };
     finest_groups(select);

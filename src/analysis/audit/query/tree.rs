@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{BinaryOperator, Expr, Ident, InTarget, Visit, VisitMut};
+use sqlparser::ast::{BinaryOperator, Expr, Ident, InTarget, Query, Visit, VisitMut, Visitor};
 
-use crate::sql::syntax::{self, bare, contains, verbatim};
+use crate::sql::calls::{calls, is_aggregate};
+use crate::sql::syntax::{self, bare, column_name, contains, verbatim};
 use crate::sql::{quote_name, walk};
 
 /// The quote that marks a qualifier as bound. No SQL text can produce it.
@@ -22,6 +23,9 @@ const RESERVED: &str = "add all alter analyse analyze and any array as asc asymm
     only or order outer overlaps placing primary raise references returning right select \
     session_user set similar some symmetric system_user table tablesample then to trailing \
     transaction true union unique update user using values variadic verbose when where window with";
+
+/// What could not be taken apart, as a noun: "a recursive WITH".
+pub(in crate::analysis::audit) type Taken<T> = Result<T, &'static str>;
 
 pub(in crate::analysis::audit) type Aliases = BTreeSet<String>;
 
@@ -198,4 +202,43 @@ pub(in crate::analysis::audit) fn kept_by_window(keys: &[Expr], test: &Expr, row
     let ((items, names), test) = (numbered(keys), print(test));
     let names = names.join(", ");
     format!("SELECT {names} FROM (SELECT {items}, {test} AS kept {rows}) AS windowed WHERE kept")
+}
+
+pub(in crate::analysis::audit) fn has_aggregate(expr: &Expr) -> bool {
+    !calls(expr, is_aggregate).is_empty()
+}
+
+pub(in crate::analysis::audit) fn windows_in(expr: &Expr) -> Vec<Expr> {
+    calls(expr, |call| call.over.is_some()).into_iter().map(Expr::Function).collect()
+}
+
+pub(in crate::analysis::audit) fn has_window(expr: &Expr) -> bool {
+    !windows_in(expr).is_empty()
+}
+
+/// Whether an expression has one value for all the rows and all the groups.
+pub(in crate::analysis::audit) fn is_fixed(expr: &Expr) -> bool {
+    !contains(expr, |inner| column_name(inner).is_some())
+        && !has_aggregate(expr)
+        && !has_window(expr)
+}
+
+/// The outermost subqueries of an expression.
+pub(super) fn subqueries(expr: &Expr) -> Vec<Query> {
+    struct Outermost(usize, Vec<Query>);
+    impl Visitor for Outermost {
+        type Break = ();
+        fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+            self.1.extend((self.0 == 0).then(|| query.clone()));
+            self.0 += 1;
+            ControlFlow::Continue(())
+        }
+        fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
+            self.0 -= 1;
+            ControlFlow::Continue(())
+        }
+    }
+    let mut found = Outermost(0, Vec::new());
+    let _ = walk::visit(expr, &mut found);
+    found.1
 }

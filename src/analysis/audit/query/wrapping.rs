@@ -2,12 +2,14 @@
 
 use sqlparser::ast::{Expr, GroupByExpr, Query, Select, SelectItem, TableFactor};
 
-use super::aggregates::{has_aggregate, has_window, windows_in};
-use super::filter::Window;
+use super::binding::{Binding, Output};
+use super::block::{Block, Join};
+use super::filter::{Filter, Stage, Window};
 use super::from::named;
+use super::limit::Limit;
 use super::lower::{Builder, Lowerer};
+use super::nulls::rejects_null;
 use super::tree::*;
-use super::{Binding, Block, Filter, Join, Limit, Output, Stage, Taken, rejects_null};
 use crate::sql::syntax::verbatim;
 
 const LOST_WINDOW: &str = "a filter on a window function";
