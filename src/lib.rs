@@ -86,8 +86,8 @@ pub use model::{Cancel, Observer, Options, Plan, PlanStep, Progress, Strategy};
 // What it finds.
 pub use model::{
     Access, Audited, ConstraintReport, Correlation, Cost, Expectation, Fetch, Figure, Finding,
-    FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Outcome, Pair, RateSource,
-    Report, Source,
+    FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Outcome, Pair, QueryPlace,
+    RateSource, Report, Source,
 };
 // How far to trust that.
 pub use model::{

@@ -141,6 +141,21 @@ pub struct Finding {
     /// The rows concerned, where the finding counts some.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rows: Option<super::Figure>,
+    /// In an audit, the part of the query that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<QueryPlace>,
+}
+
+/// A part of the audited SQL.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct QueryPlace {
+    /// The line on which it begins, from 1.
+    pub line: usize,
+    /// The character of that line at which it begins, from 1.
+    pub column: usize,
+    /// The part, as it is written there. It may span lines.
+    pub excerpt: String,
 }
 
 impl Finding {
@@ -151,7 +166,7 @@ impl Finding {
         help: impl Into<String>,
     ) -> Self {
         let (message, help) = (message.into(), help.into());
-        Self { code, level, message, help, constraints: Vec::new(), rows: None }
+        Self { code, level, message, help, constraints: Vec::new(), rows: None, place: None }
     }
 
     pub(crate) fn about(mut self, constraints: impl IntoIterator<Item = usize>) -> Self {

@@ -10,6 +10,7 @@ mod dialect;
 mod effects;
 mod lexer;
 mod markers;
+mod place;
 mod predicate;
 pub(crate) mod quoted;
 mod reads;
@@ -26,6 +27,7 @@ pub(crate) mod walk;
 
 pub(crate) use allowlist::TableAllowlist;
 pub(crate) use dialect::{Dates, Denied, Dialect, DialectRef, Rules};
+pub(crate) use place::Places;
 pub(crate) use predicate::Predicate;
 pub(crate) use relation::{Relation, RelationSource, TableName};
 pub(crate) use sampleable::SampleableSelect;

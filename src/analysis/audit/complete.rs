@@ -8,6 +8,7 @@ use crate::analysis::measure::Measurement;
 use crate::count::follow_up::is_from_rows;
 use crate::model::words::quoted;
 use crate::model::{Constraint, Figure, Finding, FindingCode, Level, Report, words};
+use crate::sql::Places;
 
 impl Draft {
     /// Joins the audit's findings to the report's own, and corrects what a limit delivers.
@@ -16,9 +17,10 @@ impl Draft {
         measurement: &mut Measurement,
         main: &Block,
         found: Vec<Located>,
+        places: &Places,
     ) {
         let Measurement { report, answers, layout, .. } = measurement;
-        let placed = found.into_iter().map(|Located { finding, about }| {
+        let placed = found.into_iter().map(|Located { finding, about, sql }| {
             let parts =
                 self.parts.iter().enumerate().filter(|(_, part)| part.holds.contains(&about));
             let mut parts: Vec<_> = parts.collect();
@@ -28,6 +30,7 @@ impl Draft {
             let is_named =
                 |one: &Constraint| one.limit.is_none() && one.description.as_ref() == Some(&about);
             let named = self.request.constraints.iter().position(is_named);
+            let finding = Finding { place: places.find(&sql), ..finding };
             finding.about(parts.first().map(|(at, _)| *at).or(named))
         });
         let placed: Vec<_> = placed.collect();
@@ -60,10 +63,28 @@ impl Draft {
                 report.findings.push(finding);
             }
         }
-        let (Some(limit), Some(rows)) = (&main.limit, answers.count(layout.delivered)) else {
-            return;
-        };
-        let most = most.filter(|_| !is_idle).unwrap_or(u64::MAX);
+        if let (Some(limit), Some(rows)) = (&main.limit, answers.count(layout.delivered)) {
+            self.cut(report, (limit, main.order.as_deref()), rows);
+        }
+        for finding in report.findings.iter_mut().filter(|finding| finding.place.is_none()) {
+            let first = finding.constraints.first();
+            finding.place = first.and_then(|at| places.find(&self.sql_of(*at, main)?));
+        }
+    }
+
+    /// The SQL of the query that a constraint stands for.
+    fn sql_of(&self, constraint: usize, main: &Block) -> Option<String> {
+        match self.parts.get(constraint) {
+            Some(part) => Some(main.sql_of(part.holds.first()?)),
+            None if constraint == self.parts.len() => main.limit.as_ref().map(Limit::text),
+            None => None,
+        }
+    }
+
+    /// Corrects what a limit delivers of these rows.
+    fn cut(&self, report: &mut Report, (limit, order): (&Limit, Option<&str>), rows: Figure) {
+        let is_idle = limit.idle;
+        let most = limit.rows().filter(|_| !is_idle).unwrap_or(u64::MAX);
         report.delivered = Some(rows.map(|count| count.saturating_sub(limit.offset()).min(most)));
         if (limit.rows().is_none() || limit.skips.is_some()) && !is_none(rows) && !is_idle {
             report
@@ -71,7 +92,7 @@ impl Draft {
                 .retain(|own| own.code != FindingCode::Truncated || own.constraints.is_empty());
             let first = self.parts.len();
             let positions = first..first + limit_constraint(limit, None).len();
-            report.findings.push(paged(limit, main.order.as_deref(), rows).about(positions));
+            report.findings.push(paged(limit, order, rows).about(positions));
         }
     }
 

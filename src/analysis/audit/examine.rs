@@ -17,6 +17,7 @@ use crate::model::words::quoted;
 use crate::model::{
     Audited, Constraint, Finding, FindingCode, Level, Report, Request, Result, words,
 };
+use crate::sql::Places;
 
 pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> {
     let mut reading = job.reading(run).await?;
@@ -39,11 +40,12 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     }
     // The branches' own reports have those of a set operation.
     let quotients = reading.parts.quotients.iter().filter(|_| job.branches.is_empty());
-    found.extend(quotients.map(integer_division).map(Located::nowhere));
+    found.extend(quotients.map(|one| Located::nowhere(integer_division(one)).at(&one.text)));
     found.extend(job.cuts(&reading, &measurement.report));
     found.extend(job.opaque(&reading, &draft.pool).map(opaque));
     if let Some(main) = reading.parts.blocks.first() {
-        draft.complete(&mut measurement, main, found);
+        let places = Places::of(&job.opened.text, run.dialect()).within(&job.text);
+        draft.complete(&mut measurement, main, found, &places);
     }
     job.conclude(run, &draft, outcome.matches, measurement).await
 }
@@ -173,5 +175,5 @@ fn opaque(what: &str) -> Located {
         "Its rows are counted, but its filters have no counts of their own, and a fault inside it \
          may go unseen. Audit it on its own, or write it as plain joins.",
     );
-    Located::new(finding, None, what)
+    Located { sql: String::new(), ..Located::new(finding, None, what) }
 }

@@ -55,6 +55,10 @@ impl Judge<'_> {
             let is_unwanted = case.silent.contains(&code)
                 || (case.finds.is_empty() && finding["level"] != "note")
                 || (matches!(&*code, "opaque" | "unchecked") && !case.may_go_unchecked());
+            let has_place =
+                finding["place"]["excerpt"].as_str().is_some_and(|x| case.sql.contains(x));
+            let needs_place = finding["level"] != "note" && code != "dropped-filter";
+            self.expect(has_place || !needs_place, || format!("{code} has no place"));
             self.expect(!is_unwanted, || format!("{code}: {}", finding["message"]));
         }
         let is_trusted = report["action"]["level"] == "execute-with-monitoring";

@@ -3,4 +3,5 @@
 mod command;
 mod corpus;
 mod large;
+mod places;
 mod shop;

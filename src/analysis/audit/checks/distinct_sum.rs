@@ -54,7 +54,7 @@ fn of(block: &Block, sum: &Aggregate, costs: CostModel) -> Option<Suspicion> {
             ),
         )
     };
-    Some(Suspicion::new(proof, wording).leaving_open(question))
+    Some(Suspicion::new(proof, wording).at(print(&sum.call)).leaving_open(question))
 }
 
 /// That another row of the source, and not only a copy of this one, has its value in some group.

@@ -87,6 +87,7 @@ fn of_aggregates(block: &Block, alike: &[Counted], costs: CostModel) -> Option<S
         Finding::new(FindingCode::FanOut, level, message, &help)
     })?;
     let suspicion = Suspicion { needs: sharing_a_group(&block, alike, costs), ..suspicion };
+    let suspicion = suspicion.at(print(&aggregate.call));
     Some(suspicion.leaving_open(format!("whether a join repeats rows of {table}")))
 }
 

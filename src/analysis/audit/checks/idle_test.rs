@@ -17,7 +17,8 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
         if block.is_correlated() || is_read_as_a_value(block, &choice) {
             return None;
         }
-        let (call, test) = (quoted(&print(&call)), print(&choice.keeps));
+        let sql = print(&call);
+        let (call, test) = (quoted(&sql), print(&choice.keeps));
         let fails = Expr::IsNotTrue(Box::new(enclosed(choice.keeps)));
         let is_counted = Expr::IsNotNull(Box::new(enclosed(choice.whole)));
         let extra: Vec<_> = filter.into_iter().chain([fails, is_counted]).collect();
@@ -30,7 +31,8 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
                 format!("A count skips only NULL. Write count(*) FILTER (WHERE {test})."),
             )
         };
-        Some(Suspicion::new(Rows::within(block, &extra, costs), wording).leaving_open(question))
+        let suspicion = Suspicion::new(Rows::within(block, &extra, costs), wording);
+        Some(suspicion.at(sql).leaving_open(question))
     });
     each.collect()
 }

@@ -123,5 +123,6 @@ fn outer(proof: Rows, by: &Filter, lost: String, other: &str, about: &str) -> Su
              outer one too. If they should go, write an inner join.",
         )
     };
-    Suspicion { about: about.to_owned(), ..Suspicion::new(proof, wording) }.leaving_open(question)
+    let suspicion = Suspicion::new(proof, wording).at(by.text.clone()).leaving_open(question);
+    Suspicion { about: about.to_owned(), ..suspicion }
 }

@@ -26,7 +26,7 @@ use crate::count::follow_up::Uncounted;
 use crate::count::survey::Run;
 use crate::model::words::quoted;
 use crate::model::{Finding, FindingCode, Level, Result, words};
-use rows::{Rows, count};
+use rows::count;
 use suspicion::Suspicion;
 use tables::TableCheck;
 
@@ -137,7 +137,8 @@ impl<'a> Checks<'a> {
             let finding = suspicion.finding(run, measured, rows.clone().ok(), part).await?;
             let reason = rows.err().filter(|_| finding.is_none());
             open.extend(reason.zip(suspicion.question.clone()).filter(|one| !open.contains(one)));
-            findings.extend(finding.map(|one| Located::new(one, Some(block), &suspicion.about)));
+            let located = finding.map(|one| Located::new(one, Some(block), &suspicion.about));
+            findings.extend(located.map(|one| one.at(&suspicion.sql)));
         }
         findings.extend(unchecked(open).into_iter().map(Located::nowhere));
         Ok(findings)

@@ -35,5 +35,6 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Option<Suspicion> {
             "Use NOT EXISTS, or add IS NOT NULL to the subquery.",
         )
     };
-    Some(Suspicion::new(Rows::of(&pool, pool.conditions(&filters)), wording).leaving_open(question))
+    let suspicion = Suspicion::new(Rows::of(&pool, pool.conditions(&filters)), wording);
+    Some(suspicion.at(format!("NOT IN (SELECT {})", print(expr))).leaving_open(question))
 }

@@ -55,7 +55,7 @@ fn of_count(
     };
     let proof = padded_rows(block, (kept, source), on, costs);
     let proof = proof.unwrap_or_else(|| unmatched(block, (kept, source), on, costs));
-    let suspicion = Suspicion::new(proof, wording);
+    let suspicion = Suspicion::new(proof, wording).at(print(&output.expr));
     Some(Suspicion { about: source.alias.clone(), ..suspicion }.leaving_open(question))
 }
 

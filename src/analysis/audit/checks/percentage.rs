@@ -106,7 +106,8 @@ pub(super) fn of_another_count(
 }
 
 fn of(block: &Block, share: Share, costs: CostModel) -> Suspicion {
-    let test = quoted(&print(&share.test));
+    let sql = print(&share.test);
+    let test = quoted(&sql);
     let unknown = Expr::IsNull(Box::new(enclosed(share.test)));
     let extra: Vec<_> = share.counted_if.into_iter().chain([unknown]).collect();
     let proof = Rows::within(block, &extra, costs);
@@ -123,5 +124,5 @@ fn of(block: &Block, share: Share, costs: CostModel) -> Suspicion {
              count(column), or say that the unknown ones are included.",
         )
     };
-    Suspicion::new(proof, wording).leaving_open(question)
+    Suspicion::new(proof, wording).at(sql).leaving_open(question)
 }

@@ -18,6 +18,8 @@ pub(super) struct Suspicion {
     pub(super) needs: Option<Rows>,
     /// The filter's text or the source's alias that it is about.
     pub(super) about: String,
+    /// The SQL at which it points, if that is not what it is about.
+    pub(super) sql: String,
     /// Another way to the finding, if the proof can't be counted.
     pub(super) fallback: Option<Box<Suspicion>>,
     /// What is then left open. `None` when that would hide only a note.
@@ -38,12 +40,16 @@ impl Suspicion {
         further: Vec<Rows>,
         wording: impl Fn(Figure, &[Option<Figure>]) -> Option<Finding> + Send + Sync + 'static,
     ) -> Self {
-        let (needs, about, fallback, question) = Default::default();
-        Self { proof, further, wording: Box::new(wording), needs, about, fallback, question }
+        let (needs, about, sql, fallback, question) = Default::default();
+        Self { proof, further, wording: Box::new(wording), needs, about, sql, fallback, question }
     }
 
     pub(super) fn leaving_open(self, question: String) -> Self {
         Self { question: Some(question), ..self }
+    }
+
+    pub(super) fn at(self, sql: String) -> Self {
+        Self { sql, ..self }
     }
 
     pub(super) fn is_grave(&self) -> bool {

@@ -22,6 +22,8 @@ pub(super) struct TableCheck {
     filters: usize,
     /// For each constraint, the text of the filter that it comes from.
     origins: Vec<String>,
+    /// The limit from which the others come.
+    limit: String,
     /// It could only find that a filter matches nothing, which one row of the answer disproves.
     pub(super) is_passed_by_any_row: bool,
 }
@@ -64,6 +66,7 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, costs: CostModel) -> Vec<T
             known: if is_surveyed && is_narrowed { own } else { 0 },
             filters: whole,
             origins,
+            limit: String::new(),
             is_passed_by_any_row,
         })
     });
@@ -101,6 +104,7 @@ fn inner_limit(block: &Block, costs: CostModel) -> Option<TableCheck> {
         known: 0,
         filters: 0,
         origins: Vec::new(),
+        limit: limit.text(),
         is_passed_by_any_row: false,
     })
 }
@@ -140,7 +144,7 @@ impl TableCheck {
                 ZeroMatch | NoHits | NullLoss | TimeZone => position < self.filters,
                 _ => false,
             };
-            counts.then(|| (finding, self.origins.get(position).cloned().unwrap_or_default()))
+            counts.then(|| (finding, self.origins.get(position).unwrap_or(&self.limit).clone()))
         });
         Ok(Ok(kept.collect()))
     }

@@ -161,6 +161,14 @@ impl Block {
         shared
     }
 
+    /// The condition that joins the source with this alias, or its name. Any other text is SQL.
+    pub(in crate::analysis::audit) fn sql_of(&self, about: &str) -> String {
+        let Some(source) = self.source(about) else { return about.to_owned() };
+        let mut on = source.outer_conditions().unwrap_or_default().iter().chain(&self.links);
+        let tie = on.find(|link| sources_of(*link).contains(about));
+        tie.map_or_else(|| name(source.title()), print)
+    }
+
     /// The column that a bound name stands for.
     pub(in crate::analysis::audit) fn column(
         &self,
