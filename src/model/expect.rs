@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FindingCode, RateSource, Report};
+use super::{FindingCode, RateSource};
 
 /// The least and the most that a number may be, both included.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -103,13 +103,6 @@ impl Outcome {
             Self::Inconclusive => "inconclusive",
             Self::Fail => "fail",
         }
-    }
-}
-
-impl Report {
-    /// The worst outcome among the expectations, or `None` when there are none.
-    pub fn outcome(&self) -> Option<Outcome> {
-        self.expectations.iter().map(|expectation| expectation.outcome).max()
     }
 }
 

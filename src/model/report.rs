@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Audited, ConstraintType, Correlation, Expectation, Fidelity, Figure, Finding, Judged,
-    MaybeFigure, Trust,
+    MaybeFigure, Outcome, Trust,
 };
 
 /// The counts, the score and the findings of one request.
@@ -63,6 +63,11 @@ pub struct Report {
 impl Report {
     /// The format version that this release writes.
     pub const SCHEMA_VERSION: u32 = 1;
+
+    /// The worst outcome among the expectations, or `None` when there are none.
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.expectations.iter().map(|expectation| expectation.outcome).max()
+    }
 }
 
 /// Where and when rows were counted. It never holds a password.

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Evidence;
 use super::coherence::Family;
 use super::point::{Estimate, Estimator};
+use super::{Evidence, Mean};
 use crate::engine::probe::{Group, Spent};
 use crate::model::set::Set;
 use crate::model::{Fetch, Figure, Method, RateSource};
@@ -20,15 +20,6 @@ pub(crate) struct Answers {
     estimates: Arc<Mutex<HashMap<Set, Estimate>>>,
     pub(crate) fetch: Option<Fetch>,
     pub(crate) caveats: Caveats,
-}
-
-/// A mean and its interval. All three are equal when it is measured.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Mean {
-    pub(crate) value: f64,
-    pub(crate) low: f64,
-    pub(crate) high: f64,
-    pub(crate) rate_source: RateSource,
 }
 
 /// What the figures rest on, or lack.

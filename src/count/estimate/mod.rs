@@ -10,6 +10,6 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use answers::{Answers, Caveats, Mean};
+pub(crate) use answers::{Answers, Caveats};
 pub(crate) use evidence::{Census, Evidence};
-pub(crate) use sample::{Cell, Look, Sample};
+pub(crate) use sample::{Cell, Look, Mean, Sample};

@@ -4,11 +4,19 @@ use std::collections::HashSet;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::Mean;
 use super::interval::{self, Interval, Observation, Pocket};
 use crate::engine::probe::{Filter, Group, Reading, SampleFrame, Tally};
 use crate::model::RateSource;
 use crate::model::set::Set;
+
+/// A mean and its interval. All three are equal when it is measured.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Mean {
+    pub(crate) value: f64,
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+    pub(crate) rate_source: RateSource,
+}
 
 /// A stretch of the frame, and the one random unit that stands for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

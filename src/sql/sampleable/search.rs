@@ -7,7 +7,7 @@ use sqlparser::ast::{
     SetQuantifier, TableFactor, TableWithJoins,
 };
 
-use super::{Base, SampleableSelect, abreast, uses};
+use super::select::{Base, SampleableSelect, abreast, uses};
 use crate::sql::calls::{calls, is_aggregate};
 use crate::sql::{DialectRef, Select, TableName, quote_name, walk};
 
@@ -24,16 +24,19 @@ struct Place {
 /// Each way has the tables whose rows, between them, give every row of a result once.
 type Ways = Vec<Vec<Place>>;
 
-pub(super) fn lenses(select: &Select, dialect: DialectRef) -> Vec<SampleableSelect> {
-    let mut search = Search {
-        text: select.text(),
-        dialect,
-        ctes: Vec::new(),
-        later_ctes: Vec::new(),
-        may_aggregate: false,
-    };
-    let ways = select.tree().map(|query| search.query(query)).unwrap_or_default();
-    ways.into_iter().filter_map(|places| search.cut(places)).collect()
+impl SampleableSelect {
+    /// The ways in which samples can stand in a SELECT.
+    pub(crate) fn all(select: &Select, dialect: DialectRef) -> Vec<Self> {
+        let mut search = Search {
+            text: select.text(),
+            dialect,
+            ctes: Vec::new(),
+            later_ctes: Vec::new(),
+            may_aggregate: false,
+        };
+        let ways = select.tree().map(|query| search.query(query)).unwrap_or_default();
+        ways.into_iter().filter_map(|places| search.cut(places)).collect()
+    }
 }
 
 struct Search<'a> {
@@ -49,19 +52,19 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn cut(&self, mut places: Vec<Place>) -> Option<SampleableSelect> {
         places.sort_by_key(|place| place.bytes.start);
-        let mut lens =
+        let mut select =
             SampleableSelect { may_aggregate: self.may_aggregate, ..SampleableSelect::default() };
         let mut reached = 0;
         for Place { bytes, base, aliased, ctes } in places {
-            lens.after.push_str(self.text.get(reached..bytes.start)?);
+            select.after.push_str(self.text.get(reached..bytes.start)?);
             let alias = (!aliased).then(|| format!(" AS {}", quote_name(&base.name.name)));
-            lens.push_base(base);
-            lens.after.extend(alias);
-            lens.ctes.extend(ctes);
+            select.push_base(base);
+            select.after.extend(alias);
+            select.ctes.extend(ctes);
             reached = bytes.end;
         }
-        lens.after.push_str(self.text.get(reached..)?);
-        Some(lens)
+        select.after.push_str(self.text.get(reached..)?);
+        Some(select)
     }
 
     fn query(&mut self, query: &'a Query) -> Ways {

@@ -2,11 +2,10 @@
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use headcount::Result;
 
-use super::{Cli, print};
+use super::print;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,10 +22,10 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: Args) -> Result<ExitCode> {
+pub(super) fn run(args: Args, mut root: clap::Command) -> Result<ExitCode> {
     // clap_complete panics when a write fails, so it is given memory and not a pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "headcount", &mut script);
+    clap_complete::generate(args.shell, &mut root, "headcount", &mut script);
     print(&String::from_utf8_lossy(&script))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use headcount::{Error, ErrorCode, Result};
 
-use super::{Cli, print};
+use super::print;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,8 +28,8 @@ pub(super) struct Args {
     dir: Option<PathBuf>,
 }
 
-pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+pub(super) fn run(args: Args, root: Command) -> Result<ExitCode> {
+    let mut root = root.disable_help_subcommand(true);
     root.build();
     match (&args.dir, &args.command) {
         (Some(folder), _) => write_all(&root, folder).map_err(|error| {

@@ -25,7 +25,7 @@ mod spread;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use headcount::{Error, ErrorCode, Result};
 
 use crate::values;
@@ -86,8 +86,8 @@ impl Command {
             Self::Diff(args) => diff::run(args).await,
             Self::Mcp(args) => mcp::run(args).await,
             Self::Schema(args) => schema::run(args),
-            Self::Completions(args) => completions::run(args),
-            Self::Man(args) => man::run(args),
+            Self::Completions(args) => completions::run(args, Cli::command()),
+            Self::Man(args) => man::run(args, Cli::command()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Results to standard output, and everything else to standard error.
 
-use std::io::{ErrorKind, Write, stderr, stdout};
+use std::io::{ErrorKind, stderr, stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
@@ -8,7 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use headcount::{Error, ErrorCode, Format, Result, Style};
 use terminal_size::{Height, Width, terminal_size_of};
 
-use super::progress;
+pub(super) use super::progress::tell;
+use super::progress::write_lines;
 
 /// Below this no table fits, and above it lines of prose are hard to follow.
 const WIDTHS: (usize, usize) = (40, 100);
@@ -99,12 +100,6 @@ pub(super) fn is_closed() -> bool {
     CLOSED.load(Ordering::Relaxed)
 }
 
-/// Writes whole lines to standard error, as they are.
-pub(super) fn tell(text: &str) {
-    // There is nowhere left to report a failure.
-    let _ = write_lines(stderr(), text);
-}
-
 /// Writes a warning to standard error. It may quote a user's text.
 pub(super) fn warn(message: &str) {
     let visible = message.chars().map(|letter| match letter.is_control() {
@@ -112,14 +107,4 @@ pub(super) fn warn(message: &str) {
         false => letter.to_string(),
     });
     tell(&format!("warning: {}", visible.collect::<String>()));
-}
-
-fn write_lines(mut stream: impl Write, text: &str) -> std::io::Result<()> {
-    progress::suspend(|| {
-        stream.write_all(text.as_bytes())?;
-        if !text.is_empty() && !text.ends_with('\n') {
-            stream.write_all(b"\n")?;
-        }
-        stream.flush()
-    })
 }

@@ -1,14 +1,12 @@
 //! One line on a terminal's standard error, for work that takes longer than a second.
 
-use std::io::{IsTerminal, stderr};
+use std::io::{IsTerminal, Write, stderr};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use headcount::{Observer, Progress};
 use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
-
-use super::output::tell;
 
 /// Quicker work would only make the line flicker.
 const DELAY: Duration = Duration::from_secs(1);
@@ -78,8 +76,21 @@ fn style(has_end: bool) -> ProgressStyle {
     style.unwrap_or_else(|_| ProgressStyle::default_spinner()).progress_chars("=> ")
 }
 
-/// Takes the line off the screen while `write` runs.
-pub(super) fn suspend<T>(write: impl FnOnce() -> T) -> T {
+/// Writes whole lines to standard error, as they are.
+pub(super) fn tell(text: &str) {
+    // There is nowhere left to report a failure.
+    let _ = write_lines(stderr(), text);
+}
+
+/// Takes the progress line off the screen while it writes.
+pub(super) fn write_lines(mut stream: impl Write, text: &str) -> std::io::Result<()> {
+    let mut write = || {
+        stream.write_all(text.as_bytes())?;
+        if !text.is_empty() && !text.ends_with('\n') {
+            stream.write_all(b"\n")?;
+        }
+        stream.flush()
+    };
     match BAR.get() {
         Some(bar) => bar.suspend(write),
         None => write(),
