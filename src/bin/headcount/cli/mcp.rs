@@ -63,12 +63,12 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     options.tables = (!tables.is_empty()).then_some(tables);
 
     let per_minute = PerMinute::new(args.max_read_per_minute, args.time_per_minute);
-    let mut desk = Session::new(args.database.target(), options, per_minute);
-    match desk.open().await {
+    let mut session = Session::new(args.database.target(), options, per_minute);
+    match session.open().await {
         Err(error) if error.code.is_database() => warn(&format!("{error} Each call tries again.")),
         Err(error) => return Err(error),
         Ok(Some(missing)) => warn(&format!("--tables: {missing} {}", missing.help)),
         Ok(None) => {}
     }
-    serve(desk, interrupt::switch()).await.map(|()| ExitCode::SUCCESS)
+    serve(session, interrupt::switch()).await.map(|()| ExitCode::SUCCESS)
 }

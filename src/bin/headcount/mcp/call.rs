@@ -10,14 +10,14 @@ use serde_json::Value;
 use super::tools;
 use crate::values;
 
-/// A wish for more is a wish for all that the operator allows.
+/// Asking for more is asking for all that the operator allows.
 const MOST_BYTES: f64 = 1e18;
 /// The arguments that are lists or objects. Some clients send those as text that holds JSON.
 const NESTED: [&str; 4] = ["request", "constraints", "claims", "expect"];
 
 pub(super) struct Call {
     pub(super) task: Task,
-    pub(super) wishes: RequestedFilters,
+    pub(super) limits: RequestedLimits,
 }
 
 pub(super) enum Task {
@@ -29,7 +29,7 @@ pub(super) enum Task {
 
 /// How the agent would have its call run. The operator's ceilings come first.
 #[derive(Default)]
-pub(super) struct RequestedFilters {
+pub(super) struct RequestedLimits {
     pub(super) max_read: Option<u64>,
     pub(super) timeout: Option<Duration>,
     pub(super) precision: Option<f64>,
@@ -51,20 +51,20 @@ impl Call {
                     Some(table) => Task::Describe { table },
                     None => Task::Tables { containing: containing.unwrap_or_default() },
                 };
-                Ok(Self { task, wishes: RequestedFilters::default() })
+                Ok(Self { task, limits: RequestedLimits::default() })
             }
             "measure" => {
-                let wishes = arguments.wishes()?;
-                Ok(Self { task: Task::Measure { request: arguments.into_request()? }, wishes })
+                let limits = arguments.limits()?;
+                Ok(Self { task: Task::Measure { request: arguments.into_request()? }, limits })
             }
             "audit" => {
-                let wishes = arguments.wishes()?;
+                let limits = arguments.limits()?;
                 let sql = arguments.take("sql", "the text of one SELECT", |_: &String| true)?;
                 let request = arguments.request()?;
                 arguments.finish("`sql`, and what was asked for inside `request`")?;
                 let sql = sql.ok_or_else(|| bad("`sql` is missing.", "Give it one SELECT."))?;
                 let request = request.map(Request::from_json).transpose()?;
-                Ok(Self { task: Task::Audit { sql, request }, wishes })
+                Ok(Self { task: Task::Audit { sql, request }, limits })
             }
             _ => {
                 Err(bad(format!("There is no tool `{tool}`."), "Call describe, measure or audit."))
@@ -105,7 +105,7 @@ impl Arguments {
         self.take("request", expected, Value::is_object)
     }
 
-    fn wishes(&mut self) -> Result<RequestedFilters> {
+    fn limits(&mut self) -> Result<RequestedLimits> {
         let max_read = self.amount("max_read", MOST_BYTES, values::size)?;
         let timeout =
             self.amount("timeout", values::LONGEST_TIME.as_secs_f64(), values::time_limit)?;
@@ -116,7 +116,7 @@ impl Arguments {
         // An exact pass would go past the operator's ceilings.
         let methods = "auto, planner or sample; for exact counts, send `precision: 0`";
         let strategy = self.take("method", methods, |method| *method != Strategy::Exact)?;
-        Ok(RequestedFilters { max_read, timeout, precision, strategy })
+        Ok(RequestedLimits { max_read, timeout, precision, strategy })
     }
 
     /// A number, or text with a unit, as the command line reads them. A number stops at `most`.

@@ -24,20 +24,20 @@ pub(crate) use rate_limit::PerMinute;
 pub(crate) use session::Session;
 
 /// Serves until the client closes standard input, or `shutdown` is thrown.
-pub(crate) async fn serve(desk: Session, shutdown: Cancel) -> Result<()> {
-    let desk = Arc::new(Mutex::new(desk));
-    let server = Server { desk: Arc::clone(&desk), shutdown: shutdown.clone() };
+pub(crate) async fn serve(session: Session, shutdown: Cancel) -> Result<()> {
+    let session = Arc::new(Mutex::new(session));
+    let server = Server { session: Arc::clone(&session), shutdown: shutdown.clone() };
     let outcome = tokio::select! {
-        outcome = session(server) => outcome,
+        outcome = converse(server) => outcome,
         () = shutdown.cancelled() => Err(session::cancelled()),
     };
     // A call that is still running must stop its statement before the process ends.
     shutdown.cancel();
-    drop(desk.lock().await);
+    drop(session.lock().await);
     outcome
 }
 
-async fn session(server: Server) -> Result<()> {
+async fn converse(server: Server) -> Result<()> {
     match server.serve(rmcp::transport::stdio()).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|_| internal()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -51,16 +51,16 @@ async fn session(server: Server) -> Result<()> {
 
 struct Server {
     /// Calls take turns, so that no number of them costs the database more than one connection.
-    desk: Arc<Mutex<Session>>,
+    session: Arc<Mutex<Session>>,
     shutdown: Cancel,
 }
 
 impl Server {
     async fn answer(&self, call: Call, withdrawn: impl Future<Output = ()>) -> Result<Value> {
-        let (desk, stop) = (Arc::clone(&self.desk), CancelOnDrop(Cancel::default()));
+        let (session, stop) = (Arc::clone(&self.session), CancelOnDrop(Cancel::default()));
         let cancel = stop.0.clone();
         // A task of its own, since a run must be awaited to its end even when nobody listens.
-        let work = tokio::spawn(async move { desk.lock().await.answer(call, cancel).await });
+        let work = tokio::spawn(async move { session.lock().await.answer(call, cancel).await });
         tokio::select! {
             answer = work => answer.unwrap_or_else(|_| Err(internal())),
             () = withdrawn => Err(session::cancelled()),

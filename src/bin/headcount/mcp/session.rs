@@ -11,7 +11,7 @@ use headcount::{
 use serde_json::Value;
 
 use super::answer::{self, Bound};
-use super::call::{Call, RequestedFilters, Task};
+use super::call::{Call, RequestedLimits, Task};
 use super::rate_limit::PerMinute;
 
 /// How long the start waits for the database. A client is waiting for the handshake.
@@ -79,7 +79,7 @@ impl Session {
 
     /// The options of one call: the least of the operator's, the agent's and what the minute leaves.
     fn allow(&mut self, call: &Call, now: Instant) -> Result<(Options, Bound)> {
-        let RequestedFilters { max_read, timeout, precision, strategy } = call.wishes;
+        let RequestedLimits { max_read, timeout, precision, strategy } = call.limits;
         let ceilings = self.per_minute.cap(self.operator.max_read, time_of(&self.operator));
         let wanted = (
             max_read.map_or(ceilings.0, |bytes| bytes.min(ceilings.0)),
