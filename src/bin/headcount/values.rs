@@ -3,6 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use parse_size::UnitSystem;
+
 /// Longer than any run, and far from what a clock or a server's timeout can't hold.
 pub(crate) const LONGEST_TIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -13,22 +15,17 @@ pub(crate) fn text(text: &str) -> Result<String, String> {
 
 /// Bytes, such as `32MiB`, `1.5 GB` or `65536`. A unit without its `B` is a power of 1024.
 pub(crate) fn size(text: &str) -> Result<u64, String> {
-    let text = text.trim().to_ascii_lowercase();
-    let number = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
-    let unit = text.strip_prefix(number).unwrap_or_default();
-    let scale = (1..).zip(['k', 'm', 'g', 't']).find_map(|(power, prefix)| {
-        match unit.strip_prefix(prefix)? {
-            "" | "i" | "ib" => Some(1024_f64.powi(power)),
-            "b" => Some(1000_f64.powi(power)),
-            _ => None,
+    // The crate wants a digit first, which `.5G` lacks.
+    let text = text.trim().trim_start_matches('+');
+    let text = if text.starts_with('.') { &format!("0{text}") } else { text };
+    let units = if text.ends_with(['b', 'B']) { UnitSystem::Decimal } else { UnitSystem::Binary };
+    match parse_size::Config::new().with_unit_system(units).parse_size(text) {
+        Ok(bytes) if (1..i64::MAX as u64).contains(&bytes) => Ok(bytes),
+        Ok(1..) | Err(parse_size::Error::PosOverflow) => {
+            Err("that is more than any disk holds".into())
         }
-    });
-    let scale = scale.or(matches!(unit, "" | "b").then_some(1.0));
-    match number.trim().parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale) {
-        Some(bytes) if bytes >= i64::MAX as f64 => Err("that is more than any disk holds".into()),
-        Some(bytes) if bytes >= 1.0 => Ok(bytes as u64),
-        Some(_) => Err("a size must be above zero; the method `planner` reads no rows".into()),
-        None => Err("write a size such as 512KiB, 32MiB or 2GB".into()),
+        Ok(0) => Err("a size must be above zero; the method `planner` reads no rows".into()),
+        Err(_) => Err("write a size above zero, such as 512KiB, 32MiB or 2GB".into()),
     }
 }
 
@@ -59,4 +56,26 @@ pub(crate) fn whole<T: FromStr>(text: &str) -> Result<T, String> {
 pub(crate) fn bits(text: &str) -> Result<f64, String> {
     let bits = text.trim().parse().ok().filter(|bits: &f64| bits.is_finite() && *bits >= 0.0);
     bits.ok_or("write a number of bits, 0 or more, such as 0.5".into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_unit_is_binary_unless_it_says_otherwise() {
+        for (text, bytes) in [
+            ("65536", 65_536),
+            ("1e6", 1_000_000),
+            ("512 b", 512),
+            ("32M", 32 << 20),
+            ("32mi", 32 << 20),
+            (" 32 MiB ", 32 << 20),
+            ("1.5 GB", 1_500_000_000),
+            (".5G", 1 << 29),
+        ] {
+            assert_eq!(super::size(text), Ok(bytes), "{text}");
+        }
+        for text in ["", "M", "0", "-1", "1,5M", "3 months", "1e30"] {
+            assert!(super::size(text).is_err(), "{text}");
+        }
+    }
 }
