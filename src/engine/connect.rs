@@ -14,11 +14,16 @@ pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
             "Pass --db with a Postgres URL or a SQLite file's path, or set DATABASE_URL or PGHOST.",
         ));
     }
-    if target.is_empty() || postgres::recognizes(target) {
+    if target.is_empty() || !is_file_url(target) && postgres::recognizes(target) {
         Ok(Box::new(postgres::Postgres::connect(target).await?))
     } else {
         Ok(Box::new(sqlite::Sqlite::connect(target).await?))
     }
+}
+
+fn is_file_url(target: &str) -> bool {
+    let scheme = target.trim_start().split_once(':').map(|(scheme, _)| scheme.to_lowercase());
+    matches!(scheme.as_deref(), Some("sqlite" | "sqlite3" | "file"))
 }
 
 fn is_postgres_variable(name: &std::ffi::OsStr) -> bool {

@@ -74,7 +74,7 @@ impl<'a> TableAllowlist<'a> {
                 return Err(source.error(at, ErrorCode::TableNotAllowed, message, self.help()));
             };
             let makes_rows = source.spelling(end) == "("
-                && table.schema.as_deref().is_none_or(|schema| schema == "pg_catalog")
+                && [None, self.dialect.rules().builtin_schema].contains(&table.schema.as_deref())
                 && ROW_MAKERS.split(' ').any(|name| name == self.dialect.comparable(&table.name));
             if !makes_rows && !self.admits(&table) {
                 let span = source.span(at).start..source.span(end - 1).end;

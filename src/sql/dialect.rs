@@ -48,6 +48,8 @@ pub(crate) struct Rules {
     pub(crate) names_database: bool,
     /// The schema of every table, where there is only one.
     pub(crate) only_schema: Option<&'static str>,
+    /// The schema of the built-in functions, where they have one.
+    pub(crate) builtin_schema: Option<&'static str>,
     /// Keywords that may stand before a table in FROM.
     pub(crate) before_table: &'static [&'static str],
     /// `x IN name` reads a table.

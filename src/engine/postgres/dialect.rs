@@ -48,6 +48,7 @@ impl Dialect for PostgresSql {
             names_ignore_case: false,
             names_database: true,
             only_schema: None,
+            builtin_schema: Some("pg_catalog"),
             before_table: &["only", "lateral"],
             in_takes_table: false,
             ctes_see_all: false,

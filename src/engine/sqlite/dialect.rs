@@ -29,6 +29,7 @@ impl Dialect for SqliteSql {
             names_database: false,
             // No other database is ever attached.
             only_schema: Some("main"),
+            builtin_schema: None,
             before_table: &[],
             in_takes_table: true,
             ctes_see_all: true,

@@ -65,7 +65,11 @@ pub(super) fn read(path: &Path) -> Result<Request> {
         ));
     }
     let origin = path.to_string_lossy();
-    Request::parse(&read_input(path)?, Some(&*origin).filter(|origin| *origin != "-"))
+    let text = read_input(path).map_err(|mut error| {
+        error.help += " If it is a database, put --db before it.";
+        error
+    })?;
+    Request::parse(&text, Some(&*origin).filter(|origin| *origin != "-"))
 }
 
 impl RequestFlags {
@@ -81,14 +85,16 @@ impl RequestFlags {
     }
 }
 
+/// Whether this is a `.db` file, or any engine's URL or `key=value`, which may hold a password.
 fn names_a_database(path: &Path) -> bool {
+    // One letter before a colon is a drive.
+    let is_word = |word: &str| {
+        word.len() > 1
+            && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'+'))
+    };
     let text = path.to_string_lossy();
-    let is_setting = text.split_once('=').is_some_and(|(key, _)| {
-        key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && !path.exists()
-    });
-    is_setting
-        || ["postgres://", "postgresql://", "sqlite:"].iter().any(|scheme| text.starts_with(scheme))
-        || [".db", ".sqlite", ".sqlite3"].iter().any(|extension| text.ends_with(extension))
+    text.ends_with(".db")
+        || !path.exists() && text.split_once([':', '=']).is_some_and(|(start, _)| is_word(start))
 }
 
 /// Splits at the last `=`, since the text may hold one and a rate can't.
