@@ -2,3 +2,4 @@
 
 pub(crate) mod input;
 pub(crate) mod render;
+pub(crate) mod sheet;

@@ -8,11 +8,10 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::{Value, json};
 
 use super::call::{Failure, call};
-use super::columns::{ASKED, DRAW, ERROR, RESPONSE, RUN, WORDING};
+use super::columns::{ASKED, DRAW, ERROR, RESPONSE, ROW, RUN, WORDING};
 use super::journal::Journal;
 use super::judgments::{Answer, Judgments, Line};
 use super::labels::{NO, YES};
-use super::records::ROW;
 use super::sample::{Sample, SampleRow, Sampling};
 use super::sample_spec::SampleSpec;
 use super::stamp::digest;

@@ -1,7 +1,9 @@
 //! The names in the files that `sample` and a judge's run write, and that `measure` reads back.
 
-use super::records::{ROW, same_name};
+use crate::formats::input::records::{Header, same_name};
 
+/// The row's key.
+pub(super) const ROW: &str = "row";
 /// The row's [`Stamp`](super::stamp::Stamp).
 pub(super) const DRAW: &str = "draw";
 /// The yes or no for a request's only question. Several are each `label: QUESTION`.
@@ -16,6 +18,8 @@ pub(super) const RESPONSE: &str = "response";
 pub(super) const ASKED: &str = "asked";
 /// Why a call gave no response.
 pub(super) const ERROR: &str = "error";
+
+pub(super) const HEADER: Header = Header { key: ROW, likely: &[DRAW, LABEL, RESPONSE] };
 
 /// What else a person calls the label's column, in a file of their own making.
 const LABEL_SYNONYMS: [&str; 5] = ["labels", "answer", "verdict", "judgment", "judgement"];

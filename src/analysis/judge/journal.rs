@@ -7,8 +7,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::judgments::{Judgments, Line};
-use super::records::LARGEST_FILE;
 use super::stamp::Stamp;
+use crate::formats::input::records::LARGEST_FILE;
 use crate::model::{Among, Error, ErrorCode, Result};
 
 /// How each of our lines starts, by which a torn one is known.

@@ -1,13 +1,15 @@
 //! A file of labels, as a person or a judge's run left it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::columns::{self, ASKED, DRAW, ERROR, LABEL, MEETS, RESPONSE, RUN, WORDING};
+use super::columns::{self, ASKED, DRAW, ERROR, HEADER, LABEL, MEETS, RESPONSE, ROW, RUN, WORDING};
 use super::labels::{verdict, yes_or_no};
-use super::records::{self, ROW, Record, file_name, plain_number, same_name};
-use super::stamp::{Stamp, key_of_cell};
-use crate::formats::input::quoted;
+use super::stamp::{Stamp, is_printed_key, key_of_cell};
+use crate::formats::input::records::{
+    self, LARGEST_FILE, Record, error_at, file_name, plain_number, same_name, scientific,
+};
+use crate::formats::input::{SAVE_AS_UTF_8, TextFile, quoted};
 use crate::model::{Error, ErrorCode, Result};
 
 /// The yes and no that somebody gave to the rows of a [`Sample`](super::Sample).
@@ -67,8 +69,16 @@ impl Answer {
 impl Judgments {
     /// Reads a file, or standard input for `-`. See [`Judgments::parse`].
     pub fn read(path: &Path) -> Result<Self> {
-        let (text, origin) = records::load(path)?;
-        Self::parse(&text, origin.as_deref())
+        // The table's own columns are never read, so what a spreadsheet did to them is no matter.
+        let file = TextFile::read(path, LARGEST_FILE)?;
+        let judgments = Self::parse(&file.text, file.origin.as_deref())?;
+        match judgments.lines.iter().find(|line| file.is_damaged && line.is_garbled()) {
+            Some(line) => {
+                let fact = "a key, a label or its column's name is not UTF-8 text";
+                Err(error_at(file.origin.as_deref(), line.number, fact, SAVE_AS_UTF_8))
+            }
+            None => Ok(judgments),
+        }
     }
 
     /// Reads a sample whose labels were filled in, as JSON Lines or CSV, or the file that a
@@ -76,7 +86,7 @@ impl Judgments {
     pub fn parse(text: &str, origin: Option<&str>) -> Result<Self> {
         let (mut lines, mut has_indicators) = (Vec::new(), false);
         if !text.trim().is_empty() {
-            records::read(text, origin, &mut |record| {
+            records::read(text, origin, &HEADER, &mut |record| {
                 has_indicators |= record.fields().any(|(name, _)| name.starts_with(MEETS));
                 lines.push(Line::of(&record)?);
                 Ok(())
@@ -117,6 +127,25 @@ impl Judgments {
         Err(Error::new(ErrorCode::BadInput, message, help))
     }
 
+    /// Refuses a file in which a spreadsheet rewrote a key, into an unknown one or another row's.
+    /// Rounding takes the long keys and spares the short, so the rest would be no fair sample.
+    pub(super) fn require_keys(&self, stamps: &HashMap<String, Stamp>) -> Result<()> {
+        let mut seen = HashSet::new();
+        let rewritten = self.lines.iter().find(|line| {
+            if scientific(&line.row).is_none() {
+                return stamps.is_empty() && line.draw.is_some() && !is_printed_key(&line.row);
+            }
+            let question = line.answers.first().map(|(question, _)| question);
+            !stamps.contains_key(&line.key) || !seen.insert((&line.key, &line.run, question))
+        });
+        let Some(line) = rewritten else { return Ok(()) };
+        let fact =
+            format!("the `{ROW}` {} is not the key that `sample` printed", quoted(&line.row));
+        let help = "A spreadsheet may have rounded or reformatted it. \
+                    Format the column as text or as whole numbers, and save the file again.";
+        Err(error_at(self.origin.as_deref(), line.number, fact, help))
+    }
+
     /// The stamps that were written for this request, by their rows' keys.
     pub(super) fn stamps(&self, request: &str) -> HashMap<String, Stamp> {
         let stamp = |line: &Line| Stamp::read(line.draw.as_deref()?, request, &line.key);
@@ -127,6 +156,15 @@ impl Judgments {
 impl Line {
     pub(super) fn has_label(&self) -> bool {
         self.answers.iter().any(|(_, answer)| answer.label().is_some())
+    }
+
+    /// Whether decoding lost a character of something that is read.
+    fn is_garbled(&self) -> bool {
+        let lost = |text: &String| text.contains(char::REPLACEMENT_CHARACTER);
+        let in_answer = |(question, answer): &(Option<String>, Answer)| {
+            question.as_ref().is_some_and(lost) || matches!(answer, Answer::Outside(c) if lost(c))
+        };
+        lost(&self.row) || self.answers.iter().any(in_answer)
     }
 
     fn of(record: &Record<'_>) -> Result<Self> {

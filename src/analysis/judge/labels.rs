@@ -1,5 +1,8 @@
 //! Finding a label in what a model or a person wrote.
 
+use unicode_normalization::UnicodeNormalization;
+
+use crate::formats::input::records::plain_number;
 use crate::model::{Error, ErrorCode, Result};
 
 pub(super) const YES: &str = "yes";
@@ -114,8 +117,8 @@ pub(super) fn verdict(response: &str) -> Option<bool> {
 
 /// What a label cell says. It is stricter than [`verdict`]: a person's `no idea` is not a no.
 pub(super) fn yes_or_no(cell: &str) -> Option<bool> {
-    let cell = cell.to_lowercase();
-    let whole = super::records::plain_number(bare(&cell));
+    let cell = fold(cell);
+    let whole = plain_number(bare(&cell));
     if YES_WORDS.contains(&whole.as_ref()) {
         return Some(true);
     }
@@ -135,12 +138,12 @@ fn bare(cell: &str) -> &str {
     cell.trim_start_matches(wraps).trim_end_matches(|c| wraps(c) || matches!(c, '.' | '!'))
 }
 
-/// Lower case, with the dotted and the dotless i as one, since `I` is the capital of either.
+/// Lower case in one Unicode form, with the dotted and the dotless i as one, since `I` is the capital of either.
 fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    text.replace(['İ', 'ı'], "i").to_lowercase()
+    text.nfc().collect::<String>().replace(['İ', 'ı'], "i").to_lowercase()
 }
 
 fn is_word(character: char) -> bool {
@@ -153,13 +156,14 @@ mod tests {
 
     #[test]
     fn the_label_is_the_first_whole_word_in_the_set() {
-        let labels = Labels::new(&["spam", "not spam", "C", "C++", "arıza"]).unwrap();
+        let labels = Labels::new(&["spam", "not spam", "C", "C++", "arıza", "café"]).unwrap();
         let cases = [
             ("SPAM.", Some(0)),
             ("This is not spam, though spam it seems", Some(1)),
             ("**c**, or spam", Some(2)),
             ("(c++)", Some(3)),
             ("ARIZA", Some(4)),
+            ("CAFE\u{301}", Some(5)),
             ("spammy antispam code", None),
             ("TRUE", None),
             ("", None),
@@ -171,7 +175,18 @@ mod tests {
 
     #[test]
     fn a_cell_is_a_no_only_when_it_says_so() {
-        for cell in ["Yes", "TRUE", "1", "1.0", "yes.", " y ", "\"yes\"", "WAHR", "Yes, clearly"] {
+        for cell in [
+            "Yes",
+            "TRUE",
+            "1",
+            "1.0",
+            "yes.",
+            " y ",
+            "\"yes\"",
+            "WAHR",
+            "Si\u{301}",
+            "Yes, clearly",
+        ] {
             assert_eq!(yes_or_no(cell), Some(true), "{cell}");
         }
         for cell in ["No", "FALSE", "0", "0,0", "no.", "N", "FAUX", "no - too short"] {

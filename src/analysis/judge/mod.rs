@@ -5,6 +5,7 @@
 //!    └────► ask ⇄ call ─► journal ──┘ └─► spread
 //! ```
 
+mod allowance;
 mod apply;
 mod ask;
 mod call;
@@ -17,7 +18,6 @@ mod measure;
 mod outline;
 mod overlap;
 mod rate;
-mod records;
 mod redraw;
 mod sample;
 mod sample_spec;

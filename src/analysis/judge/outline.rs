@@ -1,6 +1,7 @@
 //! What a draw would do, for a dry run.
 
-use super::measure::{Allowance, DRAW_SHARE};
+use super::allowance::Allowance;
+use super::measure::DRAW_SHARE;
 use super::sample::prepare;
 use super::sample_spec::SampleSpec;
 use super::{Judge, Sampling};

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::allowance::Allowance;
 use super::judgments::Judgments;
-use super::measure::Allowance;
 use super::sample::Sampling;
 use super::stamp::Stamp;
 use crate::count::survey::Connection;
@@ -70,6 +70,7 @@ pub(super) async fn recognise(
     if claimed.is_none() && strays <= allowed && strays < best.len() {
         return Ok(best);
     }
+    judgments.require_keys(&best)?;
     let first = judgments.lines.iter().find(|line| !best.contains_key(&line.key));
     let message = format!(
         "{} of the {} in {} are unknown to this request's draw, the first on line {}.",

@@ -1,5 +1,7 @@
 //! What a request means for a judged sample: which rows to draw, and what to ask about them.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::stamp::digest;
 use crate::model::set::Set;
 use crate::model::{Among, ConstraintType, Error, ErrorCode, Rate, Report, Request, Result};
@@ -80,7 +82,7 @@ impl SampleSpec {
     }
 
     /// The request with some rate wherever it has no guess, for the labels to replace.
-    pub(super) fn with_stand_ins(&self, request: &Request) -> Request {
+    pub(super) fn with_placeholder_rates(&self, request: &Request) -> Request {
         let mut request = request.clone();
         for topic in self.topics.iter().filter(|topic| topic.lacks_rate) {
             match request.constraints.get_mut(topic.position) {
@@ -129,10 +131,10 @@ impl Topic {
     }
 }
 
-/// Letter case and spacing don't make another question.
+/// Letter case, spacing and Unicode form don't make another question.
 pub(super) fn same_question(a: &str, b: &str) -> bool {
     let letters =
-        |text| str::chars(text).filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase);
+        |text| str::chars(text).filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).nfkc();
     a == b || letters(a).eq(letters(b))
 }
 

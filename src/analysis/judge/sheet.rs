@@ -1,34 +1,24 @@
-//! A sample as JSON Lines, or as CSV that a spreadsheet can open safely.
+//! The columns and cells of a sample, as its judge gets them.
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::columns::{self, DRAW, LABEL};
-use super::records::{DELIMITERS, ROW};
+use super::columns::{self, DRAW, LABEL, ROW};
 use super::sample::{Sample, SampleRow};
-use crate::model::{Among, words};
-
-/// What makes a spreadsheet run a cell, with the full-width forms that some locales take too.
-const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+use crate::formats::sheet;
+use crate::model::Among;
 
 impl Sample {
     /// One JSON object a line, with a null for each label.
     pub fn to_json_lines(&self) -> String {
-        let header = self.header();
-        let line = |row| {
-            let object: Map<_, _> = header.iter().cloned().zip(self.cells(row)).collect();
-            format!("{}\n", Value::Object(object))
-        };
-        self.rows.iter().map(line).collect()
+        sheet::json_lines(&self.header(), self.rows.iter().map(|row| self.cells(row)))
     }
 
     /// CSV with an empty column for each label. Text that a spreadsheet would run as a formula
     /// gets an apostrophe in front.
     pub fn to_csv(&self) -> String {
-        let header = csv_line(self.header().iter().map(|name| inert(name)));
-        let rows = self.rows.iter().map(|row| csv_line(self.cells(row).map(cell_text)));
-        [header].into_iter().chain(rows).collect()
+        sheet::csv(&self.header(), self.rows.iter().map(|row| self.cells(row)))
     }
 
     fn header(&self) -> Vec<String> {
@@ -51,7 +41,7 @@ impl Sample {
     }
 
     /// A row's values, in the order of the header.
-    fn cells(&self, row: &SampleRow) -> impl Iterator<Item = Value> {
+    fn cells(&self, row: &SampleRow) -> Vec<Value> {
         let table = self.columns.iter().map(|name| row.columns.get(name).cloned().into());
         let meets = (0..self.indicators()).map(|filter| row.stamp.meets.has(filter).into());
         let stamp = row.stamp.write(&self.spec.digest, &row.key);
@@ -62,44 +52,11 @@ impl Sample {
             .chain(meets)
             .chain([stamp.into()])
             .chain(labels)
+            .collect()
     }
 
     /// How many filters get a column. Survivors meet them all.
     fn indicators(&self) -> usize {
         if self.among == Among::Pool { self.spec.filters.len() } else { 0 }
     }
-}
-
-/// Some spreadsheets split at every usual delimiter at once, and would find a formula in `a;=b`.
-/// So a cell with any of them is quoted, which the `csv` crate can't be told to do.
-fn csv_line(cells: impl Iterator<Item = String>) -> String {
-    let protect = |cell: String| {
-        let splits =
-            cell.bytes().any(|byte| DELIMITERS.contains(&byte) || b"\"\r\n".contains(&byte));
-        if splits { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell }
-    };
-    cells.map(protect).collect::<Vec<_>>().join(",") + "\n"
-}
-
-fn cell_text(value: Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => inert(&text),
-        other => other.to_string(),
-    }
-}
-
-/// Text that neither a spreadsheet nor a terminal will act on.
-fn inert(text: &str) -> String {
-    let runs =
-        text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(FORMULA_STARTS);
-    let mut safe = String::from(if runs { "'" } else { "" });
-    for character in text.chars() {
-        if words::is_unprintable(character) && !matches!(character, '\t' | '\r' | '\n') {
-            safe.push_str(&words::plain(&character.to_string()));
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
 }

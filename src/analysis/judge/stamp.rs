@@ -6,7 +6,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
-use super::records::{is_digits, plain_number};
+use crate::formats::input::records::{is_digits, plain_number};
 use crate::model::Among;
 use crate::model::set::Set;
 
@@ -38,6 +38,11 @@ pub(super) fn row_key(key: &str) -> String {
 /// The key that a `row` cell stands for. The database's own key is taken too.
 pub(super) fn key_of_cell(cell: &str) -> String {
     if cell.starts_with(TEXT_PREFIX) { cell.to_owned() } else { row_key(&plain_number(cell)) }
+}
+
+/// Whether a cell has one of the forms in which a sample shows a key.
+pub(super) fn is_printed_key(cell: &str) -> bool {
+    cell.starts_with(TEXT_PREFIX) || is_digits(&key_of_cell(cell))
 }
 
 /// Eight hex digits that stand for some texts, the same in every release.

@@ -5,20 +5,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::fault::{Fault, quoted};
+use super::fault::Fault;
 use super::field::Field;
-use super::locate::{line_at, locate};
-use super::text::{LARGEST_INPUT, TOO_LARGE_HELP, check_size, unwrapped};
+use super::limits::{LARGEST_INPUT, check_size};
+use super::locate::locate;
+use super::text::{line_at, unwrapped};
 use super::{json, yaml};
 use crate::model::{Error, ErrorCode, Result};
-
-/// A request nests 5 deep, and a report with branches about 10.
-const DEEPEST_NESTING: usize = 64;
-/// A report on the most constraints has about 70,000 values. This many take under 200 MiB.
-const MOST_VALUES: usize = 500_000;
-
-/// A fault, and the bytes of the text that it is about.
-pub(super) type Misread = (Fault, Range<usize>);
 
 /// A parsed input, which can say where in its text a fault lies.
 pub(crate) struct Document<'a> {
@@ -74,34 +67,4 @@ fn is_json(text: &str, origin: Option<&str>) -> bool {
     commented
         || start.starts_with(['[', '{'])
             && (named("json") || inside.starts_with('"') && !named("yaml") && !named("yml"))
-}
-
-/// Keeps a tree that is being built within the limits.
-#[derive(Default)]
-pub(super) struct Size {
-    pub(super) values: usize,
-}
-
-impl Size {
-    /// Counts `values` more, the deepest of which lies inside `depth` lists and objects.
-    pub(super) fn add(&mut self, values: usize, depth: usize) -> Result<(), Fault> {
-        self.values += values;
-        if depth > DEEPEST_NESTING {
-            return Err(too_deep());
-        }
-        if self.values > MOST_VALUES {
-            let message = format!("there are more values than the limit of {MOST_VALUES}");
-            return Err(Fault::limit(message, TOO_LARGE_HELP));
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn too_deep() -> Fault {
-    let message = format!("the nesting is deeper than the limit of {DEEPEST_NESTING} levels");
-    Fault::limit(message, TOO_LARGE_HELP)
-}
-
-pub(super) fn duplicate_key(key: &str) -> Fault {
-    Fault::new(format!("duplicate key {}", quoted(key)), "Keep one, or join the two into one.")
 }

@@ -1,12 +1,16 @@
 //! What is wrong with a value, and which value it is.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::model::words::{plain, shorten};
 use crate::model::{Error, ErrorCode};
 
 /// A message quotes this much of a user's text. The place that it points at shows the rest.
 const LONGEST_QUOTE: usize = 60;
+
+/// A fault, and the bytes of the text that it is about.
+pub(super) type Misread = (Fault, Range<usize>);
 
 /// An error that knows a path of keys, but not yet a place in a text.
 #[derive(Debug)]
@@ -77,6 +81,10 @@ impl Fault {
             self.help,
         )
     }
+}
+
+pub(super) fn duplicate_key(key: &str) -> Fault {
+    Fault::new(format!("duplicate key {}", quoted(key)), "Keep one, or join the two into one.")
 }
 
 /// A user's text as a part of a message.

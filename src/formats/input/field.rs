@@ -5,20 +5,9 @@ use std::ops::RangeInclusive;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::document::duplicate_key;
-use super::fault::{Fault, quoted};
-use super::lenient::{Lenient, mismatch};
+use super::fault::{Fault, duplicate_key, quoted};
+use super::lenient::{Lenient, mismatch, same_name};
 use crate::model::error::nearest;
-
-/// Whether two keys or words are the same but for letter case and the marks between their parts.
-pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars()
-            .filter(|c| !"-_".contains(*c) && !c.is_whitespace())
-            .flat_map(char::to_lowercase)
-    }
-    letters(a).eq(letters(b))
-}
 
 /// A value, and the path that leads to it.
 pub(crate) struct Field<'a> {

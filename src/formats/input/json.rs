@@ -5,8 +5,8 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::document::{Misread, Size, duplicate_key};
-use super::fault::Fault;
+use super::fault::{Fault, Misread, duplicate_key};
+use super::limits::Size;
 
 pub(super) fn parse(text: &str) -> Result<Value, Misread> {
     let mut state = State::default();
@@ -68,7 +68,7 @@ impl<'de> DeserializeSeed<'de> for Builder<'_> {
     type Value = Value;
 
     fn deserialize<D: de::Deserializer<'de>>(self, reader: D) -> Result<Value, D::Error> {
-        self.state.size.add(1, self.depth).map_err(|fault| self.state.stop::<D::Error>(fault))?;
+        self.state.size.add(self.depth).map_err(|fault| self.state.stop::<D::Error>(fault))?;
         reader.deserialize_any(self)
     }
 }

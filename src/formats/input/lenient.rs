@@ -8,9 +8,7 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 use serde_json::Value;
 
-use super::document::duplicate_key;
-use super::fault::{Fault, quoted};
-use super::field::same_name;
+use super::fault::{Fault, duplicate_key, quoted};
 use super::number::{parse_number, whole};
 use crate::model::error::nearest;
 
@@ -206,4 +204,14 @@ pub(super) fn mismatch(expected: &str, found: &Value, help: &str) -> Fault {
         scalar => quoted(&scalar_text(scalar).unwrap_or_default()),
     };
     Fault::new(format!("expected {expected}, and found {found}"), help)
+}
+
+/// Whether two keys or words are the same but for letter case and the marks between their parts.
+pub(crate) fn same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.chars()
+            .filter(|c| !"-_".contains(*c) && !c.is_whitespace())
+            .flat_map(char::to_lowercase)
+    }
+    letters(a).eq(letters(b))
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use granit_parser::{Event, Options, Parser, StrInput};
+use serde_saphyr::granit_parser::{self, Event, Options, Parser, StrInput};
 
-use super::field::same_name;
-use super::text::unwrapped;
+use super::lenient::same_name;
+use super::text::{line_at, unwrapped};
 
 /// Byte offsets into a text.
 pub(super) type Span = Range<usize>;
@@ -22,10 +22,6 @@ pub(super) struct Found {
 pub(crate) fn line_of(text: &str, path: &[&str]) -> Option<usize> {
     let text = unwrapped(text);
     locate(text, path).map(|found| line_at(text, found.key.start))
-}
-
-pub(super) fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
 }
 
 /// The text's YAML events, without those for comments.

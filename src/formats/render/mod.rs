@@ -17,6 +17,7 @@ mod pairs;
 mod plan;
 mod report;
 mod score;
+mod spread;
 mod summary;
 mod table;
 mod terminal;

@@ -59,6 +59,9 @@ fn broken_syntax_is_named_by_line_and_cause() {
         ("```yaml\nfrom: t\nform: u\n```", 3, "`form`"),
         ("constraints:\n\t- where: a", 2, "tabs"),
         ("from:\u{a0}t\nlabel: a", 2, "no-break space"),
+        ("label: éé\nfrom: t\nfrom: u", 3, "duplicate key `from`"),
+        ("label: a\nfrom: {{ table }}", 2, "template"),
+        ("label: a\nfrom: *t", 2, "anchor"),
         ("from: t\n---\nfrom: u", 3, "second YAML document"),
     ] {
         assert_says(text, line, &[cause]);
@@ -72,10 +75,10 @@ fn a_file_that_is_not_text_says_so() {
     assert_eq!(read_input(&path).unwrap_err().code, ErrorCode::FileAccess);
     assert_eq!(read_input(folder.path()).unwrap_err().code, ErrorCode::FileAccess);
     for (bytes, cause) in [
-        (&b"SQLite format 3\0\x10\0\x01"[..], "not text"),
-        (b"\xFF\xFE\0\0f\0\0\0", "UTF-32"),
-        (b"\xFF\xFEf\0r", "not valid UTF-16"),
-        (b"caf\xC3\xA9 \xE9", "not valid UTF-8"),
+        (&b"SQLite format 3\0\x10\0\x01"[..], "is not UTF-8 text"),
+        (b"\xFF\xFE\0\0f\0\0\0", "NUL byte"),
+        (b"f\0r\0", "NUL byte"),
+        (b"from: t\r\nlabel: caf\xE9", "Line 2 of"),
     ] {
         std::fs::write(&path, bytes).unwrap();
         assert!(read_input(&path).unwrap_err().message.contains(cause), "{cause}");
@@ -90,4 +93,13 @@ fn the_command_exits_2_and_shows_the_place() {
     let outcome = db.run("measure", &["request.yaml", "--json"]).exits(2);
     assert_eq!(outcome.json()["error"]["code"], "bad-request");
     assert!(outcome.stderr.contains("request.yaml:3:5") && outcome.stderr.contains("^^^^"));
+}
+
+#[test]
+fn a_database_in_place_of_a_request_is_pointed_to_its_flag() {
+    let db = Db::new(Engine::Sqlite, "create table t(n)");
+    for target in [&db.url(), "postgres://me:secret@host/db", "dbname=shop password=secret"] {
+        let said = db.run("measure", &[target]).exits(2).stderr;
+        assert!(said.contains("--db") && !said.contains("secret"), "{said}");
+    }
 }

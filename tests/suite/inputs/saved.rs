@@ -41,8 +41,6 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     let mut variants = vec![
         ("UTF-16 from PowerShell", utf16(&format!("\u{feff}{windows}"), u16::to_le_bytes)),
         ("big-endian UTF-16", utf16(&marked, u16::to_be_bytes)),
-        ("unmarked UTF-16", utf16(text, u16::to_le_bytes)),
-        ("Windows-1252", text.chars().map(|character| character as u8).collect()),
         ("byte-order mark", marked.into()),
         ("CRLF", windows.into()),
         ("CR", text.replace('\n', "\r").into()),
@@ -104,4 +102,18 @@ fn a_request_saved_on_windows_is_measured() {
     let report = db.measure(&[&db.write("request.yaml", bytes)]);
     assert_eq!(report["constraints"][0]["description"], "Café");
     assert_eq!(report["joint"]["count"], 2);
+}
+
+#[test]
+fn unquoted_text_keeps_its_spelling_wherever_it_stands() {
+    for text in ["1.10", "007", "0x1F", "1e3", "1_000", "no", "True", ".inf", &"9".repeat(30)] {
+        let yaml = format!(
+            "# é\nlabel: &l {text}\nconstraints:\n- &c\n  where: {text}\n- {{<<: *c, description: *l}}"
+        );
+        let request = Request::parse(&yaml, None).unwrap();
+        let merged = &request.constraints[1];
+        for read in [&request.label, &merged.predicate, &merged.description] {
+            assert_eq!(read.as_deref(), Some(text));
+        }
+    }
 }

@@ -25,6 +25,11 @@ fn windows_1252(text: &str) -> Vec<u8> {
     encoding_rs::WINDOWS_1252.encode(text).0.into_owned()
 }
 
+fn refusal(db: &Db, file: impl AsRef<[u8]>) -> String {
+    db.write("labels", file);
+    run(db, "measure", &["--judgments", "labels"]).exits(2).stderr
+}
+
 #[test]
 fn each_form_gives_the_result_of_the_clean_file() {
     let db = tickets(Engine::Sqlite);
@@ -77,17 +82,40 @@ fn a_fault_is_named_by_the_line_of_the_saved_file() {
     let mut sheet = labelled(&csv, "yes", "no");
     *sheet[3].last_mut().unwrap() = "peut-être".to_owned();
     let file = format!("Title\n\n{}", save(&sheet, b';')).replace('\n', "\r\n");
-    let report = measure_with(&db, windows_1252(&file), &[]);
+    let report = measure_with(&db, &file, &[]);
     assert_says(&messages(&report, "unlabeled"), "line 6 (`peut-être` is outside the set)");
+    let refusal = refusal(&db, windows_1252(&file));
+    assert_says(&refusal, "On line 6 of labels, a key, a label or its column's name is not UTF-8");
 }
 
 #[test]
-fn a_workbook_is_named_as_one() {
+fn a_key_in_another_format_is_read_or_else_blamed() {
+    let db = tickets(Engine::Sqlite);
+    let sheet = labelled(&run(&db, "sample", &["--format", "csv"]).success().stdout, "yes", "no");
+    let formatted = |format: fn(f64) -> String| {
+        let mut sheet = sheet.clone();
+        sheet[1..].iter_mut().for_each(|row| row[0] = format(row[0].parse().unwrap()));
+        save(&sheet, b',')
+    };
+    let expected = measure_with(&db, save(&sheet, b','), &[]);
+    let exact = measure_with(&db, formatted(|key| format!("{key:.3E}").replace('E', "E+0")), &[]);
+    assert_eq!(exact["constraints"], expected["constraints"]);
+    for lossy in [
+        formatted(|key| format!("{key:.1E}").replace('E', "E+0")),
+        formatted(|key| format!("{:.0E}", key + 1e3).replace('E', "E+0")),
+        formatted(|key| format!("${key:.2}")),
+    ] {
+        assert_says(&refusal(&db, lossy), "is not the key that `sample` printed");
+    }
+}
+
+#[test]
+fn a_workbook_is_refused_with_the_way_to_save_it() {
     let db = tickets(Engine::Sqlite);
     db.write("rows.xlsx", b"PK\x03\x04\x14\0\0\0");
     let refusal = run(&db, "measure", &["--judgments", "rows.xlsx"]).exits(2).stderr;
-    assert_says(&refusal, "rows.xlsx is a workbook");
-    assert_says(&refusal, "as CSV");
+    assert_says(&refusal, "rows.xlsx is not UTF-8 text");
+    assert_says(&refusal, "export a workbook");
 }
 
 #[test]

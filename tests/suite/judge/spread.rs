@@ -162,3 +162,22 @@ fn a_faulty_line_is_named() {
         );
     }
 }
+
+#[test]
+fn another_spelling_of_a_wording_is_the_same_wording_unless_both_were_tried() {
+    let renamed = |name: fn(&Row) -> &'static str| {
+        let mut rows = responses();
+        rows.iter_mut().for_each(|row| row["wording"] = name(row).into());
+        figures(&rows)
+    };
+    let clean = renamed(|row| if row["wording"] == "loose" { "Café" } else { "tight" });
+    let mixed = renamed(|row| match (row["wording"] == "loose", row["run"].as_u64().unwrap()) {
+        (true, run) => ["Café", "CAFÉ", "Cafe\u{301}"][run as usize - 1],
+        (false, _) => "tight",
+    });
+    assert_eq!(mixed["wordings"], clean["wordings"]);
+    assert_says(&mixed["notes"].to_string(), "`Café` and `CAFÉ` differ only in case");
+    let tried = renamed(|row| if row["wording"] == "loose" { "Café" } else { "CAFÉ" });
+    assert_eq!(tried["comparisons"][0]["interval"], clean["comparisons"][0]["interval"]);
+    assert_says(&tried["notes"].to_string(), "They count as two");
+}

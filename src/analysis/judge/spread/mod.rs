@@ -1,8 +1,8 @@
 //! How much a judge varies from run to run.
 
 mod compare;
+mod numbering;
 mod responses;
-mod show;
 mod wording;
 
 use std::path::Path;
@@ -10,15 +10,15 @@ use std::path::Path;
 use self::responses::Responses;
 use self::wording::Wording;
 use super::labels::Labels;
-use super::records;
-use crate::formats::input::quoted;
+use crate::formats::input::records::LARGEST_FILE;
+use crate::formats::input::{TextFile, quoted};
 use crate::model::{Result, Spread, WordingSpread, words};
 
 impl Spread {
     /// Reads a file of responses, or standard input for `-`. See [`Spread::parse`].
     pub fn read<S: AsRef<str>>(path: &Path, labels: &[S]) -> Result<Self> {
-        let (text, origin) = records::load(path)?;
-        Self::parse(&text, origin.as_deref(), labels)
+        let file = TextFile::read(path, LARGEST_FILE)?.intact()?;
+        Self::parse(&file.text, file.origin.as_deref(), labels)
     }
 
     /// Works out the spread of JSON Lines or CSV with `row`, `run` and `response`, and optionally
@@ -40,7 +40,7 @@ impl Spread {
         let disagreements = disagreements.collect();
         let gaps = gaps(&wordings, &keys);
         let wordings: Vec<_> = wordings.into_iter().map(|wording| wording.figures).collect();
-        let notes = notes(&wordings).into_iter().chain(gaps).collect();
+        let notes = notes(&wordings).into_iter().chain(gaps).chain(responses.notes).collect();
         Ok(Self { wordings, comparisons, disagreements, notes })
     }
 }

@@ -1,12 +1,16 @@
 //! A file of responses, with each text replaced by a number so that a million sort quickly.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
-use crate::analysis::judge::columns::{ASKED, RESPONSE, RUN, WORDING};
+use unicode_normalization::UnicodeNormalization;
+
+use super::numbering::Numbering;
+use crate::analysis::judge::columns::{ASKED, HEADER, RESPONSE, ROW, RUN, WORDING};
 use crate::analysis::judge::labels::Labels;
-use crate::analysis::judge::records::{self, ROW, Record, error_at, file_name, plain_number};
+use crate::analysis::judge::sample_spec::same_question;
 use crate::formats::input::quoted;
+use crate::formats::input::records::{self, Record, error_at, file_name, plain_number};
 use crate::model::{Error, ErrorCode, Result};
 
 /// What a wording is called where the file names none.
@@ -42,6 +46,8 @@ pub(super) struct Responses {
     pub(super) sorted: Vec<Response>,
     pub(super) wordings: Numbering,
     pub(super) rows: Numbering,
+    /// What was made of wordings that are spelt almost alike.
+    pub(super) notes: Vec<String>,
     runs: Numbering,
     hasher: RandomState,
     label_of_text: HashMap<u64, Option<usize>>,
@@ -51,12 +57,13 @@ impl Responses {
     pub(super) fn read(text: &str, origin: Option<&str>, labels: &Labels) -> Result<Self> {
         let mut responses = Self::default();
         if !text.trim().is_empty() {
-            records::read(text, origin, &mut |record| responses.add(&record, labels))?;
+            records::read(text, origin, &HEADER, &mut |record| responses.add(&record, labels))?;
         }
         if responses.sorted.is_empty() {
             let message = format!("There are no responses in {}.", file_name(origin));
             return Err(Error::new(ErrorCode::BadInput, message, NEEDED));
         }
+        responses.join_spellings();
         responses.sort();
         responses.drop_replaced(origin)?;
         responses.share_truth(origin)?;
@@ -77,7 +84,11 @@ impl Responses {
             let help = "`wording` names a version of the question, the same for every row.";
             return Err(Error { code: ErrorCode::LimitExceeded, ..record.error(fact, help) });
         }
-        let text = self.hasher.hash_one(response);
+        let text = if response.is_ascii() {
+            self.hasher.hash_one(response)
+        } else {
+            self.hasher.hash_one(response.nfc().collect::<String>())
+        };
         let label = self.label_of_text.get(&text).copied().unwrap_or_else(|| {
             let label = labels.of_response(response);
             if self.label_of_text.len() < REMEMBERED_TEXTS {
@@ -98,6 +109,40 @@ impl Responses {
             journaled: record.get(ASKED)?.is_some(),
         });
         Ok(())
+    }
+
+    /// Wordings that differ only in case, spacing or Unicode form are one, unless both answer the
+    /// same run of a row: then the difference is what was being tried.
+    fn join_spellings(&mut self) {
+        let spellings = std::mem::take(&mut self.wordings);
+        for (number, name) in spellings.names().into_iter().enumerate() {
+            let known = self.wordings.names();
+            let alike = known.iter().position(|earlier| same_question(earlier, name));
+            let joined = alike.filter(|earlier| !self.share_a_run(*earlier, number));
+            self.notes.extend(alike.and_then(|earlier| known.get(earlier)).map(|earlier| {
+                let outcome = match joined {
+                    Some(_) => "They count as one",
+                    None => "They count as two, since both answer the same run of a row",
+                };
+                let (a, b) = (quoted(earlier), quoted(name));
+                format!("The wordings {a} and {b} differ only in case, spacing or Unicode form. {outcome}.")
+            }));
+            let new = joined.unwrap_or_else(|| self.wordings.number(name));
+            if new != number {
+                self.sorted
+                    .iter_mut()
+                    .filter(|r| r.wording == number)
+                    .for_each(|r| r.wording = new);
+            }
+        }
+    }
+
+    fn share_a_run(&self, a: usize, b: usize) -> bool {
+        let runs = |wording| {
+            self.sorted.iter().filter(move |r| r.wording == wording).map(|r| (r.row, r.run))
+        };
+        let of_b: HashSet<_> = runs(b).collect();
+        runs(a).any(|run| of_b.contains(&run))
     }
 
     /// A judge's calls end in any order, so no figure may depend on the order of the lines. Only
@@ -171,45 +216,4 @@ fn tokens(record: &Record<'_>, name: &str) -> Result<Option<f64>> {
         let fact = format!("`{name}` is {}, which is not a number of tokens", quoted(cell));
         record.error(fact, "Write a number, or leave the cell empty.")
     })
-}
-
-/// Numbers texts from 0, in order of first appearance until they are sorted.
-#[derive(Default)]
-pub(super) struct Numbering(HashMap<Box<str>, usize>);
-
-impl Numbering {
-    fn number(&mut self, text: &str) -> usize {
-        if let Some(number) = self.0.get(text) {
-            return *number;
-        }
-        let number = self.0.len();
-        self.0.insert(text.into(), number);
-        number
-    }
-
-    /// Numbers the texts anew, whole numbers by size and before words. Returns each old number's
-    /// new one.
-    fn sort(&mut self) -> Vec<usize> {
-        let mut entries: Vec<_> = self.0.iter_mut().collect();
-        entries.sort_by_cached_key(|(text, _)| (text.parse().unwrap_or(i64::MAX), *text));
-        let mut renumbered = vec![0; entries.len()];
-        for (new, (_, number)) in entries.into_iter().enumerate() {
-            if let Some(old) = renumbered.get_mut(std::mem::replace(number, new)) {
-                *old = new;
-            }
-        }
-        renumbered
-    }
-
-    /// The text of one number. It searches them all; `names` suits many look-ups.
-    fn name(&self, number: usize) -> &str {
-        self.0.iter().find(|(_, known)| **known == number).map_or("", |(text, _)| text)
-    }
-
-    /// The texts, by number.
-    pub(super) fn names(&self) -> Vec<&str> {
-        let mut names: Vec<_> = self.0.iter().collect();
-        names.sort_unstable_by_key(|(_, number)| **number);
-        names.into_iter().map(|(text, _)| text.as_ref()).collect()
-    }
 }

@@ -1,6 +1,6 @@
 //! A spread in words and tables.
 
-use crate::formats::render::{self, Cell, Column, Format, Notice, Page, Style, Table, Tone};
+use super::{Cell, Column, Format, Notice, Page, Style, Table, Tone};
 use crate::model::{
     Comparison, Disagreement, Significance, Spread, SpreadFigure, WordingSpread, words,
 };
@@ -22,7 +22,7 @@ impl Spread {
     /// The spread as text that ends in a newline.
     pub fn render(&self, format: Format, style: Style) -> String {
         match format {
-            Format::Json => render::json(self),
+            Format::Json => super::json(self),
             Format::Brief => self.sentences().map(|line| words::plain(&line) + "\n").collect(),
             _ => self.page().render(format, style),
         }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Field, Lines, error_at};
+use super::record::{Field, Lines, error_at};
 use crate::model::Result;
 
 /// Room for a line of responses, so that reading it allocates once.

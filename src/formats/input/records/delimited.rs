@@ -2,9 +2,12 @@
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
-use super::{DELIMITERS, Field, Lines, ROW, error_at, file_name, same_name};
-use crate::analysis::judge::columns::{DRAW, LABEL, RESPONSE};
+use super::cells::same_name;
+use super::record::{Field, Lines, error_at, file_name};
 use crate::model::{Error, ErrorCode, Result};
+
+/// What spreadsheets put between cells.
+pub(crate) const DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// How many lines of text may stand above the header.
 const TITLE_LINES: usize = 100;
@@ -14,15 +17,24 @@ const LINE_ENDS: [char; 2] = ['\n', '\r'];
 /// How far from its start a header is read. It bounds the search when a title opens a quote.
 const HEADER_BYTES: usize = 1 << 20;
 
+/// The columns by which a header is told from a title above it.
+pub(crate) struct Header {
+    /// Every file has this one.
+    pub(crate) key: &'static str,
+    /// Most have one of these.
+    pub(crate) likely: &'static [&'static str],
+}
+
 pub(super) fn read(
     text: &str,
     origin: Option<&str>,
+    wanted: &Header,
     each: &mut dyn FnMut(usize, &[Field<'_>]) -> Result<()>,
 ) -> Result<()> {
-    let (start, delimiter, header) = find_header(text).ok_or_else(|| {
+    let (start, delimiter, header) = find_header(text, wanted).ok_or_else(|| {
         Error::new(
             ErrorCode::BadInput,
-            format!("There is no header with a `{ROW}` column in {}.", file_name(origin)),
+            format!("There is no header with a `{}` column in {}.", wanted.key, file_name(origin)),
             "Give JSON Lines, or CSV with a line that names its columns.",
         )
     })?;
@@ -67,9 +79,9 @@ fn reader(text: &str, delimiter: u8) -> Reader<&[u8]> {
     builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
 }
 
-/// The header's offset, delimiter and cells. It has a `row` cell and another. A title may too, so
-/// a line that also names one of our other columns comes first.
-fn find_header(text: &str) -> Option<(usize, u8, StringRecord)> {
+/// The header's offset, delimiter and cells. It has the key and another cell. A title may too, so
+/// a line that also names a likely column comes first.
+fn find_header(text: &str, wanted: &Header) -> Option<(usize, u8, StringRecord)> {
     let lines = text.split_inclusive(LINE_ENDS).scan(0, |offset, line| {
         let start = *offset;
         *offset += line.len();
@@ -81,12 +93,12 @@ fn find_header(text: &str) -> Option<(usize, u8, StringRecord)> {
         let headers = DELIMITERS.into_iter().filter_map(|delimiter| {
             let cells = reader(rest, delimiter).records().next()?.ok()?;
             let named = cells.iter().filter(|cell| !is_blank(cell)).count();
-            (names(&cells, ROW) && named > 1).then_some((start, delimiter, cells))
+            (names(&cells, wanted.key) && named > 1).then_some((start, delimiter, cells))
         });
         headers.max_by_key(|(_, _, cells)| cells.len())
     });
     let is_sure = |(_, _, cells): &(_, _, StringRecord)| {
-        [DRAW, LABEL, RESPONSE].iter().any(|column| names(cells, column))
+        wanted.likely.iter().any(|column| names(cells, column))
     };
     let first = candidates.next()?;
     if is_sure(&first) { Some(first) } else { candidates.find(is_sure).or(Some(first)) }
