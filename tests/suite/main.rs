@@ -19,6 +19,7 @@ mod inputs;
 mod install;
 mod judge;
 mod ladder;
+mod layout;
 mod ledger;
 mod mcp;
 mod measure;
