@@ -1,12 +1,9 @@
 //! YAML to a tree of values. serde-saphyr reads it; this file keeps SQL and labels as they were typed.
 
-use std::fmt;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Number, Value};
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::granit_parser::{ErrorKind, Event, ScalarStyle};
-use serde_saphyr::{Error, ExternalMessageSource, NonFiniteFloatPolicy, Spanned};
+use serde_saphyr::granit_parser::{ErrorKind, ScalarStyle};
+use serde_saphyr::{Error, ExternalMessageSource, Location, Spanned};
 
 use super::fault::{Fault, Misread, duplicate_key};
 use super::lenient::same_name;
@@ -14,6 +11,8 @@ use super::limits::{DEEPEST_NESTING, LARGEST_INPUT, MOST_VALUES, too_deep};
 use super::locate::{Span, bytes_of, events};
 use super::text::line_at;
 
+/// A value may have a key, a start and an end.
+const MOST_EVENTS: usize = 3 * MOST_VALUES;
 const QUOTE_SQL: &str = "Put `>-` after the key, and the SQL on the next line, indented.";
 
 pub(super) fn parse(text: &str) -> Result<Value, Misread> {
@@ -22,142 +21,62 @@ pub(super) fn parse(text: &str) -> Result<Value, Misread> {
             max_depth: DEEPEST_NESTING,
             // A key is a node too.
             max_nodes: 2 * MOST_VALUES,
-            max_events: 4 * MOST_VALUES,
+            max_events: MOST_EVENTS,
             max_total_scalar_bytes: LARGEST_INPUT as usize,
             enforce_alias_anchor_ratio: false,
         },
         emit_comments: false,
         null_as_string: true,
-        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+        strict_booleans: true,
         with_snippet: false,
     };
-    let documents = serde_saphyr::from_multiple_with_options::<Node>(text, options);
-    let mut documents = documents.map_err(|error| explain(&error, text))?.into_iter();
-    let top = documents.next();
-    if let Some(second) = documents.next() {
+    let documents = serde_saphyr::from_multiple_with_options(&protected(text)?, options);
+    let mut documents: Vec<Spanned<Value>> = documents.map_err(|error| explain(&error, text))?;
+    if let Some(second) = documents.get(1) {
         let help = "Keep one request or one list of rates in each file.";
-        return Err((Fault::new("a second YAML document begins here", help), second.1));
+        let fault = Fault::new("a second YAML document begins here", help);
+        return Err((fault, byte_at(text, second.defined)));
     }
-    refuse_changed_sql(text)?;
-    Ok(top.map_or(Value::Null, |top| top.into_value(text)))
+    Ok(documents.pop().map_or(Value::Null, |top| top.value))
 }
 
-/// A value, and where it is written.
-struct Node(Content, Span);
-
-enum Content {
-    Null,
-    /// What YAML takes for a number or a boolean. It is read again from the text.
-    Unquoted,
-    Text(String),
-    List(Vec<Node>),
-    Object(Vec<(String, Node)>),
-}
-
-impl Node {
-    fn into_value(self, text: &str) -> Value {
-        let inner = |node: Self| node.into_value(text);
-        match self.0 {
-            Content::Null => Value::Null,
-            Content::Unquoted => typed(text.get(self.1).unwrap_or_default()),
-            Content::Text(text) => text.into(),
-            Content::List(items) => items.into_iter().map(inner).collect(),
-            Content::Object(keys) => keys.into_iter().map(|(key, v)| (key, inner(v))).collect(),
-        }
-    }
-}
-
-/// An unquoted value stays text unless that loses nothing: `1.10` may be a label, and `no` a table.
-fn typed(text: &str) -> Value {
-    let number = text.parse::<Number>().ok().filter(|number| number.to_string() == text);
-    let boolean = || text.parse::<bool>().map_or_else(|_| text.into(), Value::from);
-    number.map_or_else(boolean, Value::from)
-}
-
-impl<'de> Deserialize<'de> for Node {
-    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
-        let Spanned { value, defined, .. } = Spanned::deserialize(reader)?;
-        let start = defined.span().byte_offset().unwrap_or(0) as usize;
-        Ok(Self(value, start..start + defined.span().byte_len().unwrap_or(0) as usize))
-    }
-}
-
-impl<'de> Deserialize<'de> for Content {
-    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
-        reader.deserialize_any(Self::Unquoted)
-    }
-}
-
-impl<'de> Visitor<'de> for Content {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a YAML value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(Self::Null)
-    }
-
-    fn visit_bool<E>(self, _: bool) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_i64<E>(self, _: i64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_u64<E>(self, _: u64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_i128<E>(self, _: i128) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_u128<E>(self, _: u128) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
-        Ok(Self::Text(text.into()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
-        let items = std::iter::from_fn(|| items.next_element().transpose());
-        items.collect::<Result<_, _>>().map(Self::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self, A::Error> {
-        let entries = std::iter::from_fn(|| entries.next_entry().transpose());
-        entries.collect::<Result<_, _>>().map(Self::Object)
-    }
-}
-
-/// Refuses valid YAML that drops a part of what was meant as SQL.
-fn refuse_changed_sql(text: &str) -> Result<(), Misread> {
-    let mut key = String::new();
-    for (event, span) in events(text).map_while(Result::ok) {
+/// The text with quotes around each value that YAML would respell. Where it would drop a part of
+/// what was meant as SQL, that is an error.
+fn protected(text: &str) -> Result<String, Misread> {
+    let (mut protected, mut copied, mut key) = (String::new(), 0, String::new());
+    for (event, span) in events(text).map_while(Result::ok).take(MOST_EVENTS) {
         let span = bytes_of(&span);
         if event.tag().is_some_and(|tag| !tag.is_yaml_core_schema()) {
             return Err((Fault::new("YAML reads the `!` before this as a tag", QUOTE_SQL), span));
         }
-        if cut_short(&key, &event, text.get(span.end..).unwrap_or_default()) {
-            let message = "YAML reads the `#` after this as a comment, which cuts the SQL short";
-            return Err((Fault::new(message, QUOTE_SQL).under(key), span));
+        if let Some((value, ScalarStyle::Plain { .. })) = event.scalar() {
+            if cut_short(&key, value, text.get(span.end..).unwrap_or_default()) {
+                let message =
+                    "YAML reads the `#` after this as a comment, which cuts the SQL short";
+                return Err((Fault::new(message, QUOTE_SQL).under(key), span));
+            }
+            if let Some(before) = text.get(copied..span.start).filter(|_| is_respelt(value)) {
+                protected.extend([before, "'", value, "'"]);
+                copied = span.end;
+            }
         }
         event.scalar().map_or("", |(text, _)| text).clone_into(&mut key);
     }
-    Ok(())
+    Ok(protected + text.get(copied..).unwrap_or_default())
+}
+
+/// Whether a value may pass for a number or a boolean that is spelt otherwise: `1.10` may be a label.
+fn is_respelt(value: &str) -> bool {
+    let in_number = |c: char| c.is_ascii_digit() || "+-.".contains(c);
+    if value.starts_with(in_number) {
+        return value.chars().all(|c| in_number(c) || c.is_ascii_alphabetic() || c == '_')
+            && !value.parse::<Number>().is_ok_and(|number| number.to_string() == value);
+    }
+    ["True", "TRUE", "False", "FALSE"].contains(&value)
 }
 
 /// Whether what looks like a comment is the rest of a SQL string, or a JSON operator of Postgres.
-fn cut_short(key: &str, event: &Event, after: &str) -> bool {
-    let Some((sql, ScalarStyle::Plain { .. })) = event.scalar() else { return false };
+fn cut_short(key: &str, sql: &str, after: &str) -> bool {
     let after = after.trim_start_matches([' ', '\t']);
     ["where", "from", "of"].iter().any(|name| same_name(key, name))
         && after.starts_with('#')
@@ -171,13 +90,21 @@ fn has_no_break_layout(line: &str) -> bool {
     line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}")
 }
 
+/// The place in the user's own text, whose lines the added quotes leave where they were.
+fn byte_at(text: &str, place: Location) -> Span {
+    let mut lines = text.split_inclusive('\n');
+    let before: usize =
+        lines.by_ref().take((place.line() as usize).saturating_sub(1)).map(str::len).sum();
+    let line = lines.next().unwrap_or_default().trim_end().chars();
+    let within = line.take((place.column() as usize).saturating_sub(1)).map(char::len_utf8);
+    let start = (before + within.sum::<usize>()).min(text.trim_end().len().saturating_sub(1));
+    start..start + 1
+}
+
 fn explain(error: &Error, text: &str) -> Misread {
-    let last = text.trim_end().len().saturating_sub(1);
-    let character = error.location().map_or(0, |place| place.span().offset() as usize);
-    let start = text.char_indices().nth(character).map_or(last, |(byte, _)| byte.min(last));
-    let invalid = |problem: &str| {
-        Fault::new(format!("not valid YAML: {problem}"), syntax_help(text, line_at(text, start)))
-    };
+    let span = error.location().map_or(0..1, |place| byte_at(text, place));
+    let help = syntax_help(text, line_at(text, span.start));
+    let invalid = |problem: &str| Fault::new(format!("not valid YAML: {problem}"), help);
     let fault = match error.original_error() {
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => Fault::limit(
@@ -199,7 +126,7 @@ fn explain(error: &Error, text: &str) -> Misread {
         ),
         other => invalid(other.to_string().split(" at line ").next().unwrap_or_default()),
     };
-    (fault, start..start + 1)
+    (fault, span)
 }
 
 fn syntax_help(text: &str, number: usize) -> &'static str {
