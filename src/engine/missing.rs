@@ -54,9 +54,7 @@ pub(super) fn name_at(text: &str, start: usize) -> std::ops::Range<usize> {
     start..text.ceil_char_boundary(start + length.max(1))
 }
 
-fn listing<'a>(noun: &str, names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    let more = names.len().saturating_sub(MOST_LISTED);
-    let mut listed: Vec<_> = names.take(MOST_LISTED).map(str::to_owned).collect();
-    listed.extend((more > 0).then(|| format!("{more} more")));
-    format!("The {noun} are {}.", words::list(&listed))
+fn listing<'a>(noun: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let names = words::list_first(names.map(str::to_owned), MOST_LISTED);
+    format!("The {noun} are {}.", names.unwrap_or_default())
 }

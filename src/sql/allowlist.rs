@@ -3,7 +3,7 @@
 use super::reads::table_positions;
 use super::source::{Source, shown};
 use super::{DialectRef, Predicate, Relation, RelationSource, TableName};
-use crate::model::words::list;
+use crate::model::words::list_first;
 use crate::model::{Error, ErrorCode, Result};
 
 /// Built-in functions whose rows come from their arguments alone.
@@ -92,13 +92,8 @@ impl<'a> TableAllowlist<'a> {
     }
 
     fn help(&self) -> String {
-        let mut names: Vec<_> = self.allowed.iter().take(MOST_NAMED).map(|n| shown(n)).collect();
-        match self.allowed.len() {
-            0 => return "No table is allowed.".to_owned(),
-            all if all > MOST_NAMED => names.push(format!("{} more", all - MOST_NAMED)),
-            _ => {}
-        }
-        format!("Use only {}.", list(&names))
+        let names = list_first(self.allowed.iter().map(|name| shown(name)), MOST_NAMED);
+        names.map_or("No table is allowed.".into(), |names| format!("Use only {names}."))
     }
 }
 

@@ -198,17 +198,10 @@ fn flawed(text: &str, flaw: Flaw, at: usize) -> Error {
             ("a `::` cast, which this database lacks".to_owned(), "Write CAST(value AS type).")
         }
         Flaw::Stray => (
-            format!("a character that this database doesn't read: {}", shown(&visible(found))),
+            format!("a character that this database doesn't read: {}", shown(found)),
             "Remove it, or type the operator in plain ASCII.",
         ),
     };
     let code = if flaw == Flaw::GluedComment { ErrorCode::RefusedSql } else { ErrorCode::BadSql };
     Error::new(code, format!("The SQL has {problem}."), help).at(None, text, at..at + length)
-}
-
-fn visible(character: &str) -> String {
-    match character.contains(char::is_control) {
-        true => character.escape_unicode().to_string(),
-        false => character.to_owned(),
-    }
 }

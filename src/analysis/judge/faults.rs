@@ -3,6 +3,7 @@
 use super::judgments::Answer;
 use super::tally::{Given, Tally, list};
 use crate::formats::input::quoted;
+use crate::model::words::list_first;
 use crate::model::{Finding, FindingCode, Level, words};
 
 /// How many lines a finding names before it only counts them.
@@ -17,7 +18,7 @@ pub(super) fn of_file(tally: &Tally<'_>, file: &str) -> Vec<Finding> {
         "" => format!("line {} (its `row` is empty)", line.number),
         row => format!("line {} ({})", line.number, quoted(row)),
     });
-    let unknown = named(unknown).map(|lines| {
+    let unknown = list_first(unknown, NAMED_LINES).map(|lines| {
         Finding::new(
             FindingCode::StrayRow,
             Level::Warning,
@@ -28,7 +29,7 @@ pub(super) fn of_file(tally: &Tally<'_>, file: &str) -> Vec<Finding> {
     let duplicated = tally.duplicated.values().map(|(line, first)| {
         format!("line {} ({}, as on line {first})", line.number, quoted(&line.row))
     });
-    let duplicated = named(duplicated).map(|lines| {
+    let duplicated = list_first(duplicated, NAMED_LINES).map(|lines| {
         Finding::new(
             FindingCode::StrayRow,
             Level::Warning,
@@ -54,7 +55,7 @@ pub(super) fn of_answers(question: &str, answers: &[Given<'_>], file: &str) -> O
     let mut lacking: Vec<_> = answers.iter().filter(|given| given.label().is_none()).collect();
     // A mistyped label matters more than a blank, so it is named first.
     lacking.sort_by_key(|given| (!matches!(given.answer, Answer::Outside(_)), given.line.number));
-    let lines = named(lacking.iter().map(|given| {
+    let lines = lacking.iter().map(|given| {
         let fault = match given.answer {
             Answer::Outside(cell) => format!("{} is outside the set", quoted(cell)),
             Answer::Blank => "empty".to_owned(),
@@ -63,7 +64,8 @@ pub(super) fn of_answers(question: &str, answers: &[Given<'_>], file: &str) -> O
             Answer::Label(_) => "a duplicate differs".to_owned(),
         };
         format!("line {} ({fault})", given.line.number)
-    }))?;
+    });
+    let lines = list_first(lines, NAMED_LINES)?;
     let any = |kind: fn(&Answer) -> bool| lacking.iter().any(|given| kind(given.answer));
     let is_grave = any(|answer| matches!(answer, Answer::Outside(_)))
         || lacking.len() as f64 > MANY_UNLABELED * answers.len() as f64;
@@ -85,14 +87,4 @@ pub(super) fn of_answers(question: &str, answers: &[Given<'_>], file: &str) -> O
     );
     let level = if is_grave { Level::Warning } else { Level::Note };
     Some(Finding::new(FindingCode::Unlabeled, level, message, format!("{effect} {remedy}")))
-}
-
-/// The first lines in a sentence, unless there are none.
-fn named(lines: impl ExactSizeIterator<Item = String>) -> Option<String> {
-    let more = lines.len().saturating_sub(NAMED_LINES);
-    let mut lines: Vec<String> = lines.take(NAMED_LINES).collect();
-    if more > 0 {
-        lines.push(format!("{} more", words::whole(more as u64)));
-    }
-    (!lines.is_empty()).then(|| words::list(&lines))
 }

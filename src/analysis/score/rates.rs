@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::arithmetic::{BITS_PLACES, Term, bits, fidelity, round_to};
 use crate::formats::input::{Document, Fault, Field, quoted, same_name};
-use crate::model::words::{list, shorten};
+use crate::model::words::{list, list_first, shorten};
 use crate::model::{
     ConstraintType, Error, ErrorCode, Finding, Rate, RateBasis, Result, Score, ScoredConstraint,
 };
@@ -228,11 +228,5 @@ fn unused_keys(top: &Field) -> Option<String> {
 }
 
 fn named<'a>(names: impl Iterator<Item = &'a String>) -> Option<String> {
-    let mut names = names.map(|name| quoted(name));
-    let mut shown: Vec<String> = names.by_ref().take(MOST_NAMED).collect();
-    match names.count() {
-        0 => {}
-        more => shown.push(format!("{more} more")),
-    }
-    (!shown.is_empty()).then(|| list(&shown))
+    list_first(names.map(|name| quoted(name)), MOST_NAMED)
 }

@@ -143,6 +143,14 @@ pub(crate) fn list(items: &[String]) -> String {
     }
 }
 
+/// "a, b and 3 more", unless there are no items.
+pub(crate) fn list_first(mut items: impl Iterator<Item = String>, most: usize) -> Option<String> {
+    let mut shown: Vec<_> = items.by_ref().take(most).collect();
+    let more = items.count() as u64;
+    shown.extend((more > 0).then(|| format!("{} more", whole(more))));
+    (!shown.is_empty()).then(|| list(&shown))
+}
+
 /// The text, or its start and "…", in at most `columns` columns of a terminal.
 pub(crate) fn shorten(text: &str, columns: usize) -> String {
     let (mut used, mut kept) = (0, 0);
