@@ -8,6 +8,7 @@ pub(crate) mod calls;
 mod depth;
 mod dialect;
 mod effects;
+mod expansion;
 mod lexer;
 mod markers;
 mod place;
@@ -27,6 +28,7 @@ pub(crate) mod walk;
 
 pub(crate) use allowlist::TableAllowlist;
 pub(crate) use dialect::{Dates, Denied, Dialect, DialectRef, Rules};
+pub(crate) use expansion::refuse_through_views;
 pub(crate) use place::Places;
 pub(crate) use predicate::Predicate;
 pub(crate) use relation::{Relation, RelationSource, TableName};

@@ -1,6 +1,7 @@
 //! One SQL expression that passed the guard.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use sqlparser::ast::Expr;
@@ -86,6 +87,26 @@ impl Predicate {
     /// Whether it may read rows other than the one that it tests.
     pub(crate) fn has_subquery(&self) -> bool {
         self.0.has_subquery
+    }
+
+    /// Where each `EXISTS (...)` stands in the text, but for those inside a subquery.
+    pub(crate) fn exists_tests(&self) -> Vec<Range<usize>> {
+        let source = self.mentions("exists").then(|| Source::exact(self.text(), self.0.dialect));
+        let Some(Ok(source)) = source else { return Vec::new() };
+        let (mut tests, mut subquery) = (Vec::new(), None);
+        for (at, depth) in source.depths() {
+            match subquery {
+                None if source.opens_query(at) => subquery = Some((at, depth)),
+                Some((open, outside)) if depth == outside => {
+                    subquery = None;
+                    if let Some(word) = open.checked_sub(1).filter(|at| source.is(*at, "exists")) {
+                        tests.push(source.span(word).start..source.span(at).end);
+                    }
+                }
+                _ => {}
+            }
+        }
+        tests
     }
 
     fn parsed(&self) -> &Parsed<Expr> {

@@ -37,6 +37,12 @@ struct With {
 /// The positions of the tokens at which a table or a function in its place begins. Names that a
 /// WITH defines are left out. The brackets must be balanced.
 pub(super) fn table_positions(source: &Source) -> Vec<usize> {
+    let sources = row_source_positions(source).into_iter();
+    sources.filter(|(_, is_defined)| !is_defined).map(|(at, _)| at).collect()
+}
+
+/// The same with none left out, and for each whether a WITH defines it.
+pub(super) fn row_source_positions(source: &Source) -> Vec<(usize, bool)> {
     let mut found = Vec::new();
     let (mut scope, mut outer) = (Scope::default(), Vec::<Scope>::new());
     for at in source.positions() {
@@ -65,7 +71,7 @@ pub(super) fn table_positions(source: &Source) -> Vec<usize> {
                 let defined = key(source, at).filter(|_| alone).is_some_and(|name| {
                     outer.iter().chain([&scope]).any(|scope| scope.defined.contains(&name))
                 });
-                found.extend((!defined).then_some(at));
+                found.push((at, defined));
             }
         }
     }

@@ -107,6 +107,11 @@ impl Source {
         self.is(at, "from") && !compares
     }
 
+    /// Whether the token is the bracket before a subquery.
+    pub(super) fn opens_query(&self, at: usize) -> bool {
+        self.spelling(at) == "(" && self.is_any(at + 1, &["select", "with", "values", "table"])
+    }
+
     /// Whether a table's name comes next, as in `x IN names`.
     pub(super) fn is_in_table(&self, at: usize) -> bool {
         self.dialect.rules().in_takes_table && self.is(at, "in") && self.spelling(at + 1) != "("

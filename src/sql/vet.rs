@@ -1,6 +1,9 @@
 //! What any SQL must be before it may stand between parentheses in a statement.
 
+use std::collections::HashMap;
+
 use super::effects;
+use super::expansion;
 use super::markers;
 use super::source::Source;
 use super::token::Kind;
@@ -9,12 +12,14 @@ use crate::model::{ErrorCode, Result};
 /// Query builders wrap each term of a chain in brackets, so this is well above what people type.
 const DEEPEST_NESTING: usize = 200;
 
-/// Refuses text that could leave its parentheses, lacks a value, or does more than read.
+/// Refuses text that could leave its parentheses, lacks a value, does more than read, or would be
+/// too large to plan.
 pub(super) fn vet(source: &Source) -> Result<()> {
     one_statement(source)?;
     markers::refuse(source)?;
     balanced(source)?;
-    effects::refuse(source)
+    effects::refuse(source)?;
+    expansion::refuse(source, &HashMap::new())
 }
 
 fn one_statement(source: &Source) -> Result<()> {

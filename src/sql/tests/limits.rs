@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::ErrorCode::LimitExceeded;
-use crate::sql::Predicate;
+use crate::sql::{Predicate, Select};
 
 /// Does to the tree all that recurses, on the small stack of a test's thread.
 fn has_usable_tree(text: &str) -> bool {
@@ -62,4 +62,63 @@ fn the_deepest_trees_that_are_kept_fit_a_small_stack() {
         let kept = (1..=70).take_while(|depth| has_usable_tree(&nested(open, close, *depth)));
         assert!((20..70).contains(&kept.count()), "{open}");
     }
+}
+
+/// CTEs `c1` to `cN`, in each of which `@` names the one before.
+fn chain(head: &str, body: &str, levels: usize) -> Vec<String> {
+    let level = |n: usize| format!("c{n}{head} ({})", body.replace('@', &format!("c{}", n - 1)));
+    (1..=levels).map(level).collect()
+}
+
+fn with(ctes: &[String]) -> String {
+    format!("with c0 as (select n from t), {} select n from c{}", ctes.join(", "), ctes.len())
+}
+
+#[test]
+fn sql_that_doubles_at_each_level_is_refused() {
+    for (head, body) in [
+        (" as", "select n from @ union all select n from @"),
+        (" as not materialized", "select a.n from @ a, @ b"),
+        (" as materialized", "select n from @ where n in (select n from @)"),
+        (" as", "select n + n as n from @"),
+        (" as", "select x.n * x.n n from (select * from @) x"),
+        ("(n) as", "select case when n > 0 then n end from @"),
+    ] {
+        for dialect in BOTH {
+            assert!(Select::parse(&with(&chain(head, body, 8)), dialect).is_ok(), "{body}");
+            for levels in [18, 2_000] {
+                let text = with(&chain(head, body, levels));
+                assert_refused(Select::parse(&text, dialect), LimitExceeded, "each level", body);
+                let text = format!("n in ({text})");
+                assert_refused(Predicate::parse(&text, dialect), LimitExceeded, "each level", body);
+            }
+        }
+    }
+    let mut backwards = chain(" as", "select n from @ union all select n from @", 18);
+    backwards.reverse();
+    assert_refused(
+        Select::parse(&with(&backwards), SQLITE),
+        LimitExceeded,
+        "each level",
+        "forward",
+    );
+    let subqueries =
+        format!("{}select n from t{}", "select n + n as n from (".repeat(20), ") q".repeat(20));
+    assert_refused(Select::parse(&subqueries, POSTGRES), LimitExceeded, "each level", "subqueries");
+}
+
+#[test]
+fn long_chains_that_do_not_double_are_accepted() {
+    for (head, body) in [
+        (" as", "select n + 1 as n, @ from @"),
+        (" as", "select n + n as n from t"),
+        (" as", "select n + n as n from @ group by n"),
+        (" as materialized", "select n + n as n from @"),
+        (" as", "select @.n from @ join c0 on c0.n = @.n"),
+    ] {
+        assert!(Select::parse(&with(&chain(head, body, 2_000)), POSTGRES).is_ok(), "{body}");
+    }
+    let mut backwards = chain(" as", "select n from @", 2_000);
+    backwards.reverse();
+    assert!(Select::parse(&with(&backwards), SQLITE).is_ok());
 }
