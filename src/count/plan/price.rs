@@ -65,10 +65,10 @@ impl<'a> Price<'a> {
         self.is_costly(tested) && self.pilots < 1 + usize::from(self.forecast.cached)
     }
 
-    /// Whether a view's rows lead to other tables. One statement reads those once, where stretches
+    /// Whether the rows lead to other tables. One statement reads those once, where stretches
     /// read them for each row or each stretch.
     pub(crate) fn joins(&self) -> bool {
-        self.subject.narrowed && (self.forecast.cached || self.forecast.base.row_bytes.is_some())
+        self.forecast.cached || (self.subject.narrowed && self.forecast.base.row_bytes.is_some())
     }
 
     /// What a view's joins read before they give a row, which is when a probe can first be stopped.

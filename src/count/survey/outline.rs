@@ -19,6 +19,14 @@ impl Survey<'_> {
         let mut steps =
             vec![first.as_ref().map_or_else(from_statistics, |step| self.describe(step))];
         let mut max_bytes = steps[0].max_bytes;
+        let may_be_stopped = |step: &Step| step.bytes.is_some() && step.bytes == max_bytes;
+        if first
+            .as_ref()
+            .is_some_and(|step| matches!(step.reach, Reach::Whole) && may_be_stopped(step))
+        {
+            // A sample then takes what is left.
+            max_bytes = Some(left);
+        }
         if let Some(first) =
             first.filter(|step| !matches!(step.reach, Reach::Whole | Reach::Stretch(_)))
         {
@@ -63,8 +71,7 @@ impl Survey<'_> {
     }
 
     fn describe(&self, step: &Step) -> PlanStep {
-        let (size, forecast) = (self.subject.size.bytes, self.forecast());
-        let is_bounded = (forecast.base + forecast.overhead(step.tested)).is_nothing();
+        let (size, pass) = (self.subject.size.bytes, self.pass_bytes());
         let (method, description, pages) = match (&step.reach, &step.purpose) {
             (Reach::Units(picks), purpose) => {
                 let pages = self.subject.frame.map(|frame| frame.bytes(picks.units.len() as u64));
@@ -75,7 +82,7 @@ impl Survey<'_> {
                         words::plural(picks.units.len() as u64, "place")
                     ),
                 };
-                (Method::Sample, description, pages)
+                (Method::Sample, description, pages.filter(|_| self.reads_only_pages(step.tested)))
             }
             (Reach::Through(given), Purpose::Census(method)) => {
                 let texts: Vec<_> = self
@@ -91,12 +98,12 @@ impl Survey<'_> {
                 (*method, format!("Count the rows {rows}"), None)
             }
             (Reach::Stretch(_), _) => {
-                (Method::Scan, "Count every row, in short statements".to_owned(), size)
+                (Method::Scan, "Count every row, in short statements".to_owned(), pass)
             }
             _ if size.zip(step.bytes).is_some_and(|(size, most)| size <= most)
                 || step.bytes.is_none() =>
             {
-                (Method::Scan, "Count every row in one pass".to_owned(), size)
+                (Method::Scan, "Count every row in one pass".to_owned(), pass)
             }
             _ => (
                 Method::Scan,
@@ -109,7 +116,7 @@ impl Survey<'_> {
             method,
             description,
             statement,
-            max_bytes: pages.filter(|_| is_bounded).or(step.bytes),
+            max_bytes: pages.into_iter().chain(step.bytes).min(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{OpenRelation, Question, Rule, Run};
 use crate::count::estimate::{Answers, Caveats, Census, Evidence};
-use crate::count::plan::{Ladder, Price, Purpose, Receipt, Situation, Step};
+use crate::count::plan::{Ladder, Purpose, Receipt, Situation, Step};
 use crate::engine::Engine;
 use crate::engine::probe::{
     Expressions, FetchPlan, Forecast, Lottery, Probe, Reading, Spent, Stop, Tally,
@@ -118,13 +118,21 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// A paced pass over a join reads its other tables again and again.
     pub(super) fn announce_exact_pass(&self) {
-        let repeats =
-            !self.options.pace.is_zero() && Price::new(self.subject, self.forecast()).joins();
-        self.options
-            .observer
-            .tell(Progress::ExactPass { bytes: self.caveats.exact_bytes.filter(|_| !repeats) });
+        let bytes = self.caveats.exact_bytes.filter(|_| self.pass_bytes().is_some());
+        self.options.observer.tell(Progress::ExactPass { bytes });
+    }
+
+    /// The most that a pass over all the rows reads, unless that depends on what they lead to.
+    pub(super) fn pass_bytes(&self) -> Option<u64> {
+        let own = self.caveats.exact_bytes.filter(|_| self.reads_only_pages(self.live()));
+        self.forecast().pass_bytes.or(own)
+    }
+
+    /// Whether testing these expressions reads nothing but the pages of the rows.
+    pub(super) fn reads_only_pages(&self, tested: Set) -> bool {
+        let forecast = self.forecast();
+        !forecast.cached && (forecast.base + forecast.overhead(tested)).is_nothing()
     }
 
     pub(super) fn forecast(&self) -> &Forecast {
@@ -227,7 +235,7 @@ impl<'a> Survey<'a> {
         let of = if step.bytes.is_some() {
             Some(self.options.max_read)
         } else {
-            self.caveats.exact_bytes
+            self.caveats.exact_bytes.filter(|_| self.pass_bytes().is_some())
         };
         self.options.observer.tell(Progress::Read { bytes: self.engine.account().bytes(), of });
         Ok(reading)

@@ -11,6 +11,8 @@ pub(crate) struct Forecast {
     pub(crate) outlooks: Vec<Outlook>,
     /// What one scan reads, before any expression's overhead.
     pub(crate) scan_bytes: Option<u64>,
+    /// The most that a pass over all the rows reads, with every expression, where that is known.
+    pub(crate) pass_bytes: Option<u64>,
     /// What reading units costs beyond their pages, whatever is asked of the rows.
     pub(crate) base: Overhead,
     /// The part of `base` that no plan shows: a function in a policy or in a view's conditions.

@@ -3,19 +3,25 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::catalog::{Entry, Shape};
+use super::catalog::Entry;
 use super::page::Key;
 use super::session::Session;
+use super::shape::Shape;
 use super::tree::Tree;
 use crate::engine::probe::SampleFrame;
 use crate::model::Result;
 use crate::sql::{SampleableSelect, quote_name};
 
+/// Where statistics give a table fewer rows than this, SQLite scans it all for any range of rowids.
+const ROWS_NOT_WORTH_A_SEEK: f64 = 100.0;
+/// Such a table has clearly outgrown them when it has this many times the rows.
+const OUTGROWN: f64 = 2.0;
+
 pub(super) struct Bases {
     /// One, or one for each branch of a UNION ALL.
     pub(super) each: Vec<Base>,
     /// The view or SELECT through which their rows are seen.
-    pub(super) lens: Option<SampleableSelect>,
+    pub(super) select: Option<SampleableSelect>,
 }
 
 pub(super) struct Base {
@@ -23,6 +29,8 @@ pub(super) struct Base {
     pub(super) name: String,
     pub(super) order: Order,
     pub(super) tree: Tree,
+    /// The rows that ANALYZE counted.
+    pub(super) analysed: Option<f64>,
     /// The key at which each stretch of an exact pass ended, by the unit that follows it.
     pub(super) reached: Mutex<HashMap<u64, Option<Key>>>,
 }
@@ -56,7 +64,12 @@ impl Base {
 impl Bases {
     /// The relation's own table, when it is no view or SELECT.
     pub(super) fn own(&self) -> Option<&Base> {
-        self.each.first().filter(|_| self.lens.is_none())
+        self.each.first().filter(|_| self.select.is_none())
+    }
+
+    /// The rowid's name, when the relation itself has one.
+    pub(super) fn rowid(&self) -> Option<&'static str> {
+        if let Order::Rowid(name) = self.own()?.order { Some(name) } else { None }
     }
 
     /// Each table, and the first of its units.
@@ -105,9 +118,7 @@ impl Session {
         shape: &Shape,
         tables: usize,
     ) -> Result<Option<Base>> {
-        let is_free = |name: &&str| {
-            !shape.columns.iter().any(|column| column.name.eq_ignore_ascii_case(name))
-        };
+        let is_free = |name: &&str| !shape.has_column(name);
         let order = match shape.without_rowid {
             None => ["rowid", "_rowid_", "oid"]
                 .into_iter()
@@ -118,8 +129,15 @@ impl Session {
             }
             Some(false) => Order::Other,
         };
-        let tree = self.tree(entry.root, shape.primary_key.len(), tables).await?;
+        let Some(tree) = self.tree(entry.root, shape.primary_key.len(), tables).await? else {
+            return Ok(None);
+        };
+        let analysed = self.analysed_rows(&entry.name).await?;
+        let misleads = |rows: f64| rows < ROWS_NOT_WORTH_A_SEEK && tree.rows() > rows * OUTGROWN;
+        if tree.units() > 1 && analysed.is_some_and(misleads) {
+            self.drop_statistics().await?;
+        }
         let name = quote_name(&entry.name);
-        Ok(tree.map(|tree| Base { name, order, tree, reached: Mutex::default() }))
+        Ok(Some(Base { name, order, tree, analysed, reached: Mutex::default() }))
     }
 }

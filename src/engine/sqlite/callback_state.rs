@@ -1,28 +1,36 @@
 //! What SQLite's callbacks share with the code that waits for a statement.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use crate::engine::probe::{Group, Spent};
+use crate::engine::probe::{Group, ListedRow, Scalar, Spent};
 use crate::model::Cancel;
 use crate::model::set::Set;
+
+/// Temporary files stay in memory up to this size in all. Beyond it they go to the disk, and count.
+const TEMPORARY_MEMORY: usize = 32 << 20;
 
 #[derive(Default)]
 pub(super) struct CallbackState {
     meter: Mutex<Meter>,
     tallies: Mutex<Tallies>,
+    findings: Mutex<Findings>,
+    temporary_memory: AtomicUsize,
 }
 
 #[derive(Default)]
 pub(super) struct Meter {
-    /// Read from the file and its log in this run.
+    /// Read from the file and its log in this run, and read from or written to temporary files.
     pub(super) bytes: u64,
     pub(super) most_bytes: Option<u64>,
     pub(super) until: Option<Instant>,
     pub(super) cancel: Cancel,
     /// Why the last statement was interrupted.
     pub(super) spent: Option<Spent>,
+    /// Where a page lies that SQLite is to do without.
+    pub(super) unreadable_offset: Option<u64>,
 }
 
 /// Kept outside the statement, so that one that is cut short still gives what it saw.
@@ -32,13 +40,38 @@ pub(super) struct Tallies {
     pub(super) conditions: Vec<usize>,
     pub(super) value: Set,
     pub(super) seed: u64,
+    /// The rows themselves, when they are wanted in place of the groups.
+    pub(super) listed: Option<Vec<ListedRow>>,
     lots_drawn: u64,
     unit: u32,
     of_unit: HashMap<(Set, Set), (u64, f64)>,
     groups: Vec<Group>,
 }
 
+/// The items of a lookup, and the rows to which they have led.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) items: Vec<Vec<Scalar>>,
+    pub(super) of_this_item: Vec<Vec<Scalar>>,
+    pub(super) of_finished_items: Vec<Vec<Vec<Scalar>>>,
+}
+
 impl CallbackState {
+    /// Whether temporary files may hold this much more in memory.
+    pub(super) fn take_memory(&self, bytes: usize) -> bool {
+        let fits = self.temporary_memory.load(Ordering::Relaxed) + bytes <= TEMPORARY_MEMORY;
+        self.temporary_memory.fetch_add(if fits { bytes } else { 0 }, Ordering::Relaxed);
+        fits
+    }
+
+    pub(super) fn give_memory_back(&self, bytes: usize) {
+        self.temporary_memory.fetch_sub(bytes, Ordering::Relaxed);
+    }
+
+    pub(super) fn findings(&self) -> MutexGuard<'_, Findings> {
+        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(super) fn meter(&self) -> MutexGuard<'_, Meter> {
         self.meter.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -49,7 +82,11 @@ impl CallbackState {
 }
 
 impl Meter {
-    /// Charges a read that is about to happen, unless it would pass the limit.
+    pub(super) fn allows_read(&mut self, offset: u64, bytes: u64) -> bool {
+        self.unreadable_offset != Some(offset) && self.allows(bytes)
+    }
+
+    /// Charges a read or a write that is about to happen, unless it would pass the limit.
     pub(super) fn allows(&mut self, bytes: u64) -> bool {
         if self.most_bytes.is_some_and(|most| self.bytes + bytes > most) {
             self.spent = Some(Spent::Bytes);

@@ -1,15 +1,22 @@
-//! What the schema says: a relation's columns, indexes and statistics.
+//! What the schema says: its tables and views, and their sizes.
 
+use std::collections::HashMap;
+
+use sqlparser::tokenizer::{Token, Tokenizer};
+use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Column as _, Executor, Row, SqlSafeStr, Statement, TypeInfo};
 
+use super::dialect::SqliteSql;
 use super::session::{Fault, Session, query};
 use super::tree::Tree;
-use crate::model::{Column, Index, Result, TableSummary};
-use crate::sql::quote_name;
+use crate::model::{Result, TableSummary};
+use crate::sql::{Dialect, DialectRef, SampleableSelect, quote_name};
 
 /// Opening a table reads no more than this share of the budget.
 pub(super) const MAPPING_SHARE: u64 = 32;
+/// However small the budget, a run may map its tables until it has read this much, so that it has
+/// their sizes to report.
+const LEAST_MAPPING_BYTES: u64 = 64 << 10;
 /// A listing weighs this many tables that have no statistics.
 const MOST_TABLES_WEIGHED: usize = 200;
 
@@ -21,14 +28,15 @@ pub(super) struct Entry {
     pub(super) sql: String,
 }
 
-/// A relation's columns and indexes.
-#[derive(Default)]
-pub(super) struct Shape {
-    pub(super) columns: Vec<Column>,
-    pub(super) indexes: Vec<Index>,
-    pub(super) primary_key: Vec<String>,
-    /// It is stored by its primary key, and whether that is in ascending order of bytes.
-    pub(super) without_rowid: Option<bool>,
+impl Entry {
+    /// The SELECT of a CREATE VIEW, which follows its first AS.
+    pub(super) fn definition(&self) -> Option<&str> {
+        let tokens =
+            Tokenizer::new(SqliteSql.grammar(), &self.sql).tokenize_with_location().ok()?;
+        let is_as = |token: &Token| matches!(token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("as"));
+        let end = tokens.iter().find(|token| is_as(&token.token))?.span.end;
+        self.sql.get(SampleableSelect::offset(&self.sql, end)?..).filter(|_| self.kind == "view")
+    }
 }
 
 pub(super) fn get<'r, T: Default + sqlx::Decode<'r, sqlx::Sqlite>>(
@@ -57,64 +65,13 @@ impl Session {
         Ok(self.catalog(sql).await?.first().map(entry))
     }
 
-    pub(super) async fn shape(&mut self, name: &str) -> Result<Shape> {
-        let sql = "SELECT name, lower(type), \"notnull\", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1";
-        let mut rows = self.catalog(query(sql).bind(name.to_owned())).await?;
-        let column = |row: &SqliteRow| Column {
-            name: get(row, 0),
-            declared_type: get(row, 1),
-            not_null: get(row, 2),
-        };
-        let mut shape = Shape { columns: rows.iter().map(column).collect(), ..Shape::default() };
-        rows.retain(|row| get::<i64>(row, 3) > 0);
-        rows.sort_by_key(|row| get::<i64>(row, 3));
-        shape.primary_key = rows.iter().map(|row| get(row, 0)).collect();
-
-        let sql = "SELECT i.name, i.\"unique\", i.partial, i.origin = 'pk', c.name, c.key, c.cid, \
-            c.desc OR c.coll <> 'BINARY' FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) c \
-            ORDER BY i.seq DESC, c.seqno";
-        let rows = self.catalog(query(sql).bind(name.to_owned())).await?;
-        let mut has_primary_index = false;
-        for rows in rows.chunk_by(|a, b| get::<&str>(a, 0) == get::<&str>(b, 0)) {
-            let (keys, first) = (rows.iter().filter(|row| get(row, 5)), &rows[0]);
-            let columns =
-                keys.clone().map(|row| Some(get::<String>(row, 4)).filter(|name| !name.is_empty()));
-            let (name, unique, partial) = (get(first, 0), get(first, 1), get(first, 2));
-            shape.indexes.push(Index { name, columns: columns.collect(), unique, partial });
-            has_primary_index |= get::<bool>(first, 3);
-            if get(first, 3) && rows.iter().all(|row| get::<i64>(row, 6) != -1) {
-                shape.without_rowid = Some(!keys.clone().any(|row| get(row, 7)));
-            }
-        }
-        // Only an INTEGER PRIMARY KEY, which is the rowid, has no index of its own.
-        if let ([key], false) = (&shape.primary_key[..], has_primary_index) {
-            let (name, columns) = ("rowid".to_owned(), vec![Some(key.clone())]);
-            shape.indexes.insert(0, Index { name, columns, unique: true, partial: false });
-            shape
-                .columns
-                .iter_mut()
-                .filter(|column| column.name == *key)
-                .for_each(|key| key.not_null = true);
-        }
-        Ok(shape)
-    }
-
-    pub(super) async fn shape_of_select(&mut self, from: &str) -> Result<Shape> {
-        let sql = AssertSqlSafe(format!("SELECT * FROM {from}")).into_sql_str();
-        let statement =
-            self.connection.prepare(sql).await.map_err(|error| self.fault(&error).explain())?;
-        let column = |column: &sqlx::sqlite::SqliteColumn| {
-            let declared = column.type_info();
-            let declared_type =
-                if declared.is_null() { String::new() } else { declared.name().to_lowercase() };
-            Column { name: column.name().to_owned(), declared_type, not_null: false }
-        };
-        let columns = statement.columns().iter().map(column).collect();
-        // sqlx keeps what it prepares, and would give these columns after the schema has changed.
-        sqlx::Connection::clear_cached_statements(&mut self.connection)
-            .await
-            .map_err(|error| self.failure(&error))?;
-        Ok(Shape { columns, ..Shape::default() })
+    /// Each view's SELECT, by its name.
+    pub(super) async fn view_definitions(&mut self) -> Result<HashMap<String, String>> {
+        let rows = self.catalog(query(format!("{ENTRIES} AND type = 'view'"))).await?;
+        let dialect: DialectRef = &SqliteSql;
+        let named =
+            |view: Entry| Some((dialect.comparable(&view.name), view.definition()?.to_owned()));
+        Ok(rows.iter().map(entry).filter_map(named).collect())
     }
 
     /// The rows that ANALYZE counted. A partial index's entry counts only its own.
@@ -128,16 +85,32 @@ impl Session {
         }
     }
 
+    /// Has SQLite plan the rest of the run as if the file had no statistics. It has no setting for
+    /// that, but goes without them if it can't read them as it loads the schema.
+    pub(super) async fn drop_statistics(&mut self) -> Result<()> {
+        let Some(entry) = self.entry("sqlite_stat1").await?.filter(|_| !self.is_altered) else {
+            return Ok(());
+        };
+        self.is_altered = true;
+        self.catalog(query("PRAGMA writable_schema = RESET; PRAGMA shrink_memory")).await?;
+        self.state.meter().unreadable_offset = self.pager.place(entry.root).map(|(_, at)| at);
+        let reloaded = self.catalog(query("SELECT 1 FROM sqlite_schema LIMIT 1")).await;
+        self.state.meter().unreadable_offset = None;
+        reloaded.map(drop)
+    }
+
     pub(super) async fn tree(
         &mut self,
         root: u32,
         key_columns: usize,
         tables: usize,
     ) -> Result<Option<Tree>> {
-        let bytes = self.account.options.max_read / MAPPING_SHARE / tables.max(1) as u64;
+        let bytes = self.budget().unwrap_or(u64::MAX) / MAPPING_SHARE / tables.max(1) as u64;
         let allowance = bytes / self.pager.page_bytes.max(1);
-        self.limit(None, None);
-        self.with_pages(key_columns, |read| Tree::map(root, allowance, read)).await
+        let most = self.budget().map(|budget| budget.max(LEAST_MAPPING_BYTES));
+        self.limit(most.map(|most| most.saturating_sub(self.account.bytes)), None);
+        let tree = self.with_pages(key_columns, |read| Tree::map(root, allowance, read)).await?;
+        Ok(tree.filter(|_| self.state.meter().spent.is_none()))
     }
 
     /// Runs `work` with a way to read pages.

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use sqlx::ConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, SqliteConnection};
 
 use super::super::account::LOCK_WAIT;
 use super::callback_state::CallbackState;
-use super::ffi::{self, File};
+use super::ffi::{self, Connection};
 use crate::model::{Error, ErrorCode, Result};
 
-/// The clock is read after this many of SQLite's steps, which is some tens of rows.
+/// A statement that nobody waits for any more reads the clock itself, after this many of SQLite's
+/// steps, which is some tens of rows.
 const STEPS_BETWEEN_CHECKS: i32 = 2000;
 /// Enough for the few statements that run once for each unit.
 const CACHED_STATEMENTS: usize = 8;
@@ -23,9 +24,9 @@ pub(super) struct DatabaseFile {
     path: PathBuf,
 }
 
-/// What any write would change.
+/// What any write to the file itself would change. One to its log leaves the snapshot whole.
 #[derive(PartialEq, Eq)]
-pub(super) struct Fingerprint(Option<(u64, Option<SystemTime>)>, bool);
+pub(super) struct Fingerprint(Option<(u64, Option<SystemTime>)>);
 
 impl DatabaseFile {
     pub(super) fn find(target: &str) -> Result<Self> {
@@ -72,17 +73,19 @@ impl DatabaseFile {
 
     pub(super) fn fingerprint(&self) -> Fingerprint {
         let file = std::fs::metadata(&self.path).ok();
-        Fingerprint(file.map(|file| (file.len(), file.modified().ok())), self.has_log())
+        Fingerprint(file.map(|file| (file.len(), file.modified().ok())))
     }
 
     /// `unlocked` reads the file without its locks and its log.
     pub(super) async fn open(
         &self,
-        gauge: &Arc<CallbackState>,
+        state: &Arc<CallbackState>,
         unlocked: bool,
-    ) -> sqlx::Result<SqliteConnection> {
+    ) -> sqlx::Result<Connection> {
+        let not_set_up = || sqlx::Error::Protocol("the connection can't be set up".to_owned());
         let mut connection = SqliteConnectOptions::new()
             .filename(&self.path)
+            .vfs(ffi::metering_layer(state).ok_or_else(not_set_up)?)
             .read_only(true)
             .immutable(unlocked)
             .busy_timeout(LOCK_WAIT)
@@ -93,13 +96,15 @@ impl DatabaseFile {
             .connect()
             .await?;
         let mut handle = connection.lock_handle().await?;
-        if !(ffi::forbid_double_quoted_strings(&mut handle) && ffi::register(&mut handle, gauge)) {
-            return Err(sqlx::Error::Protocol("the connection can't be set up".to_owned()));
+        if !(ffi::forbid_double_quoted_strings(&mut handle)
+            && ffi::register(&mut handle, state)
+            && ffi::register_maths(&mut handle))
+        {
+            return Err(not_set_up());
         }
-        ffi::meter_reads(&mut handle, File::Database, gauge);
-        let gauge = Arc::clone(gauge);
-        handle.set_progress_handler(STEPS_BETWEEN_CHECKS, move || gauge.meter().may_go_on());
+        let state = Arc::clone(state);
+        handle.set_progress_handler(STEPS_BETWEEN_CHECKS, move || state.meter().may_go_on());
         drop(handle);
-        Ok(connection)
+        Connection::new(connection).await
     }
 }

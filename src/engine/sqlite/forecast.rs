@@ -1,9 +1,9 @@
 //! What to expect of a question. SQLite has no row estimates, so its plans only hint at indexes,
-//! and the gauge enforces the budget.
+//! and the meter enforces the budget.
 
-use super::catalog::get;
 use super::open::Table;
-use super::session::{Fault, Session, query};
+use super::query_plan::virtual_requests;
+use super::session::{LARGEST_CACHE, SMALL_CACHE, Session};
 use crate::engine::probe::{
     Expressions, FetchPlan, Forecast, OpenRelation, Outlook, Overhead, Path,
 };
@@ -11,10 +11,8 @@ use crate::model::set::Set;
 use crate::model::{Access, Result};
 use crate::sql::quote_name;
 
-/// Enough to keep a large table's inner pages between looks. More only costs page faults.
-const SMALL_CACHE: u64 = 4 << 20;
-/// With a cache as large as the budget, a subquery's table is paid for once.
-const LARGEST_CACHE: u64 = 32 << 20;
+/// Long values that the few weighed leaves didn't show may make a table this many times larger.
+const UNSEEN_OVERFLOW: u64 = 4;
 /// A first guess at what a subquery or a join reads for a row: an index's leaf, and a table's.
 const LOOKUP_PAGES: f64 = 2.0;
 /// The pages on the way down a large index.
@@ -31,7 +29,8 @@ impl Session {
         allowance: u64,
     ) -> Result<Forecast> {
         let page_bytes = self.pager.page_bytes as f64;
-        let file_fits = self.file_bytes <= allowance.min(LARGEST_CACHE);
+        let file_fits =
+            self.file_bytes <= self.budget().map_or(u64::MAX, |_| allowance).min(LARGEST_CACHE);
         let lookups = Overhead {
             once_bytes: 0,
             row_bytes: (!file_fits).then_some(LOOKUP_PAGES * page_bytes),
@@ -51,11 +50,27 @@ impl Session {
             });
         }
 
+        let steps = match subject.narrowed {
+            true => self.steps(&table.from, "*", "1").await?,
+            false => Some(Vec::new()),
+        };
+        let is_virtual = steps.as_deref().is_some_and(|steps| !virtual_requests(steps).is_empty());
+        for (position, reason) in
+            self.examine(&table.conditions, expressions.all, is_virtual).await?
+        {
+            forecast.outlooks[position].failure = Some(reason.to_owned());
+        }
+
         let sampled = table.bases.as_ref().map_or(1, |bases| bases.each.len());
-        let reads_others = subject.narrowed
-            && self.steps(table, "*", "1").await?.is_none_or(|steps| steps.len() > sampled);
+        let reads_others = steps.is_none_or(|steps| steps.len() > sampled);
+        forecast.cached = reads_others || forecast.outlooks.iter().any(|outlook| outlook.subquery);
+        let own_bytes = subject.size.bytes.filter(|_| !forecast.cached);
+        // In a file that fits the cache, no page is read twice.
+        forecast.pass_bytes = own_bytes
+            .map(|bytes| bytes.saturating_mul(UNSEEN_OVERFLOW).min(self.file_bytes))
+            .or(file_fits.then_some(self.file_bytes));
         if file_fits {
-            forecast.scan_bytes = Some(forecast.scan_bytes.unwrap_or(self.file_bytes));
+            forecast.scan_bytes = Some(own_bytes.unwrap_or(self.file_bytes));
         } else if let Some(bases) = &table.bases {
             let overflow = bases.for_a_row(|tree| tree.overflow_pages) * page_bytes;
             let overflow = Some(overflow).filter(|bytes| *bytes > 0.0);
@@ -68,36 +83,9 @@ impl Session {
                 forecast.scan_bytes = Some(bases.pages() * self.pager.page_bytes);
             }
         }
-        forecast.cached = reads_others || forecast.outlooks.iter().any(|outlook| outlook.subquery);
-        let cache = if forecast.cached || file_fits { LARGEST_CACHE } else { SMALL_CACHE };
-        // The size is in kibibytes, and counts each page's header too.
-        self.catalog(query(format!("PRAGMA cache_size = -{}", (cache + cache / 8) >> 10))).await?;
+        self.grow_cache(if forecast.cached || file_fits { LARGEST_CACHE } else { SMALL_CACHE })
+            .await?;
         Ok(forecast)
-    }
-
-    /// The lines of a query's plan that read a table.
-    async fn steps(
-        &mut self,
-        table: &Table,
-        columns: &str,
-        condition: &str,
-    ) -> Result<Option<Vec<String>>> {
-        let sql =
-            format!("EXPLAIN QUERY PLAN SELECT {columns} FROM {} WHERE {condition}", table.from);
-        match self.ask(query(sql)).await {
-            Ok(rows) => {
-                let lines: Vec<String> = rows.iter().map(|row| get(row, 3)).collect();
-                // A subquery's rows come from the lines below its own.
-                let is_subquery = |name: &str| lines.contains(&format!("CO-ROUTINE {name}"));
-                let reads = |line: &&String| match line.strip_prefix("SCAN ") {
-                    Some(name) => !is_subquery(name),
-                    None => line.starts_with("SEARCH "),
-                };
-                Ok(Some(lines.iter().filter(reads).cloned().collect()))
-            }
-            Err(Fault::Refused(_)) => Ok(None),
-            Err(fault) => Err(fault.explain()),
-        }
     }
 
     pub(super) async fn path(
@@ -121,7 +109,7 @@ impl Session {
             // SQLite knows that it is false, and reads nothing.
             return Ok(Some(Path { given, ..Path::default() }));
         }
-        let mut steps = self.steps(table, "*", &condition).await?.unwrap_or_default();
+        let mut steps = self.steps(&table.from, "*", &condition).await?.unwrap_or_default();
         let branch_pages: u64 = steps.iter().filter_map(|line| scanned_branch(table, line)).sum();
         steps.retain(|line| scanned_branch(table, line).is_none());
         // A conjunction's other terms would only be filters on more rows than it has.
@@ -147,7 +135,7 @@ impl Session {
                 ..Path::default()
             }));
         }
-        let counting = self.steps(table, "1", &condition).await?.unwrap_or_default();
+        let counting = self.steps(&table.from, "1", &condition).await?.unwrap_or_default();
         Ok(Some(Path {
             given,
             fixed_bytes,
@@ -164,7 +152,8 @@ impl Session {
         expressions: Expressions<'_>,
         wanted: Set,
     ) -> Result<Option<FetchPlan>> {
-        let Some(steps) = self.steps(table, "*", &expressions.conjunction(wanted)).await? else {
+        let Some(steps) = self.steps(&table.from, "*", &expressions.conjunction(wanted)).await?
+        else {
             return Ok(None);
         };
         let indexed = steps.first().is_some_and(|line| seeks(subject, line));

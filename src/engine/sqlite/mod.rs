@@ -3,16 +3,23 @@
 mod bases;
 mod callback_state;
 mod catalog;
+mod conditions;
 mod dialect;
 mod ffi;
 mod file;
 mod forecast;
 mod foreign_keys;
+mod log_files;
+mod lookups;
 mod open;
 mod page;
+mod query_plan;
 mod read;
 mod session;
+mod shape;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod vet;
 mod view;
@@ -24,7 +31,8 @@ use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
 use crate::engine::probe::{
-    Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
+    Expressions, FetchPlan, Forecast, ForeignKeys, Found, Joinable, Listed, Listing, Lookups,
+    OpenRelation, Path, Probe, Reading,
 };
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
@@ -111,5 +119,22 @@ impl Engine for Sqlite {
 
     async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading> {
         self.session.read(opened(&self.tables, subject)?, probe).await
+    }
+
+    async fn joinable(&mut self, subject: &OpenRelation) -> Result<Option<Joinable>> {
+        Ok(opened(&self.tables, subject)?.joinable())
+    }
+
+    async fn list(
+        &mut self,
+        subject: &OpenRelation,
+        probe: &Probe<'_>,
+        listing: Listing<'_>,
+    ) -> Result<Listed> {
+        self.session.list(opened(&self.tables, subject)?, probe, listing).await
+    }
+
+    async fn look_up(&mut self, lookups: &Lookups<'_>) -> Result<Found> {
+        self.session.look_up(lookups).await
     }
 }

@@ -1,10 +1,12 @@
 //! Looking a relation up: what it is, how large, and whether its leaves can be sampled.
 
-use super::bases::{Bases, Order};
-use super::catalog::Shape;
+use super::bases::Bases;
+use super::catalog::Entry;
+use super::conditions::Conditions;
 use super::dialect::SqliteSql;
 use super::session::Session;
-use super::view::lenses_of_view;
+use super::shape::Shape;
+use super::view::selects_of_view;
 use crate::engine::probe::{OpenRelation, Proven, SampleFrame, Size};
 use crate::model::{Method, RateSource, Result};
 use crate::sql::{Relation, RelationSource, SampleableSelect, quote_name};
@@ -20,16 +22,14 @@ pub(super) struct Table {
     pub(super) alias: String,
     pub(super) shape: Shape,
     pub(super) bases: Option<Bases>,
-    pub(super) is_virtual: bool,
+    /// A view's SELECT.
+    pub(super) definition: Option<String>,
+    pub(super) conditions: Conditions,
 }
 
 impl Table {
-    /// The rowid's name, when the relation itself has one.
     pub(super) fn rowid(&self) -> Option<&'static str> {
-        match self.bases.as_ref()?.own()?.order {
-            Order::Rowid(name) => Some(name),
-            _ => None,
-        }
+        self.bases.as_ref()?.rowid()
     }
 }
 
@@ -52,28 +52,30 @@ impl Session {
             RelationSource::Select(_) => None,
         };
         let shape = match &entry {
-            Some(entry) => self.shape(&entry.name).await?,
+            Some(entry) => self.shape(&entry.name, entry.root > 0).await?,
             None => self.shape_of_select(&from).await?,
         };
-        let (bases, analysed) = match (&relation.source, &entry) {
+        let bases = match (&relation.source, &entry) {
             (_, Some(entry)) if entry.root > 0 => {
                 let base = self.base(entry, &shape, 1).await?;
-                let bases = base.map(|base| Bases { each: vec![base], lens: None });
-                (bases, self.analysed_rows(&entry.name).await?)
+                base.map(|base| Bases { each: vec![base], select: None })
             }
-            (_, Some(entry)) => (self.bases_through(lenses_of_view(entry, &shape)).await?, None),
+            (_, Some(entry)) => self.bases_through(selects_of_view(entry, &shape)).await?,
             (RelationSource::Select(select), None) => {
-                (self.bases_through(SampleableSelect::all(select, &SqliteSql)).await?, None)
+                self.bases_through(SampleableSelect::all(select, &SqliteSql)).await?
             }
-            (RelationSource::Named(_), None) => (None, None),
+            (RelationSource::Named(_), None) => None,
         };
+        let definition = entry.as_ref().and_then(Entry::definition).map(str::to_owned);
         let kind = entry.map_or("select", |entry| entry.kind);
         if matches!(kind, "view" | "select") {
             let sql = format!("SELECT * FROM {from}");
             self.refuse_volatile(&sql, &format!("The {kind}"), &relation.text).await?;
         }
-        let table = Table { from, alias, shape, bases, is_virtual: kind == "virtual table" };
-        let subject = self.subject(relation, &table, kind, analysed, handle);
+        let rowid = bases.as_ref().and_then(Bases::rowid);
+        let conditions = Conditions::new(&from, &alias, rowid, kind == "virtual table");
+        let table = Table { from, alias, shape, bases, definition, conditions };
+        let subject = self.subject(relation, &table, kind, handle);
         Ok((table, subject))
     }
 
@@ -82,12 +84,12 @@ impl Session {
         relation: &Relation,
         table: &Table,
         kind: &'static str,
-        analysed: Option<f64>,
         handle: usize,
     ) -> OpenRelation {
         let (bases, page_bytes) = (table.bases.as_ref(), self.pager.page_bytes);
+        let analysed = bases.and_then(|bases| bases.own()?.analysed);
         let size = bases.map_or(Size::UNKNOWN, |bases| {
-            let (weighed, is_stored) = (bases.rows(), bases.lens.is_none());
+            let (weighed, is_stored) = (bases.rows(), bases.select.is_none());
             let fresh = analysed
                 .filter(|rows| (weighed / STALE_FACTOR..=weighed * STALE_FACTOR).contains(rows));
             let label = if is_stored { RateSource::Approximated } else { RateSource::Estimated };
@@ -101,11 +103,9 @@ impl Session {
             }
         });
         let frame = bases.and_then(|bases| bases.frame(page_bytes));
-        let keys = table.shape.indexes.iter().filter(|index| index.unique && !index.partial);
-        let unique_keys = keys.filter_map(|key| key.columns.iter().cloned().collect()).collect();
         OpenRelation {
             handle,
-            proven: Proven { unique_keys },
+            proven: Proven { unique_keys: table.shape.unique_keys.clone() },
             kind,
             columns: table.shape.columns.clone(),
             indexes: table.shape.indexes.clone(),

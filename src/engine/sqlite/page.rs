@@ -14,6 +14,8 @@ const LOG_HEADER: u64 = 32;
 const FRAME_HEADER: usize = 24;
 /// Frames past these are left out: their headers alone would take 1.5 MiB.
 const MOST_FRAMES: u64 = 1 << 16;
+/// Nor may they take more than one part in this many of the budget.
+const LOG_SHARE: u64 = 4;
 
 /// A value of a key. The order is SQLite's, under the default collation.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,13 +50,15 @@ pub(super) enum Page {
 pub(super) struct Pager {
     pub(super) page_bytes: u64,
     is_utf8: bool,
+    most_frames: u64,
     /// Where the log holds a page, once it has been looked through.
     log: Option<HashMap<u32, u64>>,
 }
 
 impl Pager {
-    pub(super) fn new(page_bytes: u64, is_utf8: bool) -> Self {
-        Self { page_bytes, is_utf8, log: None }
+    pub(super) fn new(page_bytes: u64, is_utf8: bool, budget: Option<u64>) -> Self {
+        let affordable = budget.unwrap_or(u64::MAX) / LOG_SHARE / FRAME_HEADER as u64;
+        Self { page_bytes, is_utf8, most_frames: affordable.min(MOST_FRAMES), log: None }
     }
 
     /// `key_columns` is how many columns make the key of a table without rowids.
@@ -65,14 +69,19 @@ impl Pager {
         key_columns: usize,
     ) -> Option<Page> {
         let page_bytes = self.page_bytes;
-        let log = self.log.get_or_insert_with(|| frames(handle, page_bytes));
-        let (file, offset) = match log.get(&number) {
-            Some(offset) => (File::Log, *offset),
-            None => (File::Database, u64::from(number.checked_sub(1)?) * page_bytes),
-        };
+        self.log.get_or_insert_with(|| frames(handle, page_bytes, self.most_frames));
+        let (file, offset) = self.place(number)?;
         let mut bytes = vec![0; page_bytes as usize];
         ffi::read(handle, file, offset, &mut bytes).then_some(())?;
         self.parse(&bytes, if number == 1 { FILE_HEADER } else { 0 }, key_columns)
+    }
+
+    /// The file and the offset at which a page lies.
+    pub(super) fn place(&self, number: u32) -> Option<(File, u64)> {
+        Some(match self.log.as_ref().and_then(|log| log.get(&number)) {
+            Some(offset) => (File::Log, *offset),
+            None => (File::Database, u64::from(number.checked_sub(1)?) * self.page_bytes),
+        })
     }
 
     fn parse(&self, bytes: &[u8], start: usize, key_columns: usize) -> Option<Page> {
@@ -138,15 +147,13 @@ impl Pager {
 }
 
 /// The last frame of each page in the write-ahead log.
-fn frames(handle: &mut LockedSqliteHandle<'_>, page_bytes: u64) -> HashMap<u32, u64> {
+fn frames(handle: &mut LockedSqliteHandle<'_>, page_bytes: u64, most: u64) -> HashMap<u32, u64> {
     let (mut frames, mut header, mut frame) =
         (HashMap::new(), [0; LOG_HEADER as usize], [0; FRAME_HEADER]);
     if !ffi::read(handle, File::Log, 0, &mut header) {
         return frames;
     }
-    for offset in
-        (0..MOST_FRAMES).map(|index| LOG_HEADER + index * (FRAME_HEADER as u64 + page_bytes))
-    {
+    for offset in (0..most).map(|index| LOG_HEADER + index * (FRAME_HEADER as u64 + page_bytes)) {
         // A frame with another salt is left over from before the last checkpoint.
         if !ffi::read(handle, File::Log, offset, &mut frame) || frame[8..16] != header[16..24] {
             break;

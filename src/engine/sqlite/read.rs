@@ -7,51 +7,90 @@ use serde_json::{Value, json};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, TypeInfo, ValueRef};
 
-use super::super::account::WITHHELD;
 use super::bases::{Base, Bases};
 use super::callback_state::Tallies;
 use super::catalog::get;
 use super::open::Table;
-use super::session::{Fault, Query, Session, query};
+use super::session::{Fault, LARGEST_CACHE, Query, Session, query};
 use super::statement::{self, Source};
 use super::tree::Span;
-use crate::engine::probe::{Pick, Picks, Probe, Reach, Reading, Stop, Ticket, Unit};
+use crate::engine::probe::{
+    Expressions, Listed, Listing, Pick, Picks, Probe, Reach, Reading, Ticket, Unit,
+};
 use crate::model::Result;
 use crate::model::set::Set;
 
+/// A probe of a table, with its predicates in the form in which they are tested.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    table: &'a Table,
+    probe: &'a Probe<'a>,
+    listing: Option<Listing<'a>>,
+}
+
 impl Session {
     pub(super) async fn read(&mut self, table: &Table, probe: &Probe<'_>) -> Result<Reading> {
-        let mut tallies = Tallies::default();
-        tallies.conditions = probe.conditions().iter().collect();
-        tallies.value = probe.value().map(|(position, _)| position).into_iter().collect();
-        tallies.seed = probe.lottery.map_or(self.account.options.seed, |lottery| lottery.seed);
-        *self.gauge.tallies() = tallies;
-        self.limit(probe.bytes, probe.until);
-
-        let mut reading = Reading::default();
-        let outcome = match (&probe.reach, &table.bases) {
-            (Reach::Units(picks), Some(bases)) => {
-                self.read_units(table, bases, probe, picks, &mut reading).await
-            }
-            (Reach::Stretch(units), Some(bases)) => {
-                self.read_stretch(table, bases, probe, units, &mut reading).await
-            }
-            _ => self.collect(table, probe, Source::Named, |query| query, &mut reading).await,
-        };
-        reading.stop = match outcome {
-            Ok(()) => None,
-            Err(Fault::Spent(spent)) => Some(Stop::Spent(spent)),
-            Err(Fault::Refused(message)) => {
-                Some(Stop::Failed(self.account.redact(&message, WITHHELD)))
-            }
-            Err(Fault::Fatal(error)) => return Err(error),
-        };
-        reading.groups = std::mem::take(&mut *self.gauge.tallies()).into_groups();
+        let (mut reading, tallies, mut outcome) = self.visit(table, probe, None).await;
+        reading.groups = tallies.into_groups();
         reading.groups.iter_mut().for_each(|group| group.meets = group.meets | probe.given());
-        if let Some(lottery) = probe.lottery {
-            lottery.keep_winners(&mut reading.tickets);
+        match (probe.lottery, &probe.reach, &outcome) {
+            (Some(lottery), ..) => lottery.keep_winners(&mut reading.tickets),
+            (None, Reach::Whole, Ok(())) => {
+                outcome = self.check_against_where(&table.conditions, probe, &reading.groups).await;
+            }
+            _ => {}
         }
-        Ok(reading)
+        Ok(Reading { stop: self.stop_of(outcome)?, ..reading })
+    }
+
+    pub(super) async fn list(
+        &mut self,
+        table: &Table,
+        probe: &Probe<'_>,
+        listing: Listing<'_>,
+    ) -> Result<Listed> {
+        self.grow_cache(LARGEST_CACHE).await?;
+        let probe = Probe { tested: probe.tested - listing.among, lottery: None, ..probe.clone() };
+        let (reading, tallies, outcome) = self.visit(table, &probe, Some(listing)).await;
+        let mut rows = tallies.listed.unwrap_or_default();
+        rows.iter_mut().for_each(|row| row.meets = row.meets | probe.given() | listing.among);
+        Ok(Listed { rows, units: reading.units, stop: self.stop_of(outcome)? })
+    }
+
+    /// Goes through the rows that a probe reaches, for as long as its limits allow.
+    async fn visit(
+        &mut self,
+        table: &Table,
+        probe: &Probe<'_>,
+        listing: Option<Listing<'_>>,
+    ) -> (Reading, Tallies, Result<(), Fault>) {
+        self.limit(probe.bytes, probe.until);
+        loop {
+            let mut tallies = Tallies::default();
+            tallies.conditions = probe.conditions().iter().collect();
+            tallies.value = probe.value().map(|(position, _)| position).into_iter().collect();
+            tallies.seed = probe.lottery.map_or(self.account.options.seed, |lottery| lottery.seed);
+            tallies.listed = listing.map(|_| Vec::new());
+            *self.state.tallies() = tallies;
+
+            let all = table.conditions.as_values(probe);
+            let expressions = Expressions { all: &all, ..probe.expressions };
+            let task = Task { table, probe: &Probe { expressions, ..probe.clone() }, listing };
+            let mut reading = Reading::default();
+            let outcome = match (&probe.reach, &table.bases) {
+                (Reach::Units(picks), Some(bases)) => {
+                    self.read_units(task, bases, picks, &mut reading).await
+                }
+                (Reach::Stretch(units), Some(bases)) => {
+                    self.read_stretch(task, bases, units, &mut reading).await
+                }
+                _ => self.collect(task, Source::Named, |query| query, &mut reading).await,
+            };
+            let has_raised = matches!(outcome, Err(Fault::Refused(_)));
+            if !(has_raised && table.conditions.try_stopping_early(probe)) {
+                return (reading, std::mem::take(&mut *self.state.tallies()), outcome);
+            }
+        }
     }
 
     async fn locate(&mut self, base: &Base, picks: &[Pick]) -> Result<Vec<(Span, Unit)>, Fault> {
@@ -59,15 +98,14 @@ impl Session {
             picks.iter().map(|pick| base.tree.locate(*pick, read)).collect()
         };
         let located = self.with_pages(base.key_columns(), locate).await.map_err(Fault::Fatal)?;
-        let spent = self.gauge.meter().spent;
+        let spent = self.state.meter().spent;
         spent.map_or(Ok(located), |spent| Err(Fault::Spent(spent)))
     }
 
     async fn read_units(
         &mut self,
-        table: &Table,
+        task: Task<'_>,
         bases: &Bases,
-        probe: &Probe<'_>,
         picks: &Picks,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
@@ -85,29 +123,28 @@ impl Session {
                 located.push((base, span, unit.scale, pick.luck));
             }
         }
-        if let Some(base) = bases.own().filter(|_| table.rowid().is_some()) {
+        if let Some(base) = bases.own().filter(|_| bases.rowid().is_some()) {
             let ranges = located.iter().map(|(_, span, scale, luck)| {
                 let (first, last) = statement::rowids(span);
                 format!("[{first},{last},{scale:?},{luck}]")
             });
             let ranges = format!("[{}]", ranges.collect::<Vec<_>>().join(","));
             let bind = |query: Query| query.bind(ranges);
-            return self.collect(table, probe, Source::Ranges(base), bind, reading).await;
+            return self.collect(task, Source::Ranges(base), bind, reading).await;
         }
         for (position, (base, span, scale, luck)) in located.into_iter().enumerate() {
             let bind = |query: Query| {
                 statement::bind(query.bind(position as i64).bind(scale).bind(luck), base, &span)
             };
-            self.collect(table, probe, Source::Span(base, &span), bind, reading).await?;
+            self.collect(task, Source::Span(base, &span), bind, reading).await?;
         }
         Ok(())
     }
 
     async fn read_stretch(
         &mut self,
-        table: &Table,
+        task: Task<'_>,
         bases: &Bases,
-        probe: &Probe<'_>,
         units: &Range<u64>,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
@@ -116,7 +153,7 @@ impl Session {
             if let Some(span) = self.span_of(base, own(units.start)..own(units.end)).await? {
                 let bind =
                     |query: Query| statement::bind(query.bind(0).bind(1).bind(0), base, &span);
-                self.collect(table, probe, Source::Span(base, &span), bind, reading).await?;
+                self.collect(task, Source::Span(base, &span), bind, reading).await?;
             }
         }
         Ok(())
@@ -141,20 +178,15 @@ impl Session {
 
     async fn collect(
         &mut self,
-        table: &Table,
-        probe: &Probe<'_>,
+        Task { table, probe, listing }: Task<'_>,
         source: Source<'_>,
         bind: impl FnOnce(Query) -> Query,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
-        let sql = statement::build(table, probe, source);
+        let sql = statement::build(table, probe, listing, source);
         self.account.note(&sql);
-        // A short statement ends before the clock is first read.
-        if !self.gauge.meter().may_go_on() {
-            return Err(self.fault(&sqlx::Error::WorkerCrashed));
-        }
-        let rows =
-            self.run(bind(query(sql).persistent(matches!(source, Source::Span(..))))).await?;
+        let is_repeated = matches!(source, Source::Span(..));
+        let rows = self.run_in_time(bind(query(sql).persistent(is_repeated))).await?;
         if let Some(lottery) = probe.lottery {
             reading.tickets.extend(rows.iter().map(|row| ticket(table, probe, row)));
             if reading.tickets.len() > 2 * lottery.n {

@@ -7,7 +7,8 @@ use super::page::{Key, Value};
 use super::session::Query;
 use super::tree::Span;
 use super::view::nothing_of;
-use crate::engine::probe::{Lottery, Probe, Reach};
+use crate::engine::probe::{Expressions, Listing, Lottery, Probe, Reach};
+use crate::model::set::Set;
 use crate::sql::{Predicate, quote_name};
 
 /// The rows that one statement reads.
@@ -30,10 +31,17 @@ pub(super) fn outline(table: &Table, probe: &Probe<'_>) -> String {
         (Reach::Units(_) | Reach::Stretch(_), Some(base)) => Source::Span(base, &span),
         _ => Source::Named,
     };
-    build(table, probe, source)
+    let all = table.conditions.as_values(probe);
+    let expressions = Expressions { all: &all, ..probe.expressions };
+    build(table, &Probe { expressions, ..probe.clone() }, None, source)
 }
 
-pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> String {
+pub(super) fn build(
+    table: &Table,
+    probe: &Probe<'_>,
+    listing: Option<Listing<'_>>,
+    source: Source<'_>,
+) -> String {
     let [unit, scale, luck] = match source {
         Source::Named => ["0", "1", "0"],
         Source::Ranges(_) => ["headcount_unit", "headcount_scale", "headcount_luck"],
@@ -63,7 +71,7 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
                 &mut (4..).map(|number| format!("?{number}")),
             );
             match &table.bases {
-                Some(Bases { each, lens: Some(lens) }) => {
+                Some(Bases { each, select: Some(select) }) => {
                     // One table may stand in two branches.
                     let rows = |other: &Base| {
                         if std::ptr::eq(other, base) {
@@ -72,7 +80,7 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
                             nothing_of(&other.name)
                         }
                     };
-                    format!("{} AS {}", lens.over(each.iter().map(rows)), table.alias)
+                    format!("{} AS {}", select.over(each.iter().map(rows)), table.alias)
                 }
                 _ => {
                     conditions.push(range);
@@ -92,13 +100,18 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, source: Source<'_>) -> Str
         _ => {}
     }
     conditions.extend(probe.filter());
+    let (among, listed) = listing.map_or((Set::EMPTY, &[][..]), |rows| (rows.among, rows.values));
+    let among = among - probe.given();
+    if !among.is_empty() {
+        conditions.push(format!("CASE WHEN {} THEN 1 END", probe.expressions.conjunction(among)));
+    }
     let clause = if conditions.is_empty() {
         String::new()
     } else {
         format!(" WHERE {}", conditions.join(" AND "))
     };
     match probe.lottery {
-        None => format!("SELECT {} FROM {from}{clause}", tally(table, probe, unit)),
+        None => format!("SELECT {} FROM {from}{clause}", tally(probe, unit, listed)),
         Some(lottery) => {
             let outputs = entrants(table, probe, lottery, unit, scale);
             format!("SELECT {outputs} FROM {from}{clause} ORDER BY 1 LIMIT {}", lottery.n)
@@ -119,18 +132,20 @@ fn between(
     to: bool,
     parameters: &mut dyn Iterator<Item = String>,
 ) -> String {
-    let mut next = |count: usize| parameters.take(count).collect::<Vec<_>>().join(", ");
+    let mut next = || parameters.next().unwrap_or_default();
     match &base.order {
         Order::Rowid(rowid) => {
-            let (first, last) = (next(1), next(1));
+            let (first, last) = (next(), next());
             format!(
                 "(({rowid} >= {first} AND {rowid} < {last}) OR ({rowid} = {last} AND {first} <= {last}))"
             )
         }
         Order::Columns(columns) => {
             let ends = [(from, ">="), (to, "<")].into_iter().filter(|(bounded, _)| *bounded);
+            // The key is stored in the order of its bytes, however its columns are collated.
             let ends = ends.map(|(_, sign)| {
-                format!("({}) {sign} ({})", columns.join(", "), next(columns.len()))
+                let key: Vec<_> = columns.iter().map(|_| next() + " COLLATE BINARY").collect();
+                format!("({}) {sign} ({})", columns.join(", "), key.join(", "))
             });
             std::iter::once("1".to_owned()).chain(ends).collect::<Vec<_>>().join(" AND ")
         }
@@ -165,24 +180,11 @@ pub(super) fn bind(query: Query, base: &Base, span: &Span) -> Query {
     })
 }
 
-/// A condition as a value. A full-text MATCH works only in WHERE, and is never NULL.
-fn truth(table: &Table, condition: &Predicate) -> String {
-    let is_a_search = table.is_virtual
-        && condition.mentions("match")
-        && !["and", "or", "select"].iter().any(|word| condition.mentions(word));
-    if is_a_search {
-        format!("rowid IN (SELECT rowid FROM {} WHERE {})", table.from, condition.sql())
-    } else {
-        condition.sql()
-    }
-}
-
-fn tally(table: &Table, probe: &Probe<'_>, unit: &str) -> String {
+fn tally(probe: &Probe<'_>, unit: &str, listed: &[String]) -> String {
     let value = probe.value().map_or("NULL".to_owned(), |(_, value)| value.sql());
-    let conditions =
-        probe.expressions.among(probe.conditions()).map(|(_, condition)| truth(table, condition));
-    let arguments: Vec<_> = [unit.to_owned(), value].into_iter().chain(conditions).collect();
-    format!("{TALLY}({})", arguments.join(", "))
+    let conditions = probe.expressions.among(probe.conditions()).map(|(_, sql)| sql.sql());
+    let arguments = [unit.to_owned(), value].into_iter().chain(conditions);
+    format!("{TALLY}({})", arguments.chain(listed.iter().cloned()).collect::<Vec<_>>().join(", "))
 }
 
 /// The columns that name a row, or all of them when they must be hashed instead.
@@ -205,7 +207,7 @@ fn entrants(
     scale: &str,
 ) -> String {
     let digit = |(_, condition): (usize, &Predicate)| {
-        format!(" || CASE WHEN {} THEN 1 ELSE 0 END", truth(table, condition))
+        format!(" || CASE WHEN {} THEN 1 ELSE 0 END", condition.sql())
     };
     let digits: String = probe.expressions.among(probe.conditions()).map(digit).collect();
     let lot = format!("{LOT}({}) / {scale}", table.rowid().unwrap_or("NULL"));

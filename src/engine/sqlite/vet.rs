@@ -2,12 +2,13 @@
 
 use super::super::{advice, missing};
 use super::catalog::get;
-use super::ffi::{self, LOT, TALLY};
+use super::dialect::SqliteSql;
+use super::ffi::{self, OWN_FUNCTIONS};
 use super::open::Table;
 use super::session::{Fault, Session, query};
 use crate::engine::probe::OpenRelation;
 use crate::model::{Column, Error, ErrorCode, Result};
-use crate::sql::{Predicate, Relation, RelationSource};
+use crate::sql::{Predicate, Relation, RelationSource, refuse_through_views};
 
 /// How SQLite's message ends when a double-quoted name is no column.
 const QUOTED_STRING: &str = " - should this be a string literal in single-quotes?";
@@ -22,6 +23,9 @@ impl Session {
         expression: &Predicate,
     ) -> Result<()> {
         refuse_our_functions(expression.text())?;
+        if expression.has_subquery() {
+            self.refuse_runaway_views(expression.text()).await?;
+        }
         if expression.has_subquery() || VOLATILE.iter().any(|name| expression.mentions(name)) {
             let sql = format!("SELECT {} FROM {}", expression.sql(), table.from);
             self.refuse_volatile(&sql, "The expression", expression.text()).await?;
@@ -41,6 +45,7 @@ impl Session {
 
     pub(super) async fn vet_relation(&mut self, relation: &Relation, from: &str) -> Result<()> {
         refuse_our_functions(from)?;
+        self.refuse_runaway_views(&format!("SELECT * FROM {from}")).await?;
         let before = "EXPLAIN QUERY PLAN SELECT * FROM ";
         let Some((message, offset)) = self.complaint(format!("{before}{from}")).await? else {
             return Ok(());
@@ -64,6 +69,15 @@ impl Session {
                 Error { place: None, ..self.blame(&message, "", None, &[]).await }
             }
         })
+    }
+
+    /// SQLite writes out every view of a statement before it can be stopped.
+    async fn refuse_runaway_views(&mut self, text: &str) -> Result<()> {
+        if self.views.is_none() {
+            self.views = Some(self.view_definitions().await?);
+        }
+        let views = self.views.as_ref().filter(|views| !views.is_empty());
+        views.map_or(Ok(()), |views| refuse_through_views(text, &SqliteSql, views))
     }
 
     /// The program that SQLite would run shows a call, where the text could be a column's name.
@@ -128,7 +142,7 @@ fn is_unplaced(message: &str, offset: Option<usize>) -> bool {
 /// A call to one would add rows to the tallies.
 fn refuse_our_functions(text: &str) -> Result<()> {
     let text = text.to_lowercase();
-    match [TALLY, LOT].into_iter().find(|name| text.contains(name)) {
+    match OWN_FUNCTIONS.into_iter().find(|name| text.contains(name)) {
         None => Ok(()),
         Some(name) => Err(Error::new(
             ErrorCode::RefusedSql,

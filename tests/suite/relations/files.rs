@@ -1,7 +1,7 @@
 //! SQLite files in the states in which they are found. Their bytes never change.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -140,4 +140,40 @@ fn a_missing_foreign_or_damaged_file_is_an_error() {
     fs::remove_file(db.path()).unwrap();
     db.run("measure", &REQUEST).exits(3);
     assert!(!db.path().exists());
+}
+
+#[test]
+fn reading_another_users_idle_file_leaves_nothing_that_blocks_them() {
+    let db = database("wal", 10);
+    let tools = Folder::new();
+    let program = tools.path().join("headcount");
+    Outcome::of(Command::new("cp").arg(binary()).arg(&program)).success();
+    fs::set_permissions(db.folder(), Permissions::from_mode(0o777)).unwrap();
+    let measure = || {
+        let mut headcount = Command::new(&program);
+        headcount.args(["measure", "--json", "--db", &db.url()]).args(REQUEST);
+        Outcome::of(unprivileged(&mut headcount)).success().json()["joint"]["count"].clone()
+    };
+    assert_eq!(measure(), 1);
+    // Only root can run as another user. For anyone else the reader is the owner.
+    let owner = |path: &Path| fs::metadata(path).unwrap().uid();
+    for file in fs::read_dir(db.folder()).unwrap() {
+        assert_eq!(owner(&file.unwrap().path()), owner(db.path()));
+    }
+    let mut writer = db.session();
+    writer.execute("insert into t values (0, 1, '')");
+    assert_eq!(measure(), 2);
+}
+
+#[test]
+fn a_log_that_must_be_read_whole_is_held_to_the_budget() {
+    let (live, copy) = (database("wal", 10), Db::new(Engine::Sqlite, ""));
+    let mut writer = live.session();
+    writer.execute(&format!("insert into t select * from {}", events(20_000)));
+    for file in ["test.db", "test.db-wal"] {
+        copy.write(file, contents(live.folder().join(file)));
+    }
+    let outcome = copy.run("measure", &[&REQUEST[..], &["--json", "--max-read", "1MiB"]].concat());
+    assert_eq!(outcome.json()["error"]["code"], "budget-spent");
+    assert_eq!(copy.measure(&REQUEST)["joint"]["count"], 2001);
 }

@@ -1,29 +1,16 @@
-//! The open files under a connection: counting what is read from them, and reading a page.
-//!
-//! SQLite's own counters miss overflow pages, and can't stop a read. Opening the file a second
-//! time would drop the connection's locks when it closed.
+//! Reading a page from the files that a connection has open. Opening one a second time would drop
+//! the connection's locks when it closed.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr::{self, NonNull};
-use std::sync::Arc;
 
-use libsqlite3_sys::{self as sys, sqlite3_file, sqlite3_io_methods};
+use libsqlite3_sys::{self as sys, sqlite3_file};
 use sqlx::sqlite::LockedSqliteHandle;
-
-use super::super::callback_state::CallbackState;
 
 #[derive(Clone, Copy)]
 pub(in super::super) enum File {
     Database,
     Log,
-}
-
-/// A file's methods with two replaced. It starts with them, so their address is its own.
-#[repr(C)]
-struct Metered {
-    methods: sqlite3_io_methods,
-    original: *const sqlite3_io_methods,
-    gauge: Arc<CallbackState>,
 }
 
 /// The file, if it is open. It stays so while the handle is locked.
@@ -52,29 +39,7 @@ pub(in super::super) fn has_moved(handle: &mut LockedSqliteHandle<'_>) -> bool {
     moved != 0
 }
 
-/// Sends a file's reads past the gauge, until it closes. Doing it again changes nothing.
-pub(in super::super) fn meter_reads(
-    handle: &mut LockedSqliteHandle<'_>,
-    file: File,
-    gauge: &Arc<CallbackState>,
-) {
-    let Some(mut file) = open_file(handle, file) else { return };
-    // SAFETY: the file is open and nothing else uses it while the handle is locked. The new
-    // methods live until `metered_close` frees them.
-    unsafe {
-        let original = file.as_ref().pMethods;
-        let ours: ReadMethod = metered_read;
-        if (*original).xRead.is_some_and(|method| ptr::fn_addr_eq(method, ours)) {
-            return;
-        }
-        let methods =
-            sqlite3_io_methods { xRead: Some(ours), xClose: Some(metered_close), ..*original };
-        let metered = Box::new(Metered { methods, original, gauge: Arc::clone(gauge) });
-        file.as_mut().pMethods = Box::into_raw(metered).cast();
-    }
-}
-
-/// Fills `buffer` from a file. False when the file ends first, or the gauge refuses.
+/// Fills `buffer` from a file. False when the file ends first, or the meter refuses.
 pub(in super::super) fn read(
     handle: &mut LockedSqliteHandle<'_>,
     file: File,
@@ -92,36 +57,5 @@ pub(in super::super) fn read(
         method.is_some_and(|read| {
             read(file.as_ptr(), buffer.as_mut_ptr().cast(), length, offset) == sys::SQLITE_OK
         })
-    }
-}
-
-type ReadMethod = unsafe extern "C" fn(*mut sqlite3_file, *mut c_void, c_int, i64) -> c_int;
-
-/// A refusal is an interrupt, since an I/O error would end the transaction and its snapshot.
-#[inline(never)]
-unsafe extern "C" fn metered_read(
-    file: *mut sqlite3_file,
-    buffer: *mut c_void,
-    length: c_int,
-    offset: i64,
-) -> c_int {
-    // SAFETY: only `meter_reads` installs this method, in a `Metered` that outlives the file.
-    unsafe {
-        let metered = &*(*file).pMethods.cast::<Metered>();
-        match (*metered.original).xRead {
-            Some(read) if metered.gauge.meter().allows(length.unsigned_abs().into()) => {
-                read(file, buffer, length, offset)
-            }
-            _ => sys::SQLITE_INTERRUPT,
-        }
-    }
-}
-
-unsafe extern "C" fn metered_close(file: *mut sqlite3_file) -> c_int {
-    // SAFETY: as above, and SQLite closes a file once.
-    unsafe {
-        let metered = Box::from_raw((*file).pMethods.cast::<Metered>().cast_mut());
-        (*file).pMethods = metered.original;
-        (*metered.original).xClose.map_or(sys::SQLITE_OK, |close| close(file))
     }
 }
