@@ -66,12 +66,12 @@ mod analysis;
 mod app;
 
 // Every name here is kept for ever.
-pub use analysis::check::{Baseline, Checks};
+pub use analysis::check::Baseline;
 pub use analysis::judge::{Judge, Judgments, Sample, Sampling};
 pub use analysis::score::ScoreOptions;
 pub use app::database::Database;
 pub use app::demo::create_demo;
-pub use app::history::{Diff, History, RecordedRun, RunFilter, Runs, Trend};
+pub use app::history::History;
 pub use formats::input::read_input;
 pub use formats::render::{Format, Style};
 pub use model::{Error, ErrorCode, Place, Result};
@@ -89,6 +89,8 @@ pub use model::{
     FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Outcome, Pair, QueryPlace,
     RateSource, Report, Source,
 };
+// Several reports together.
+pub use model::{Checks, Diff, RecordedRun, RunFilter, Runs, Trend};
 // How far to trust that.
 pub use model::{
     Action, ActionLevel, Claimant, Inflation, LedgerEntry, Mark, Scorecard, Tag, Trust,

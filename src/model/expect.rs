@@ -116,6 +116,9 @@ pub struct Expectation {
     pub key: String,
     /// What was expected, in words.
     pub expected: String,
+    /// The bounds that a number was held against, if one was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<Bounds>,
     /// What was found, in words.
     pub found: String,
     /// How it came out.

@@ -169,6 +169,12 @@ impl Finding {
         Self { code, level, message, help, constraints: Vec::new(), rows: None, place: None }
     }
 
+    /// Whether it points to a wrong filter, which may match too little and so earn too many bits.
+    pub(crate) fn may_raise_the_score(&self) -> bool {
+        self.level == Level::Error
+            || matches!(self.code, FindingCode::ZeroMatch | FindingCode::Unsatisfiable)
+    }
+
     pub(crate) fn about(mut self, constraints: impl IntoIterator<Item = usize>) -> Self {
         self.constraints = constraints.into_iter().collect();
         self

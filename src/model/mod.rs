@@ -1,30 +1,42 @@
 //! Plain data: what goes in and what comes out. Everything else depends on this module.
 
 mod catalog;
+mod change;
+mod checks;
+mod diff;
 pub(crate) mod error;
 mod expect;
 mod figure;
 mod finding;
 mod judged;
 mod ledger;
+mod observed;
 mod options;
 mod plan;
 mod report;
 mod request;
+mod runs;
 mod score;
 pub(crate) mod secrets;
 pub(crate) mod set;
+mod span;
 pub(crate) mod words;
 
 pub use catalog::*;
+pub(crate) use change::{Change, Movement};
+pub use checks::*;
+pub use diff::*;
 pub use error::{Error, ErrorCode, Place, Result};
 pub use expect::*;
 pub use figure::*;
 pub use finding::*;
 pub use judged::*;
 pub use ledger::*;
+pub(crate) use observed::Observed;
 pub use options::*;
 pub use plan::*;
 pub use report::*;
 pub use request::*;
+pub use runs::*;
 pub use score::*;
+pub(crate) use span::Span;

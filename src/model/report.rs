@@ -68,6 +68,14 @@ impl Report {
     pub fn outcome(&self) -> Option<Outcome> {
         self.expectations.iter().map(|expectation| expectation.outcome).max()
     }
+
+    /// The positions of the constraints that the joint counts.
+    pub(crate) fn in_joint(&self) -> impl Iterator<Item = usize> {
+        let constraints = self.constraints.iter().enumerate();
+        constraints
+            .filter(|(_, it)| it.kind == ConstraintType::Verified && it.predicate.is_some())
+            .map(|(at, _)| at)
+    }
 }
 
 /// Where and when rows were counted. It never holds a password.

@@ -1,12 +1,10 @@
 //! Rates held against those of an earlier report.
 
-use super::change::{Change, Movement};
-use super::compare::{counterparts, in_joint, same_joint};
+use super::compare::{counterparts, same_joint};
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
-use super::observed::Observed;
-use super::{phrase, rounding, saved};
 use crate::analysis::score::round_to;
-use crate::model::{Bounds, Error, ErrorCode, Outcome, Report, Result};
+use crate::formats::{phrase, rounding, saved};
+use crate::model::{Bounds, Change, Error, ErrorCode, Movement, Observed, Outcome, Report, Result};
 
 /// Samples that differ by this factor never pass as noise, however wide their intervals are.
 const GROSS_MOVE: f64 = 4.0;
@@ -66,7 +64,7 @@ impl Baseline {
                 self.hold(asked, earlier, now, Rows::Constraint(at))
             })
             .collect();
-        if in_joint(report).count() > 1 && same_joint(report, before, &counterparts) {
+        if report.in_joint().count() > 1 && same_joint(report, before, &counterparts) {
             let [before, now] = [before, report].map(Observed::joint_rate);
             let asked = self.ask("constraints".to_owned(), "the joint");
             gates.push(self.hold(asked, before, now, Rows::Joint));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{ConstraintReport, ConstraintType, Report};
+use crate::model::{ConstraintReport, Report};
 
 /// For each constraint of `report`, the position of the same one in `other`: the one with the same
 /// SQL, or else with the same description.
@@ -31,14 +31,6 @@ fn same_description(a: &ConstraintReport, b: &ConstraintReport) -> bool {
 
 /// Whether the two joints are of the same constraints.
 pub(crate) fn same_joint(report: &Report, other: &Report, counterparts: &[Option<usize>]) -> bool {
-    let mapped = in_joint(report).map(|at| counterparts.get(at).copied().flatten());
-    mapped.collect::<Option<BTreeSet<usize>>>() == Some(in_joint(other).collect())
-}
-
-/// The positions of the constraints that a report's joint counts.
-pub(crate) fn in_joint(report: &Report) -> impl Iterator<Item = usize> {
-    let constraints = report.constraints.iter().enumerate();
-    constraints
-        .filter(|(_, it)| it.kind == ConstraintType::Verified && it.predicate.is_some())
-        .map(|(at, _)| at)
+    let mapped = report.in_joint().map(|at| counterparts.get(at).copied().flatten());
+    mapped.collect::<Option<BTreeSet<usize>>>() == Some(other.in_joint().collect())
 }

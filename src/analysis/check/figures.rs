@@ -1,12 +1,10 @@
 //! The gates on numbers: counts, rates, lifts, the score, and their labels.
 
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
-use super::observed::Observed;
-use super::span::Span;
-use super::{phrase, rounding};
+use crate::formats::{phrase, rounding};
 use crate::model::{
     Bounds, ConstraintExpect, ConstraintReport, ConstraintType, Expect, Figure, LiftExpect,
-    Outcome, RateSource, Report, words,
+    Observed, Outcome, RateSource, Report, Span, words,
 };
 
 /// The gates of the `expect` block of the constraint at `position`.

@@ -1,9 +1,8 @@
 //! The gates on findings: those that a request forbids, and those that show a wrong database.
 
-use super::compare::in_joint;
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
-use super::phrase;
 use crate::analysis::findings::is_seen;
+use crate::formats::phrase;
 use crate::model::{Expect, Figure, Finding, FindingCode, Method, Outcome, Report};
 
 /// A gate for each finding that must not appear.
@@ -75,8 +74,8 @@ fn may_be_all(part: Figure, whole: Figure) -> bool {
 
 fn may_have_an_idle_constraint(report: &Report) -> bool {
     let Some(joint) = report.joint.filter(|joint| joint.count() > 0) else { return false };
-    let mut without = in_joint(report).filter_map(|at| report.constraints.get(at)?.without);
-    in_joint(report).count() > 1 && without.any(|others| may_be_all(joint, others))
+    let mut without = report.in_joint().filter_map(|at| report.constraints.get(at)?.without);
+    report.in_joint().count() > 1 && without.any(|others| may_be_all(joint, others))
 }
 
 /// Whether it takes rows to raise this finding, and not only the request and the catalog.

@@ -1,7 +1,6 @@
 //! One expectation while it is being decided.
 
-use super::span::Span;
-use crate::model::{Bounds, Expectation, Outcome};
+use crate::model::{Bounds, Expectation, Outcome, Span};
 
 /// The rows that a figure counts. Positions are those of the report's constraints.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +45,7 @@ pub(super) struct Gate {
     key: String,
     expected: String,
     found: String,
+    bounds: Option<Bounds>,
     pub(super) outcome: Outcome,
     pub(super) needs: Needs,
     pub(super) remedy: Remedy,
@@ -65,12 +65,20 @@ impl Asked {
     pub(super) fn answer(self, outcome: Outcome, found: impl Into<String>) -> Gate {
         let Self { key, expected } = self;
         let found = found.into();
-        Gate { key, expected, found, outcome, needs: Needs::Nothing, remedy: Remedy::None }
+        Gate {
+            key,
+            expected,
+            found,
+            bounds: None,
+            outcome,
+            needs: Needs::Nothing,
+            remedy: Remedy::None,
+        }
     }
 
     /// Holds an interval against bounds. `rows` are the figures that it comes from.
     pub(super) fn hold(self, span: Span, bounds: Bounds, found: String, rows: Vec<Rows>) -> Gate {
-        let gate = self.answer(span.against(bounds), found);
+        let gate = Gate { bounds: Some(bounds), ..self.answer(span.against(bounds), found) };
         if gate.outcome != Outcome::Inconclusive {
             return gate;
         }
@@ -113,7 +121,7 @@ impl Gate {
     }
 
     pub(super) fn into_expectation(self, help: Option<String>) -> Expectation {
-        let Self { key, expected, found, outcome, .. } = self;
-        Expectation { key, expected, found, outcome, help }
+        let Self { key, expected, found, bounds, outcome, .. } = self;
+        Expectation { key, expected, bounds, found, outcome, help }
     }
 }

@@ -5,25 +5,13 @@
 
 mod advice;
 mod baseline;
-mod change;
 mod compare;
+mod diff;
 mod figures;
 mod findings;
 mod gate;
-mod observed;
-pub(crate) mod phrase;
-mod results;
-mod rounding;
-mod saved;
-mod span;
 
 pub use baseline::Baseline;
-pub(crate) use change::{Change, Movement};
-pub(crate) use compare::{counterparts, same_joint};
-pub(crate) use observed::Observed;
-pub use results::Checks;
-pub(crate) use rounding::side_by_side;
-pub(crate) use span::Span;
 
 use crate::analysis::measure::Layout;
 use crate::count::survey::Answers;

@@ -2,7 +2,7 @@
 
 use sqlparser::ast::Expr;
 
-use super::variants::{Purpose, Variant};
+use super::variant::{Purpose, Variant};
 use crate::count::survey::Answers;
 use crate::model::set::Set;
 use crate::model::{Column, Figure, Options, Report, words};

@@ -4,7 +4,7 @@ use sqlparser::ast::{BinaryOperator, DataType, Expr, Value};
 
 use super::case::is_seen;
 use super::dates::Written;
-use super::variants::Purpose;
+use super::variant::Purpose;
 use super::{Case, Setting, Test};
 use crate::model::{Finding, FindingCode, Level, words};
 use crate::sql::syntax::{

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
 use super::dates::Written;
-use super::variants::Purpose;
+use super::variant::Purpose;
 use crate::sql::syntax::{print, string, verbatim};
 use crate::sql::{Predicate, quote_text, walk};
 

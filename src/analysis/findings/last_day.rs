@@ -4,7 +4,7 @@ use sqlparser::ast::Expr;
 
 use super::case::is_none;
 use super::dates::Written;
-use super::variants::{Purpose, Variant};
+use super::variant::{Purpose, Variant};
 use super::{Case, Setting, Test};
 use crate::model::{Finding, FindingCode, Level, words};
 use crate::sql::syntax::{Comparison, Order, comparisons, conjuncts, print, typed_string};

@@ -20,15 +20,17 @@ mod time_zone;
 mod truncated;
 mod unchecked;
 mod unsatisfiable;
+mod variant;
 mod variants;
 
 use std::cmp::Reverse;
 
 pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
 pub(crate) use dates::is_date;
-pub(crate) use variants::{Variant, variants};
+pub(crate) use variant::Variant;
+pub(crate) use variants::variants;
 
-use crate::model::{Finding, FindingCode, Level};
+use crate::model::Finding;
 
 /// Every finding of a measured request, the gravest first.
 pub(crate) fn find(case: &Case) -> Vec<Finding> {
@@ -62,12 +64,4 @@ pub(crate) fn find(case: &Case) -> Vec<Finding> {
 /// Puts the gravest first, and otherwise keeps the order.
 pub(crate) fn sort(findings: &mut [Finding]) {
     findings.sort_by_key(|finding| Reverse(finding.level));
-}
-
-impl Finding {
-    /// Whether it points to a wrong filter, which may match too little and so earn too many bits.
-    pub(crate) fn may_raise_the_score(&self) -> bool {
-        self.level == Level::Error
-            || matches!(self.code, FindingCode::ZeroMatch | FindingCode::Unsatisfiable)
-    }
 }

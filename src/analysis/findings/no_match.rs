@@ -1,7 +1,7 @@
 //! `zero-match` and `no-hits`: a constraint, or a joint, that nothing met.
 
 use super::case::{is_none, is_seen};
-use super::variants::Purpose;
+use super::variant::Purpose;
 use super::{Case, Test};
 use crate::model::{Figure, Finding, FindingCode, Level, Method, words};
 use crate::sql::Predicate;

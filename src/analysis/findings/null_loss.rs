@@ -3,7 +3,7 @@
 use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
 
 use super::case::{is_none, is_seen};
-use super::variants::Purpose;
+use super::variant::Purpose;
 use super::{Case, Test};
 use crate::model::set::Set;
 use crate::model::{Figure, Finding, FindingCode, Level, words};

@@ -1,8 +1,8 @@
-//! Further predicates, made from a constraint's own, whose counts confirm a finding.
+//! Which variants a request has, and when each is worth counting.
 
 use super::case::{is_none, is_seen};
+use super::variant::{Purpose, Variant};
 use super::{Case, Setting, date_format, folded, last_day, no_match, null_loss};
-use crate::model::Figure;
 use crate::sql::Predicate;
 
 /// A longer predicate is a machine's, and copying its tree would cost more than a finding is worth.
@@ -10,31 +10,6 @@ const LONGEST_ORIGINAL: usize = 16 << 10;
 
 /// A constraint seldom tests more dates than this, and each variant takes a place in a survey.
 const MOST_PER_CONSTRAINT: usize = 6;
-
-/// Which rows a variant picks.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Purpose {
-    /// Those that match only with case and outer spaces ignored.
-    Folded,
-    /// Those that are lost because a negative part of a longer predicate is NULL.
-    NegativeIsNull,
-    /// Those that lie after the first moment of a range's last day, or of a day that `is_alone`.
-    RestOfDay { subject: String, day: String, is_alone: bool },
-    /// Those whose date has a time of day.
-    TimeOfDay { subject: String },
-    /// Those that hold their date in another form than a literal's.
-    OtherForm { subject: String, literal: String, shows_in_count: bool },
-}
-
-/// A predicate that is counted for a finding's sake.
-#[derive(Debug, Clone)]
-pub(crate) struct Variant {
-    pub(super) constraint: usize,
-    pub(super) purpose: Purpose,
-    pub(crate) predicate: Predicate,
-    /// Its count, once a survey has taken it.
-    pub(crate) rows: Option<Figure>,
-}
 
 /// Every variant that a finding could come to need.
 pub(crate) fn variants(setting: &Setting) -> Vec<Variant> {
@@ -53,11 +28,6 @@ pub(crate) fn variants(setting: &Setting) -> Vec<Variant> {
 }
 
 impl Variant {
-    /// Its rows, if any are known to exist.
-    pub(super) fn seen(&self) -> Option<Figure> {
-        self.rows.filter(|rows| is_seen(*rows))
-    }
-
     /// Whether it asks how a column is stored, which a few rows tell as well as many.
     pub(crate) fn needs_only_a_glance(&self) -> bool {
         matches!(self.purpose, Purpose::TimeOfDay { .. } | Purpose::OtherForm { .. })

@@ -1,10 +1,7 @@
 //! The runs that a user asked to keep, in a SQLite file of the tool's own.
 
-mod diff;
 mod file;
-mod listing;
 mod rows;
-mod trend;
 
 use std::path::{Path, PathBuf};
 
@@ -12,11 +9,7 @@ use futures_util::future::BoxFuture;
 use sqlx::{Connection, SqliteConnection};
 use tokio::sync::Mutex;
 
-pub use diff::Diff;
-pub use listing::{RecordedRun, RunFilter, Runs};
-pub use trend::Trend;
-
-use crate::model::{Error, ErrorCode, Report, Result};
+use crate::model::{Error, ErrorCode, Report, Result, RunFilter, Runs};
 use file::Fault;
 
 /// Closing any descriptor of a file drops every lock that the process holds on it. Each call opens

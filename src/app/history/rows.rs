@@ -9,8 +9,9 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{QueryBuilder, Row, Sqlite, SqliteConnection};
 
 use super::file::Fault;
-use super::{RecordedRun, RunFilter, Runs};
-use crate::model::{ConstraintReport, Outcome, Report, Source, secrets, words};
+use crate::model::{
+    ConstraintReport, Outcome, RecordedRun, Report, RunFilter, Runs, Source, secrets, words,
+};
 
 /// Enough of the constraints to know a request by.
 const LONGEST_SUMMARY: usize = 200;

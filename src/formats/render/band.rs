@@ -1,8 +1,9 @@
 //! How a score is worded, which depends on its band.
 
 use super::Format;
+use super::Tone;
 use super::bits::Term;
-use super::page::{Notice, Tone};
+use super::page::Notice;
 use crate::model::{ConstraintType, words};
 
 /// The least score at which results can be checked against the criteria.

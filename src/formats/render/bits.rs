@@ -1,6 +1,7 @@
 //! Where the score's bits come from.
 
-use super::page::{Page, Tone};
+use super::Tone;
+use super::page::Page;
 use super::table::{Bar, Cell, Column, Table};
 use super::{charts, name};
 use crate::model::{

@@ -1,12 +1,11 @@
-//! The shapes of the HTML page's charts. Every number in them is one that the report holds.
+//! The HTML page's charts. Every number in them is one that the report holds.
 
 use std::collections::{BTreeMap, BTreeSet};
-
-use serde::Serialize;
 
 use super::Format;
 use super::band::{score_percent, score_range};
 use super::bits::{bits, number};
+use super::chart::{Axis, Chart, HeatRow, Square, Step};
 use super::counts::delivered;
 use super::pairs::{description, lift};
 use super::table::Cell;
@@ -14,46 +13,6 @@ use crate::model::{Fidelity, Figure, Pair, RateSource, Report, words};
 
 /// The most of a description that labels a bar or a square.
 const LONGEST_LABEL: usize = 90;
-
-#[derive(Debug, Serialize)]
-#[serde(tag = "shape", rename_all = "kebab-case")]
-pub(super) enum Chart {
-    Headline { tiles: Vec<(&'static str, Cell)> },
-    Funnel { steps: Vec<Step> },
-    Split { verified: String, inferred: String, verified_share: f64 },
-    HeatMap { columns: Vec<Axis>, rows: Vec<HeatRow> },
-}
-
-/// A bar of the funnel. Lengths are percentages of the longest.
-#[derive(Debug, Serialize)]
-pub(super) struct Step {
-    name: String,
-    rows: Cell,
-    length: f64,
-    low: f64,
-    high: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub(super) struct Axis {
-    number: String,
-    name: String,
-}
-
-#[derive(Debug, Serialize)]
-pub(super) struct HeatRow {
-    axis: Axis,
-    squares: Vec<Option<Square>>,
-}
-
-#[derive(Debug, Serialize)]
-pub(super) struct Square {
-    text: String,
-    title: String,
-    /// From -3, for a pair that repels, to 3, for one that overlaps. `None` without a lift.
-    heat: Option<i8>,
-    exact: bool,
-}
 
 /// The figures that a reader would quote.
 pub(super) fn headline(report: &Report) -> Chart {

@@ -1,8 +1,9 @@
 //! The table of a report's counts, and how each is known.
 
+use super::Tone;
 use super::bits::number;
 use super::name;
-use super::page::{Page, Tone};
+use super::page::Page;
 use super::table::{Cell, Column, Table};
 use crate::model::{
     Among, ConstraintReport, ConstraintType, Figure, Method, RateSource, Report, words,

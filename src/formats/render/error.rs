@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Format, Style, Tone, json, terminal};
+use super::style::wrapping;
+use super::{Format, Style, Tone, json};
 use crate::model::error::{Error, Place};
 use crate::model::words;
 
@@ -24,7 +25,7 @@ impl Error {
         let labelled = |tone, label: &str, text: &str| {
             let line = format!("{label}: {}", words::plain(&words::shorten(text, LONGEST_MESSAGE)));
             // A long path stays whole, so that it can be copied.
-            let wrapping = terminal::wrapping(style).subsequent_indent("  ").break_words(false);
+            let wrapping = wrapping(style).subsequent_indent("  ").break_words(false);
             textwrap::fill(&line, wrapping).replacen(label, &style.paint(tone, label), 1) + "\n"
         };
         let mut out = labelled(Tone::Bad, "error", &self.message);

@@ -5,10 +5,10 @@ use comfy_table::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::page::Tone;
+use super::Style;
+use super::Tone;
+use super::style::{INDENT, paint_lines, wrap};
 use super::table::{Cell, Holds, LONGEST_CELL, Table};
-use super::terminal::{INDENT, paint_lines};
-use super::{Style, wrap};
 use crate::model::words::{plain, shorten};
 
 /// The least room in which a column of text can be read.

@@ -1,6 +1,7 @@
 //! Lays a page out as GitHub's Markdown, with no HTML in it.
 
-use super::page::{Block, Bullet, Notice, Page, Tone};
+use super::Tone;
+use super::page::{Block, Bullet, Notice, Page};
 use super::table::{Cell, Holds, LONGEST_CELL, Table};
 use crate::model::words::{plain, plain_lines, shorten};
 

@@ -2,60 +2,12 @@
 
 use serde::Serialize;
 
-use super::Format;
-use super::charts::Chart;
+use super::chart::Chart;
 use super::table::{Cell, Table};
-use crate::model::{Expectation, Finding, Level, Outcome, RateSource};
+use super::{Format, Tone};
+use crate::model::{Expectation, Finding};
 
 const HELP: &str = "help";
-
-/// What a piece of text means to the reader. It never carries the meaning alone.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Tone {
-    #[default]
-    Plain,
-    Strong,
-    Faint,
-    Good,
-    Note,
-    Warning,
-    Bad,
-    Verified,
-    Measured,
-    Approximated,
-    Estimated,
-}
-
-impl From<Level> for Tone {
-    fn from(level: Level) -> Self {
-        match level {
-            Level::Note => Self::Note,
-            Level::Warning => Self::Warning,
-            Level::Error => Self::Bad,
-        }
-    }
-}
-
-impl From<Outcome> for Tone {
-    fn from(outcome: Outcome) -> Self {
-        match outcome {
-            Outcome::Pass => Self::Good,
-            Outcome::Inconclusive => Self::Warning,
-            Outcome::Fail => Self::Bad,
-        }
-    }
-}
-
-impl From<RateSource> for Tone {
-    fn from(source: RateSource) -> Self {
-        match source {
-            RateSource::Measured => Self::Measured,
-            RateSource::Approximated => Self::Approximated,
-            RateSource::Estimated => Self::Estimated,
-        }
-    }
-}
 
 /// A title and the blocks under it.
 #[derive(Debug, Default, Serialize)]

@@ -1,8 +1,9 @@
 //! How constraints go together: the lift of each pair, and the correlations of a judged sample.
 
 use super::Format;
+use super::Tone;
 use super::bits::{number, signed};
-use super::page::{Notice, Page, Tone};
+use super::page::{Notice, Page};
 use super::table::{Cell, Column, Table};
 use crate::model::{Correlation, Pair, RateSource, Report, words};
 

@@ -1,6 +1,7 @@
 //! What a dry run prints.
 
-use super::page::{Notice, Tone};
+use super::Tone;
+use super::page::Notice;
 use super::{Format, Style, json, report, summary};
 use crate::model::{Plan, PlanStep, words};
 

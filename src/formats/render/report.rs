@@ -1,7 +1,8 @@
 //! The parts of a report, in the order in which they are read.
 
+use super::Tone;
 use super::bits::{self, Term};
-use super::page::{Block, Notice, Page, Tone};
+use super::page::{Block, Notice, Page};
 use super::{Format, Style, charts, counts, json, pairs, summary, trust};
 use crate::model::{
     Access, Expectation, Fetch, Finding, FindingCode, Level, Report, Source, words,

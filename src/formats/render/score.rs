@@ -1,9 +1,10 @@
 //! A score from rates in hand, and one merged from several reports.
 
+use super::Tone;
 use super::band::{self, score_percent};
 use super::bits::{self, Term, bits};
 use super::counts::{described, known, rate_cell};
-use super::page::{Notice, Page, Tone};
+use super::page::{Notice, Page};
 use super::table::{Cell, Column, Table};
 use super::{Format, Style, json, name, summary};
 use crate::model::{

@@ -1,14 +1,15 @@
 //! What the reader must know, a sentence at a time. It opens the long formats, and is the whole of
 //! the brief one.
 
+use super::Tone;
 use super::band::fidelity;
 use super::bits::Term;
 use super::counts::{counted_and_unchecked, delivered, origin};
-use super::page::{Notice, Tone};
+use super::page::Notice;
 use super::{Format, name};
 use crate::model::{
-    ActionLevel, Among, ConstraintReport, ConstraintType, Figure, Finding, Judged, Method,
-    RateSource, Report, words,
+    Among, ConstraintReport, ConstraintType, Figure, Finding, Judged, Method, RateSource, Report,
+    words,
 };
 
 /// The most of a limit's order that is shown.
@@ -168,14 +169,4 @@ fn coverage(report: &Report) -> Option<Notice> {
 pub(super) fn capital(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
-}
-
-impl From<ActionLevel> for Tone {
-    fn from(level: ActionLevel) -> Self {
-        match level {
-            ActionLevel::DoNotExecute => Self::Bad,
-            ActionLevel::ProceedWithSafeguards => Self::Warning,
-            ActionLevel::ExecuteWithMonitoring => Self::Good,
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::page::Tone;
+use super::Tone;
 use crate::model::{Figure, words};
 
 /// The most of one cell's text that a terminal or a comment shows. HTML and JSON have the rest.

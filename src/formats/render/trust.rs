@@ -1,7 +1,8 @@
 //! The ledger, the inflation audit, the scorecard and the action.
 
+use super::Tone;
 use super::name;
-use super::page::{Notice, Page, Tone};
+use super::page::{Notice, Page};
 use super::table::{Cell, Column, Table};
 use crate::model::{Claimant, LedgerEntry, Scorecard, Tag, Trust, words};
 

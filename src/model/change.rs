@@ -37,7 +37,7 @@ impl Change {
     }
 
     /// The same without narrowing either interval, so that a larger sample won't overturn it.
-    pub(super) fn by_whole_intervals(before: Observed, after: Observed) -> Self {
+    pub(crate) fn by_whole_intervals(before: Observed, after: Observed) -> Self {
         let (was, is) = (before.span, after.span);
         // Stricter than the ratio's own interval, as a run makes many comparisons.
         let movement = if was.is_apart_from(is) {

@@ -1,21 +1,19 @@
 //! Bounds, figures and changes in words.
 
-use super::change::{Change, Movement};
-use super::observed::Observed;
 use super::rounding;
-use super::span::Span;
-use crate::formats::render::Tone;
-use crate::model::{Bounds, ConstraintReport, Figure, Method, RateSource, words};
+use crate::model::{
+    Bounds, Change, ConstraintReport, Figure, Method, Movement, Observed, RateSource, Span, words,
+};
 
 /// A score or a lift is read more finely than a count.
 const DECIMAL_DIGITS: i32 = 3;
 
-pub(super) fn name(constraint: &ConstraintReport) -> String {
+pub(crate) fn name(constraint: &ConstraintReport) -> String {
     words::quoted(&constraint.description)
 }
 
 /// "at least 1", "from 1 to 5", "exactly 0".
-pub(super) fn bounds(bounds: Bounds, number: fn(f64) -> String) -> String {
+pub(crate) fn bounds(bounds: Bounds, number: fn(f64) -> String) -> String {
     match (bounds.min, bounds.max) {
         (Some(min), Some(max)) if min == max => format!("exactly {}", number(max)),
         (Some(min), Some(max)) => format!("from {} to {}", number(min), number(max)),
@@ -26,21 +24,16 @@ pub(super) fn bounds(bounds: Bounds, number: fn(f64) -> String) -> String {
     }
 }
 
-/// Whether an expectation ends in the words that [`bounds`] has for a count or a rate of zero.
-pub(super) fn asks_for_none(expected: &str) -> bool {
-    let none = Bounds { min: None, max: Some(0.0) };
-    [number, percentage].into_iter().any(|number| expected.ends_with(&bounds(none, number)))
-}
-
 /// A number with every digit that it has, such as a bound that the user gave.
-pub(super) fn number(bound: f64) -> String {
+pub(crate) fn number(bound: f64) -> String {
     let whole = bound as u64;
     if whole as f64 == bound { words::whole(whole) } else { bound.to_string() }
 }
 
 /// The same as a percentage, less the error of multiplying.
 pub(crate) fn percentage(bound: f64) -> String {
-    format!("{}%", crate::analysis::score::round_to(bound * 100.0, 12))
+    let percent = format!("{:.12}", bound * 100.0 + 0.0);
+    format!("{}%", percent.parse::<f64>().unwrap_or_default())
 }
 
 /// "1,234 rows", or "about 300 rows (210 to 420)". A best value that no row backs is left out.
@@ -58,7 +51,7 @@ pub(crate) fn rows(rows: Figure) -> String {
 }
 
 /// The same, with more digits where the usual two would seem to cross a bound.
-pub(super) fn rows_against(figure: Figure, bounds: Bounds) -> String {
+pub(crate) fn rows_against(figure: Figure, bounds: Bounds) -> String {
     let count = Span::count(figure);
     let shown = rounding::against(count, bounds, words::ROUGH_DIGITS);
     let is_ranged = !count.is_point() && count.low > 0.0 && !Observed::count(figure).is_blind;
@@ -69,12 +62,12 @@ pub(super) fn rows_against(figure: Figure, bounds: Bounds) -> String {
 }
 
 /// "14%", or "about 14% (13% to 15%)". `shown` is the rate's span, rounded.
-pub(super) fn rate(shown: Span, rate: Observed) -> String {
+pub(crate) fn rate(shown: Span, rate: Observed) -> String {
     span(shown, rate.is_blind, percentage)
 }
 
 /// A score or a lift: "0.75", or "about 0.75 (0.7 to 0.8)".
-pub(super) fn decimal(figure: Span, bounds: Bounds, is_blind: bool) -> String {
+pub(crate) fn decimal(figure: Span, bounds: Bounds, is_blind: bool) -> String {
     span(rounding::against(figure, bounds, DECIMAL_DIGITS), is_blind, number)
 }
 
@@ -115,12 +108,6 @@ fn ratio(ratio: Span) -> String {
     match size.max(size.recip()) {
         factor @ DOUBLED.. => format!("{way} {how}{}×", words::rough(factor)),
         _ => format!("{way} {how}{}%", words::rough((size - 1.0).abs() * 100.0)),
-    }
-}
-
-impl From<Movement> for Tone {
-    fn from(verdict: Movement) -> Self {
-        if verdict == Movement::Moved { Self::Warning } else { Self::Faint }
     }
 }
 

@@ -1,14 +1,13 @@
 //! How many digits a figure is shown with: the fewest that bear out the verdict beside it.
 
-use super::span::Span;
-use crate::model::Bounds;
 use crate::model::words::{ROUGH_DIGITS, significant};
+use crate::model::{Bounds, Span};
 
 /// Beyond this an `f64` has no more to tell.
 const MOST_DIGITS: i32 = 15;
 
 /// A span that lies against the bounds as the true one does, with `fewest` digits or more.
-pub(super) fn against(span: Span, bounds: Bounds, fewest: i32) -> Span {
+pub(crate) fn against(span: Span, bounds: Bounds, fewest: i32) -> Span {
     let mut attempts = (fewest..=MOST_DIGITS).map(|digits| rounded(span, digits));
     attempts.find(|shown| shown.against(bounds) == span.against(bounds)).unwrap_or(span)
 }
@@ -22,7 +21,7 @@ pub(crate) fn side_by_side(spans: [Span; 2]) -> [Span; 2] {
 }
 
 /// The ends go outwards, and a value under 1 stays under it: only all the rows are 100%.
-pub(super) fn rounded(span: Span, digits: i32) -> Span {
+pub(crate) fn rounded(span: Span, digits: i32) -> Span {
     let value = match significant(span.value, digits, f64::round) {
         1.0 if span.value < 1.0 => significant(span.value, digits + 1, f64::floor),
         value => value,

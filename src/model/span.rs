@@ -35,12 +35,12 @@ impl Span {
         self.low == self.high
     }
 
-    pub(super) fn is_apart_from(self, other: Self) -> bool {
+    pub(crate) fn is_apart_from(self, other: Self) -> bool {
         self.high < other.low || other.high < self.low
     }
 
     /// How far a ratio's best value is from 1, up or down.
-    pub(super) fn factor(self) -> f64 {
+    pub(crate) fn factor(self) -> f64 {
         self.value.max(self.value.recip())
     }
 
@@ -53,7 +53,7 @@ impl Span {
 
     /// The same for two samples that both had hits. They seldom err in full and in opposite
     /// directions at once, so their errors, in logarithms, add as squares.
-    pub(super) fn over_sample(self, before: Self) -> Self {
+    pub(crate) fn over_sample(self, before: Self) -> Self {
         let ratio = self.value / before.value;
         let error = |now: f64, was: f64| (now / self.value).ln().hypot((was / before.value).ln());
         let (down, up) = (error(self.low, before.high), error(self.high, before.low));
@@ -62,7 +62,7 @@ impl Span {
 
     /// With the upper end no further off than the lower ends of two samples suggest. The other
     /// may have met clusters that this one missed, so its noise counts too, scaled to these hits.
-    pub(super) fn mirrored(self, other: Self) -> Self {
+    pub(crate) fn mirrored(self, other: Self) -> Self {
         let error = |span: Self| (span.value / span.low).ln();
         let error = error(self).max(error(other) * (other.value / self.value).sqrt());
         Self { high: self.high.min(self.value * error.exp()), ..self }

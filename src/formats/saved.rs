@@ -14,7 +14,7 @@ impl Report {
 }
 
 /// One report, or those of a list. A request that could not be checked left none there.
-pub(super) fn reports(text: &str, origin: Option<&str>) -> Result<Vec<Report>> {
+pub(crate) fn reports(text: &str, origin: Option<&str>) -> Result<Vec<Report>> {
     match json(text, origin)? {
         Value::Array(list) => {
             let made = list.iter().filter(|entry| entry.get("error").is_none());
