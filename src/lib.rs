@@ -86,14 +86,15 @@ pub use model::{Cancel, Observer, Options, Plan, PlanStep, Progress, Strategy};
 // What it finds.
 pub use model::{
     Access, Audited, ConstraintReport, Correlation, Cost, Expectation, Fetch, Figure, Finding,
-    FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Outcome, Pair, QueryPlace,
-    RateSource, Report, Source,
+    FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Need, Outcome, Pair,
+    QueryPlace, RateSource, Report, Source,
 };
 // Several reports together.
 pub use model::{Checks, Diff, RecordedRun, RunFilter, Runs, Trend};
 // How far to trust that.
 pub use model::{
-    Action, ActionLevel, Claimant, Inflation, LedgerEntry, Mark, Scorecard, Tag, Trust,
+    Action, ActionLevel, ActionStep, Because, Claimant, Inflation, LedgerEntry, Mark, Scorecard,
+    StepPurpose, Tag, Trust,
 };
 // The score.
 pub use model::{Fidelity, MergedScore, RateBasis, Score, ScoredConstraint, SubQuestion};

@@ -7,3 +7,4 @@ pub(crate) mod render;
 pub(crate) mod rounding;
 pub(crate) mod saved;
 pub(crate) mod sheet;
+pub(crate) mod shell;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Error, ErrorCode, Figure, Report, Result};
+use crate::model::{Action, ActionStep, Error, ErrorCode, Figure, Report, Result, StepPurpose};
 
 const REMAKE: &str = "Use the output of `headcount measure --json`, as it was printed.";
 
@@ -76,4 +76,21 @@ fn is_coherent(figure: Figure) -> bool {
 
 fn refusal(origin: Option<&str>, fault: &str, help: &str) -> Error {
     Error::new(ErrorCode::BadInput, format!("{} {fault}.", origin.unwrap_or("The input")), help)
+}
+
+/// An action's steps. The first release saved only sentences, of which those with a command began
+/// with a few words of its own. A user's text came in quotes, or after a full stop.
+pub(crate) fn steps(action: &Action) -> Vec<ActionStep> {
+    let with_command = |sentence: &str| {
+        let (text, command) = sentence.split_once(": ")?;
+        let command = command.strip_prefix("headcount ").filter(|_| !text.contains(['"', '.']))?;
+        Some(ActionStep::new(StepPurpose::Count, text).running(shlex::split(command)?))
+    };
+    let step = |sentence: &String| {
+        with_command(sentence).unwrap_or_else(|| ActionStep::new(StepPurpose::Heed, sentence))
+    };
+    match action.steps.is_empty() {
+        true => action.specifics.iter().map(step).collect(),
+        false => action.steps.clone(),
+    }
 }

@@ -125,4 +125,7 @@ pub struct Expectation {
     pub outcome: Outcome,
     /// What would settle it, or what to do about a failure that is not a plain miss.
     pub help: Option<String>,
+    /// The setting of the run that `help` asks for, if it asks for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<super::Need>,
 }

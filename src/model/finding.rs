@@ -124,6 +124,18 @@ impl FindingCode {
     }
 }
 
+/// A setting of the run that would settle something. Help words it as options of the command line,
+/// so another front end words it anew.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Need {
+    /// More bytes, more time, or another method.
+    Reading,
+    /// The zone in which dates are read.
+    TimeZone,
+}
+
 /// One thing that the reader must know, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -136,6 +148,9 @@ pub struct Finding {
     pub message: String,
     /// What to do.
     pub help: String,
+    /// The setting of the run that `help` asks for, if it asks for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Need>,
     /// The constraints concerned, as positions from 0.
     pub constraints: Vec<usize>,
     /// The rows concerned, where the finding counts some.
@@ -166,7 +181,16 @@ impl Finding {
         help: impl Into<String>,
     ) -> Self {
         let (message, help) = (message.into(), help.into());
-        Self { code, level, message, help, constraints: Vec::new(), rows: None, place: None }
+        Self {
+            code,
+            level,
+            message,
+            help,
+            needs: None,
+            constraints: Vec::new(),
+            rows: None,
+            place: None,
+        }
     }
 
     /// Whether it points to a wrong filter, which may match too little and so earn too many bits.
@@ -177,6 +201,11 @@ impl Finding {
 
     pub(crate) fn about(mut self, constraints: impl IntoIterator<Item = usize>) -> Self {
         self.constraints = constraints.into_iter().collect();
+        self
+    }
+
+    pub(crate) fn needing(mut self, need: impl Into<Option<Need>>) -> Self {
+        self.needs = need.into();
         self
     }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Among;
+use super::{Action, Among};
 
 /// How well a claim is supported. Ordered from the weakest.
 #[derive(
@@ -164,31 +164,6 @@ pub struct Mark {
     pub mark: u8,
     /// Why, in one line.
     pub reason: String,
-}
-
-/// What to do with the answer.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Action {
-    /// The verdict.
-    pub level: ActionLevel,
-    /// The missing evidence, the safeguards, or the signals to watch.
-    pub specifics: Vec<String>,
-}
-
-/// A verdict. Ordered from the most cautious.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum ActionLevel {
-    /// Get the missing evidence first.
-    DoNotExecute,
-    /// Go on, with the safeguards listed.
-    ProceedWithSafeguards,
-    /// Go on, and watch the signals listed.
-    ExecuteWithMonitoring,
 }
 
 /// How an audited query was taken apart.

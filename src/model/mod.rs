@@ -1,5 +1,6 @@
 //! Plain data: what goes in and what comes out. Everything else depends on this module.
 
+mod action;
 mod catalog;
 mod change;
 mod checks;
@@ -22,6 +23,7 @@ pub(crate) mod set;
 mod span;
 pub(crate) mod words;
 
+pub use action::*;
 pub use catalog::*;
 pub(crate) use change::{Change, Movement};
 pub use checks::*;

@@ -14,6 +14,7 @@ fn it_ends_with_a_command_that_runs_on_the_same_file() {
     let folder = Folder::new();
     let demo = run(&folder, &["demo"]).success();
     assert_eq!(demo.stderr, "");
+    assert!(demo.stdout.contains("[fan-out]"), "{}", demo.stdout);
     let command = demo.stdout.rsplit("\n\n").next().unwrap();
     assert!(command.contains(folder.path().to_str().unwrap()), "{command}");
     let patiently = format!("{} --timeout=120s", command.trim_end());

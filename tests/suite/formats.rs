@@ -16,7 +16,9 @@ const RATES: &str = r#"{"pool_size": 1e6, "constraints": [
     {"description": "Only this year", "type": "injected"}]}"#;
 
 fn show(report: &Report, format: Format) -> String {
-    report.render(format, Style::default())
+    let mut style = Style::default();
+    style.verbose = report.audited.is_some();
+    report.render(format, style)
 }
 
 fn every_report() -> [Report; 6] {
@@ -34,6 +36,7 @@ fn score(args: &[&str], environment: &[(&str, &str)]) -> String {
 fn tables() {
     assert_snapshot!("table-small", show(&reports::small(), Format::Table));
     assert_snapshot!("table-complete", show(&reports::complete(), Format::Table));
+    assert_snapshot!("table-audit", reports::complete().render(Format::Table, Style::default()));
     assert_snapshot!("table-failed", show(&reports::failed(), Format::Table));
     assert_snapshot!("table-wide", show(&reports::wide(7), Format::Table));
     assert_snapshot!("table-narrow", reports::mixed().render(Format::Table, Style::new(false, 50)));
@@ -105,7 +108,7 @@ fn colour_changes_nothing_else() {
         assert!(coloured.contains('\u{1b}'));
         assert_eq!(
             anstream::adapter::strip_str(&coloured).to_string(),
-            show(&report, Format::Table)
+            report.render(Format::Table, Style::default())
         );
     }
 }

@@ -22,13 +22,7 @@ const OWN_SQLITE_FILES: [&str; 4] =
     ["app/history/file.rs", "app/history/mod.rs", "app/history/rows.rs", "app/demo/mod.rs"];
 
 /// The folders that still have circles. The list may only shrink.
-const TANGLED: [&str; 5] = [
-    "analysis/check/results/",
-    "analysis/findings/",
-    "bin/headcount/cli/",
-    "engine/postgres/",
-    "formats/render/",
-];
+const TANGLED: [&str; 2] = ["bin/headcount/cli/", "engine/postgres/"];
 
 fn real(root: &str) -> Source {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");

@@ -2,6 +2,7 @@
 
 mod action;
 mod claims;
+mod commands;
 
 use serde_json::{Value, json};
 

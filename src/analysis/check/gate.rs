@@ -1,6 +1,6 @@
 //! One expectation while it is being decided.
 
-use crate::model::{Bounds, Expectation, Outcome, Span};
+use crate::model::{Bounds, Expectation, Need, Outcome, Span};
 
 /// The rows that a figure counts. Positions are those of the report's constraints.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,7 +121,8 @@ impl Gate {
     }
 
     pub(super) fn into_expectation(self, help: Option<String>) -> Expectation {
-        let Self { key, expected, found, bounds, outcome, .. } = self;
-        Expectation { key, expected, bounds, found, outcome, help }
+        let Self { key, expected, found, bounds, outcome, remedy, .. } = self;
+        let needs = (!matches!(remedy, Remedy::None | Remedy::Other(_))).then_some(Need::Reading);
+        Expectation { key, expected, bounds, found, outcome, help, needs }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::count::survey::Spent;
-use crate::model::{Finding, FindingCode, Level, Strategy, words};
+use crate::model::{Finding, FindingCode, Level, Need, Strategy, words};
 
 pub(super) fn find(case: &Case) -> Option<Finding> {
     let (caveats, options) = (case.answers.caveats(), &case.setting.options);
@@ -27,5 +27,5 @@ pub(super) fn find(case: &Case) -> Option<Finding> {
     } else {
         format!("The {limit} ran out while some intervals were still wide.")
     };
-    Some(Finding::new(FindingCode::BudgetSpent, Level::Note, message, help))
+    Some(Finding::new(FindingCode::BudgetSpent, Level::Note, message, help).needing(Need::Reading))
 }

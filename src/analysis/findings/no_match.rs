@@ -3,7 +3,7 @@
 use super::case::{is_none, is_seen};
 use super::variant::Purpose;
 use super::{Case, Test};
-use crate::model::{Figure, Finding, FindingCode, Level, Method, words};
+use crate::model::{Figure, Finding, FindingCode, Level, Method, Need, words};
 use crate::sql::Predicate;
 use crate::sql::syntax::{comparisons, is_null, leaves};
 
@@ -34,7 +34,9 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
         let finding = Finding::new(code, Level::Error, message, help);
         return Some(finding.about([test.constraint]).counting(folded));
     }
-    let help = if compares_with_null(test.predicate) {
+    let is_void = compares_with_null(test.predicate);
+    let need = (!is_void && !is_none(rows)).then_some(Need::Reading);
+    let help = if is_void {
         "A comparison with NULL is never true. Write IS NULL or IS NOT NULL.".to_owned()
     } else if is_none(rows) {
         "Check its spelling, its units and its bounds. Matching nothing earns the most bits, so it \
@@ -47,7 +49,11 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
         )
     };
     let doubt = if is_none(rows) { "" } else { ": it is rare, or matches nothing" };
-    Some(Finding::new(code, level, format!("{fact}{doubt}."), help).about([test.constraint]))
+    Some(
+        Finding::new(code, level, format!("{fact}{doubt}."), help)
+            .about([test.constraint])
+            .needing(need),
+    )
 }
 
 /// No survivor was seen, although each constraint has rows of its own.
@@ -66,7 +72,7 @@ fn of_joint(case: &Case) -> Option<Finding> {
             words::interval(joint)
         ),
     );
-    Some(finding.about(case.verified().map(|test| test.constraint)))
+    Some(finding.about(case.verified().map(|test| test.constraint)).needing(Need::Reading))
 }
 
 fn compares_with_null(predicate: &Predicate) -> bool {

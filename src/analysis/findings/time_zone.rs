@@ -4,7 +4,7 @@ use sqlparser::ast::Expr;
 
 use super::dates::Written;
 use super::{Case, Test};
-use crate::model::{Column, Finding, FindingCode, Level, words};
+use crate::model::{Column, Finding, FindingCode, Level, Need, words};
 use crate::sql::syntax::{contains, typed_string};
 
 /// What reads the clock in the session's zone.
@@ -24,7 +24,7 @@ pub(super) fn find(case: &Case) -> Option<Finding> {
         format!("No time zone was given, so {} took UTC.", words::list(&names)),
         "If the dates are meant in another zone, add --timezone, such as Europe/Paris.",
     );
-    Some(finding.about(affected))
+    Some(finding.about(affected).needing(Need::TimeZone))
 }
 
 fn depends(case: &Case, test: &Test) -> bool {

@@ -4,11 +4,12 @@ use super::command::Commands;
 use super::entry::named;
 use super::figures::{has_unknown_effect, is_pinned, is_sampled, unchecked};
 use super::scorecard::has_finding;
+use crate::formats::shell;
 use crate::model::words::{self, quoted};
 use crate::model::{
-    Access, Action, ActionLevel, Claimant, Consequence, ConstraintReport, ConstraintType,
-    Expectation, Figure, Finding, FindingCode, LedgerEntry, Level, Options, Outcome, RateSource,
-    Report, Request, Scorecard, Strategy, Tag,
+    Access, Action, ActionLevel, ActionStep, Because, Claimant, Consequence, ConstraintReport,
+    ConstraintType, Expectation, Figure, Finding, FindingCode, LedgerEntry, Level, Need, Options,
+    Outcome, RateSource, Report, Request, Scorecard, StepPurpose, Strategy, Tag,
 };
 use crate::sql::{DialectRef, Relation, RelationSource};
 
@@ -34,40 +35,55 @@ pub(super) fn decide(
     let unmet: Vec<_> = all_expectations(report).into_iter().filter_map(unmet).collect();
     let allowed = findings.iter().map(|finding| allowed_by(finding));
     let level = allowed.chain(unmet.iter().map(|(level, _)| *level)).fold(cap, ActionLevel::min);
-    let commands = Commands { report, options, dialect };
+    let is_at_fault =
+        findings.iter().any(|one| one.level > Level::Note && allowed_by(one) == level)
+            || unmet.iter().any(|(level, _)| *level == ActionLevel::DoNotExecute);
+    let because = if is_at_fault { Because::Fault } else { Because::Uncertainty };
+    let because = (level < ActionLevel::ExecuteWithMonitoring).then_some(because);
+    let commands = Commands { report, options };
 
-    let mut specifics = Vec::new();
+    let mut steps = Vec::new();
     if unproven {
-        specifics.push("The consequence is high, so only an exact joint count will do.".to_owned());
+        steps.push(heed("The consequence is high, so only an exact joint count will do.".into()));
     }
     let is_uncounted = !exact && by_confidence(scorecard.confidence) == ActionLevel::DoNotExecute;
     if is_uncounted && report.audited.is_some() && unmet.is_empty() {
-        specifics.extend(no_fault(&findings));
+        steps.extend(no_fault(&findings).map(heed));
     }
     let holding = findings.iter().filter(|f| allowed_by(f) < ActionLevel::ExecuteWithMonitoring);
-    let holding = holding.map(|one| format!("Resolve {}. {}", one.code.as_str(), one.help));
-    for step in holding.chain(unmet.into_iter().map(|(_, step)| step)) {
-        if !specifics.contains(&step) {
-            specifics.push(step);
+    let unmet = unmet.into_iter().map(|(_, text)| ActionStep::new(StepPurpose::Resolve, text));
+    for step in holding.map(|finding| resolve(finding)).chain(unmet) {
+        if !steps.contains(&step) {
+            steps.push(step);
         }
     }
     if level > ActionLevel::DoNotExecute {
-        specifics.extend(signals(report, high_stakes));
+        steps.extend(signals(report, high_stakes).into_iter().map(heed));
     }
-    let evidence = missing_evidence(report, &commands);
-    let has_command = evidence.iter().any(|step| step.contains("headcount "));
-    specifics.extend(evidence);
+    steps.extend(missing_evidence(report, &commands, dialect));
     let guesses = ledger.iter().filter(|e| e.claimant == Claimant::Caller && e.tag == Tag::Guess);
-    specifics
-        .extend(guesses.map(|guess| format!("Don't pass on {} as a fact.", quoted(&guess.text))));
-    if !has_command {
+    steps
+        .extend(guesses.map(|one| heed(format!("Don't pass on {} as a fact.", quoted(&one.text)))));
+    if steps.iter().all(|step| step.arguments.is_empty()) {
         let when = match level {
             ActionLevel::DoNotExecute => "With the faults mended, count again",
             _ => "If the data may have changed, count again",
         };
-        specifics.push(format!("{when}: {}", commands.again()));
+        steps.push(ActionStep::new(StepPurpose::Repeat, when).running(commands.again()));
     }
-    Action { level, specifics }
+    Action { level, because, specifics: steps.iter().map(shell::sentence).collect(), steps }
+}
+
+fn heed(text: String) -> ActionStep {
+    ActionStep::new(StepPurpose::Heed, text)
+}
+
+fn resolve(finding: &Finding) -> ActionStep {
+    let purpose = match finding.needs {
+        Some(Need::Reading) => StepPurpose::Count,
+        _ => StepPurpose::Resolve,
+    };
+    ActionStep::new(purpose, format!("Resolve {}. {}", finding.code.as_str(), finding.help))
 }
 
 /// Says so when a query is held back for want of counts, and not for a fault.
@@ -128,7 +144,8 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
             ""
         };
         // A query that sums its rows up returns one.
-        let how = if report.audited.is_some() { ", listed or summed up" } else { "" };
+        let how =
+            if report.audited.is_some() { " in the result, or behind its totals" } else { "" };
         let (expected, other) = if is_pinned(rows) {
             (words::whole(rows.count()), "any other number")
         } else {
@@ -159,32 +176,40 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
 }
 
 /// What would turn the report's guesses and inferences into something firmer.
-fn missing_evidence(report: &Report, commands: &Commands<'_>) -> Vec<String> {
+fn missing_evidence(
+    report: &Report,
+    commands: &Commands<'_>,
+    dialect: DialectRef,
+) -> Vec<ActionStep> {
     let mut steps = Vec::new();
+    let count = |text| ActionStep::new(StepPurpose::Count, text);
+    let prepare = |text: String| ActionStep::new(StepPurpose::Prepare, text);
     let inexact = report.joint.filter(|joint| !joint.is_measured());
     let is_audit = report.audited.is_some();
     let is_open = inexact.is_some() || has_finding(report, FindingCode::Unchecked);
     // The checks went short of rows just as the joint did, so only another audit gets both.
     if is_audit && is_open && commands.options.strategy != Strategy::Exact {
         let step = "Finish the counts and the checks, adding any --request or --from that you gave";
-        steps.push(format!("{step}: {}", commands.again_exactly()));
+        steps.push(count(step).running(commands.again_exactly()));
     } else if inexact.is_some() {
-        steps.push(format!("Count the rows exactly: {}", commands.count_exactly()));
+        steps.push(count("Count the rows exactly").running(commands.count_exactly()));
     }
     // No statistics would make more than a guess of an audit's groups and subqueries.
     let is_beyond_them = |joint: Figure| is_audit && joint.rate_source() == RateSource::Estimated;
     let from_statistics =
         inexact.is_some_and(|joint| !is_sampled(report, joint) && !is_beyond_them(joint));
     if from_statistics || has_finding(report, FindingCode::StaleStatistics) {
-        steps.extend(analyse(report, commands.dialect));
+        steps.extend(analyse(report, dialect).map(prepare));
     }
     let uncounted = uncounted(report).filter(|constraint| constraint.predicate.is_none());
-    steps.extend(uncounted.map(|c| format!("Count what {} removes: give it a `where`.", named(c))));
+    steps.extend(
+        uncounted.map(|c| prepare(format!("Count what {} removes: give it a `where`.", named(c)))),
+    );
     let inferred = report.constraints.iter().filter(|c| c.kind == ConstraintType::Inferred);
     let unjudged: Vec<_> = inferred.filter(|c| c.judged.is_none()).collect();
     if !unjudged.is_empty() {
         let step = "Have a sample judged, and give the labels to `measure --judgments`";
-        steps.push(format!("{step}: {}", commands.sample(&unjudged)));
+        steps.push(ActionStep::new(StepPurpose::Judge, step).running(commands.sample(&unjudged)));
     }
     steps
 }

@@ -1,8 +1,7 @@
-//! Command lines that a reader can paste to get what a report lacks.
+//! The arguments of the commands that get what a report lacks.
 
 use super::figures::verified;
-use crate::model::{ConstraintReport, Options, Report, words};
-use crate::sql::DialectRef;
+use crate::model::{ActionStep, ConstraintReport, Options, Report};
 
 /// Enough rows to put a middling share within a bit.
 const ROWS_TO_JUDGE: u32 = 100;
@@ -11,69 +10,55 @@ const ROWS_TO_JUDGE: u32 = 100;
 pub(super) struct Commands<'a> {
     pub(super) report: &'a Report,
     pub(super) options: &'a Options,
-    pub(super) dialect: DialectRef,
 }
 
 impl Commands<'_> {
-    pub(super) fn count_exactly(&self) -> String {
-        format!("{} --method exact", self.measure())
+    pub(super) fn count_exactly(&self) -> Vec<String> {
+        [self.on_pool("measure"), flag("--method", "exact")].concat()
     }
 
     /// Draws rows, with a place for a label on each of `questions`.
-    pub(super) fn sample(&self, questions: &[&ConstraintReport]) -> String {
-        let mut arguments = self.request();
-        arguments.extend(questions.iter().filter_map(|question| {
+    pub(super) fn sample(&self, questions: &[&ConstraintReport]) -> Vec<String> {
+        let questions = questions.iter().filter_map(|question| {
             let (text, rate) = (&question.description, question.estimated_survival_rate?);
             Some(flag("--inferred", &format!("{text}={rate}")))
-        }));
-        format!("{} -n {ROWS_TO_JUDGE}", self.line("sample", arguments))
+        });
+        let size = flag("-n", &ROWS_TO_JUDGE.to_string());
+        [self.on_pool("sample"), questions.flatten().collect(), size].concat()
     }
 
     /// The command that made the report, as far as flags can say it.
-    pub(super) fn again(&self) -> String {
+    pub(super) fn again(&self) -> Vec<String> {
         match &self.report.audited {
-            Some(audited) => self.line("audit", vec![flag("--sql", &audited.sql)]),
-            None => self.measure(),
+            Some(audited) => [self.start("audit"), flag("--sql", &audited.sql)].concat(),
+            None => self.on_pool("measure"),
         }
     }
 
-    pub(super) fn again_exactly(&self) -> String {
-        format!("{} --method exact", self.again())
+    pub(super) fn again_exactly(&self) -> Vec<String> {
+        [self.again(), flag("--method", "exact")].concat()
     }
 
-    fn measure(&self) -> String {
-        self.line("measure", self.request())
-    }
-
-    fn request(&self) -> Vec<String> {
+    fn on_pool(&self, command: &str) -> Vec<String> {
         let predicates = verified(self.report).filter_map(|c| c.predicate.as_deref());
-        let from = flag("--from", &self.report.source.relation);
-        std::iter::once(from).chain(predicates.map(|sql| flag("--where", sql))).collect()
+        let predicates = predicates.flat_map(|sql| flag("--where", sql)).collect();
+        [self.start(command), flag("--from", &self.report.source.relation), predicates].concat()
     }
 
-    fn line(&self, command: &str, arguments: Vec<String>) -> String {
-        let zone = self.options.timezone.as_deref().map(|zone| flag("--timezone", zone));
-        let start = format!("headcount {command}");
-        let parts: Vec<String> =
-            std::iter::once(start).chain(self.database()).chain(zone).chain(arguments).collect();
-        parts.join(" ")
-    }
-
-    fn database(&self) -> Option<String> {
+    fn start(&self, command: &str) -> Vec<String> {
         let source = &self.report.source;
+        let database = if source.file().is_some() { &source.database } else { ActionStep::SERVER };
         // Whoever may not see values has no need to know where the database is, either.
-        if self.options.hide_values {
-            return None;
-        }
-        Some(match source.file() {
-            Some(_) => flag("--db", &source.database),
-            None => "--db \"$DATABASE_URL\"".to_owned(),
-        })
+        let database = (!self.options.hide_values).then(|| flag("--db", database));
+        let zone = self.options.timezone.as_deref().map(|zone| flag("--timezone", zone));
+        [command.to_owned()].into_iter().chain(database.into_iter().chain(zone).flatten()).collect()
     }
 }
 
-fn flag(name: &str, value: &str) -> String {
+fn flag(name: &str, value: &str) -> Vec<String> {
     // A value that starts with a dash would be read as another flag.
-    let joint = if value.starts_with('-') { '=' } else { ' ' };
-    format!("{name}{joint}{}", words::shell(value))
+    match value.starts_with('-') {
+        true => vec![format!("{name}={value}")],
+        false => vec![name.to_owned(), value.to_owned()],
+    }
 }

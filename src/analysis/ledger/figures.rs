@@ -192,5 +192,9 @@ fn guessed(figure: Figure) -> Standing {
         Method::Planner | Method::Catalog => "A constant that stands in for missing statistics.",
         _ => "It rests on a rate that was guessed, not counted.",
     };
-    Standing::new(Tag::Guess, basis, format!("Logic alone says {}.", words::interval(figure)))
+    let risk = match (figure.low(), figure.high()) {
+        (0, None) => "The true count could be anything.".to_owned(),
+        _ => format!("All that is certain of the count: {}.", words::interval(figure)),
+    };
+    Standing::new(Tag::Guess, basis, risk)
 }

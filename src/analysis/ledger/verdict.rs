@@ -7,8 +7,8 @@ use super::figures::is_sampled;
 use super::reading::Reading;
 use crate::model::words::quoted;
 use crate::model::{
-    Claim, Claimant, Finding, FindingCode, LedgerEntry, Level, Rate, RateSource, Report, Request,
-    Tag,
+    Claim, Claimant, Finding, FindingCode, LedgerEntry, Level, Need, Rate, RateSource, Report,
+    Request, Tag,
 };
 
 /// A number this many times outside an interval is wrong, and not just unlucky: it is a whole bit.
@@ -200,7 +200,8 @@ fn contradiction(agreement: Agreement, text: &str, found: &str) -> Option<Findin
         _ => return None,
     };
     let message = format!("The data {verb} {}. {found}", quoted(text));
-    Some(Finding::new(FindingCode::ClaimContradicted, level, message, help))
+    let need = (agreement == Agreement::Doubtful).then_some(Need::Reading);
+    Some(Finding::new(FindingCode::ClaimContradicted, level, message, help).needing(need))
 }
 
 #[cfg(test)]

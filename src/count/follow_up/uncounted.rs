@@ -1,6 +1,6 @@
 //! Why a follow-up has no figure.
 
-use crate::model::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Need, Result};
 
 /// Why there is no figure.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,6 +23,11 @@ impl Uncounted {
                 format!("It failed on some row: {}.", message.trim_end_matches('.'))
             }
         }
+    }
+
+    /// The setting that `help` asks for.
+    pub(crate) fn need(&self) -> Option<Need> {
+        (*self == Self::Unread).then_some(Need::Reading)
     }
 
     /// What would get the figure.

@@ -11,11 +11,11 @@ const CHECKABLE: f64 = 0.8;
 /// Under this score a result is mostly judgment.
 const PARTLY_CHECKABLE: f64 = 0.4;
 
-/// The score, worded for its band.
+/// The score, worded for its band. `footing` says why the rates behind it are weak, if they are.
 pub(super) fn fidelity(
     score: Option<f64>,
     range: Option<[f64; 2]>,
-    terms: &[Term],
+    (terms, footing): (&[Term], Option<&str>),
     format: Format,
 ) -> Notice {
     let Some(score) = score else {
@@ -24,8 +24,12 @@ pub(super) fn fidelity(
         return Notice::new(Tone::Strong, "fidelity", text);
     };
     let range = score_range(range, format).map(|range| format!(" ({range} across the intervals)"));
-    let text =
-        format!("{}{}. {}", percent(score, format), range.unwrap_or_default(), band(score, terms));
+    let text = format!(
+        "{}{}. {}",
+        percent(score, format),
+        range.unwrap_or_default(),
+        band(score, terms, footing)
+    );
     Notice::new(Tone::Strong, "fidelity", text)
 }
 
@@ -39,13 +43,16 @@ fn percent(score: f64, format: Format) -> String {
     if format == Format::Brief { words::whole_percent(score) } else { score_percent(Some(score)) }
 }
 
-fn band(score: f64, terms: &[Term]) -> String {
+fn band(score: f64, terms: &[Term], footing: Option<&str>) -> String {
     let of_kind = |kind| terms.iter().filter(move |term| term.kind == kind);
     let named = |kind| words::list(&of_kind(kind).map(Term::in_a_sentence).collect::<Vec<_>>());
     if terms.iter().all(|term| term.kind == ConstraintType::Injected) {
         "There is no verified or inferred constraint to score.".to_owned()
     } else if score >= CHECKABLE {
-        "The results can be checked against the stated criteria.".to_owned()
+        match footing {
+            Some(weak) => format!("A query can test the stated criteria, but {weak}."),
+            None => "The results can be checked against the stated criteria.".to_owned(),
+        }
     } else if score >= PARTLY_CHECKABLE {
         let (filters, judgments) =
             (named(ConstraintType::Verified), named(ConstraintType::Inferred));

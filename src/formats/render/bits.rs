@@ -1,9 +1,10 @@
 //! Where the score's bits come from.
 
 use super::Tone;
+use super::chart::Chart;
+use super::name;
 use super::page::Page;
 use super::table::{Bar, Cell, Column, Table};
-use super::{charts, name};
 use crate::model::{
     ConstraintReport, ConstraintType, Fidelity, RateBasis, ScoredConstraint, words,
 };
@@ -53,7 +54,7 @@ pub(super) fn add(page: &mut Page, terms: &[Term], score: &Fidelity, residual: O
         return;
     }
     page.heading("Bits");
-    page.chart(charts::split(score));
+    page.chart(split(score));
     page.table(table(terms, score, residual));
     page.text(
         Tone::Faint,
@@ -136,4 +137,12 @@ pub(super) fn signed(number: Option<f64>) -> String {
     } else {
         text
     }
+}
+
+fn split(score: &Fidelity) -> Option<Chart> {
+    Some(Chart::Split {
+        verified: bits(score.verified_bits),
+        inferred: bits(score.inferred_bits),
+        verified_share: (score.fidelity_score? * 1000.0).round() / 10.0,
+    })
 }

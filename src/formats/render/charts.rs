@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Format;
 use super::band::{score_percent, score_range};
-use super::bits::{bits, number};
+use super::bits::number;
 use super::chart::{Axis, Chart, HeatRow, Square, Step};
 use super::counts::delivered;
 use super::pairs::{description, lift};
 use super::table::Cell;
-use crate::model::{Fidelity, Figure, Pair, RateSource, Report, words};
+use crate::model::{Figure, Pair, RateSource, Report, words};
 
 /// The most of a description that labels a bar or a square.
 const LONGEST_LABEL: usize = 90;
@@ -59,14 +59,6 @@ fn step(name: String, figure: Figure, most: u64) -> Step {
         low: length(figure.low()),
         high: length(figure.high().unwrap_or(most)),
     }
-}
-
-pub(super) fn split(score: &Fidelity) -> Option<Chart> {
-    Some(Chart::Split {
-        verified: bits(score.verified_bits),
-        inferred: bits(score.inferred_bits),
-        verified_share: (score.fidelity_score? * 1000.0).round() / 10.0,
-    })
 }
 
 /// The lower triangle of the pairs.

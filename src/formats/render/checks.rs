@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Format, Notice, Page, Style, Tone, json};
 use crate::formats::ci::{self, Case, Status, Suite};
 use crate::formats::input::line_of;
-use crate::formats::phrase;
+use crate::formats::{phrase, saved, shell};
 use crate::model::{
     Checked, Checks, ConstraintType, Error, Expectation, Finding, FindingCode, Level, Outcome,
     Report, words,
@@ -93,6 +93,11 @@ impl Checked {
     }
 
     fn suite(&self) -> Suite {
+        let trust = self.result.iter().filter_map(|report| report.trust.as_ref());
+        let command = trust.flat_map(|trust| saved::steps(&trust.action)).find_map(|step| {
+            let has_one = !step.arguments.is_empty();
+            has_one.then(|| format!(" {}: {}", step.text, shell::line(&step.arguments)))
+        });
         let of_expectation = |expectation: &Expectation| {
             let (status, title) = match expectation.outcome {
                 Outcome::Pass => (Status::Pass, "Met expectation"),
@@ -105,7 +110,7 @@ impl Checked {
                 status,
                 title: title.to_owned(),
                 message: expectation.found.clone(),
-                details: sentence(expectation),
+                details: sentence(expectation) + &command.clone().unwrap_or_default(),
             }
         };
         let of_error = |error: &Error| Case {

@@ -10,9 +10,15 @@ use crate::model::{
 };
 
 const ROWS_COLUMN: usize = 2;
+/// A short table has this many constraints at most, so that it fits a screen with the findings.
+const SHORT_TABLE: usize = 10;
+/// And about two lines of each one's words.
+const SHORT_NAME: usize = 70;
 
-/// The pool, the verified constraints and their joint, the injected ones, and the inferred.
-pub(super) fn add_counts(page: &mut Page, report: &Report) {
+/// The pool, the verified constraints and their joint, the injected ones, and the inferred. A
+/// short table leaves out the SQL that was counted for each.
+pub(super) fn add_counts(page: &mut Page, report: &Report, is_short: bool) {
+    let shown = if is_short { SHORT_TABLE } else { usize::MAX };
     let mut table = Table::new([
         Column::number("#"),
         Column::text("Constraint"),
@@ -27,9 +33,9 @@ pub(super) fn add_counts(page: &mut Page, report: &Report) {
         [Cell::default(), Cell::new(Tone::Strong, name), Cell::figure(figure), rate, known]
     };
     let add_kind = |table: &mut Table, kind| {
-        for (position, constraint) in report.constraints.iter().enumerate() {
+        for (position, constraint) in report.constraints.iter().enumerate().take(shown) {
             if constraint.kind == kind {
-                table.row(constraint_row(position, constraint, report.pool));
+                table.row(constraint_row(position, constraint, report.pool, is_short));
             }
         }
     };
@@ -51,6 +57,9 @@ pub(super) fn add_counts(page: &mut Page, report: &Report) {
     let has_interval = table.rows.iter().any(|row| !row[ROWS_COLUMN].note.is_empty());
     page.heading("Counts");
     page.table(table);
+    if let Some(rest @ 1..) = report.constraints.len().checked_sub(shown) {
+        page.text(Tone::Faint, format!("And {}.", words::plural(rest as u64, "more constraint")));
+    }
     if has_interval {
         page.text(Tone::Faint, "~ is not exact. The range of a sampled count is its 95% interval.");
     }
@@ -69,9 +78,18 @@ pub(super) fn delivered(report: &Report) -> Option<Figure> {
     report.delivered.filter(|delivered| Some(numbers(*delivered)) != report.joint.map(numbers))
 }
 
-fn constraint_row(position: usize, constraint: &ConstraintReport, pool: Figure) -> [Cell; 5] {
+fn constraint_row(
+    position: usize,
+    constraint: &ConstraintReport,
+    pool: Figure,
+    is_short: bool,
+) -> [Cell; 5] {
     let mut name = described(&constraint.description, constraint.kind);
-    if let Some(sql) = constraint.predicate.as_ref().filter(|sql| **sql != constraint.description) {
+    if is_short {
+        name.text = words::shorten(&words::plain(&name.text), SHORT_NAME);
+    } else if let Some(sql) =
+        constraint.predicate.as_ref().filter(|sql| **sql != constraint.description)
+    {
         name = name.sql_note(sql);
     }
     if let Some(proxy) = constraint.gap_of {

@@ -5,9 +5,8 @@ use serde::Serialize;
 use super::chart::Chart;
 use super::table::{Cell, Table};
 use super::{Format, Tone};
-use crate::model::{Expectation, Finding};
-
-const HELP: &str = "help";
+use crate::formats::shell;
+use crate::model::{ActionStep, Expectation, Finding, words};
 
 /// A title and the blocks under it.
 #[derive(Debug, Default, Serialize)]
@@ -37,12 +36,16 @@ pub(super) struct Bullet {
     pub(super) text: String,
     /// Set apart, so that it can be copied.
     pub(super) command: Option<String>,
+    #[serde(skip)]
+    pub(super) arguments: Vec<String>,
 }
 
-impl From<String> for Bullet {
-    fn from(mut text: String) -> Self {
-        let command = text.find(": headcount ").map(|colon| text.split_off(colon + 2));
-        Self { text, command }
+impl From<ActionStep> for Bullet {
+    fn from(ActionStep { text, arguments, .. }: ActionStep) -> Self {
+        match arguments.is_empty() {
+            true => Self { text, command: None, arguments },
+            false => Self { text: text + ":", command: Some(shell::line(&arguments)), arguments },
+        }
     }
 }
 
@@ -71,14 +74,15 @@ impl Page {
     pub(crate) fn notices(&mut self, notices: impl IntoIterator<Item = Notice>) {
         let mut notices: Vec<_> = notices.into_iter().collect();
         for at in 1..notices.len() {
-            let help = notices[at].details.last().filter(|line| line.starts_with(HELP)).cloned();
-            notices[at - 1].details.pop_if(|line| Some(&*line) == help.as_ref());
+            if notices[at].help.is_some() && notices[at].help == notices[at - 1].help {
+                notices[at - 1].details.pop();
+            }
         }
         self.blocks.extend((!notices.is_empty()).then_some(Block::Notices(notices)));
     }
 
-    /// A plain list, whose items may end in `: headcount ...`. An empty one adds nothing.
-    pub(crate) fn bullets(&mut self, items: impl IntoIterator<Item = String>) {
+    /// A list of steps, each with its command set apart. An empty one adds nothing.
+    pub(crate) fn steps(&mut self, items: impl IntoIterator<Item = ActionStep>) {
         let items: Vec<_> = items.into_iter().map(Bullet::from).collect();
         self.blocks.extend((!items.is_empty()).then_some(Block::Bullets(items)));
     }
@@ -116,6 +120,9 @@ pub(crate) struct Notice {
     pub(super) label: String,
     pub(super) text: String,
     pub(super) details: Vec<String>,
+    /// What the last of the details says, if that is help.
+    #[serde(skip)]
+    help: Option<String>,
 }
 
 impl Notice {
@@ -124,7 +131,13 @@ impl Notice {
         label: impl Into<String>,
         text: impl Into<String>,
     ) -> Self {
-        Self { tone: tone.into(), label: label.into(), text: text.into(), details: Vec::new() }
+        Self {
+            tone: tone.into(),
+            label: label.into(),
+            text: text.into(),
+            details: Vec::new(),
+            help: None,
+        }
     }
 
     /// Adds a lesser line, such as "found: ...", unless its text is empty.
@@ -135,14 +148,26 @@ impl Notice {
 
     /// Adds what to do about it, as the last line.
     pub(crate) fn help(self, text: &str) -> Self {
-        self.detail(HELP, text)
+        Self { help: (!text.is_empty()).then(|| text.to_owned()), ..self.detail("help", text) }
+    }
+}
+
+impl Notice {
+    /// A finding and its place in the query, without its help.
+    pub(super) fn of_finding(finding: &Finding) -> Self {
+        /// Enough of a clause to find it by.
+        const LONGEST_EXCERPT: usize = 100;
+        let text = format!("{} [{}]", finding.message, finding.code.as_str());
+        let notice = Self::new(finding.level, finding.level.as_str(), text);
+        let Some(place) = &finding.place else { return notice };
+        let excerpt = words::shorten(&words::plain(&place.excerpt), LONGEST_EXCERPT);
+        notice.detail(&format!("line {}, column {}", place.line, place.column), &excerpt)
     }
 }
 
 impl From<&Finding> for Notice {
     fn from(finding: &Finding) -> Self {
-        let text = format!("{} [{}]", finding.message, finding.code.as_str());
-        Self::new(finding.level, finding.level.as_str(), text).help(&finding.help)
+        Self::of_finding(finding).help(&finding.help)
     }
 }
 

@@ -3,10 +3,8 @@
 use super::Tone;
 use super::bits::{self, Term};
 use super::page::{Block, Notice, Page};
-use super::{Format, Style, charts, counts, json, pairs, summary, trust};
-use crate::model::{
-    Access, Expectation, Fetch, Finding, FindingCode, Level, Report, Source, words,
-};
+use super::{Format, Style, charts, counts, json, pairs, short_audit, summary, trust};
+use crate::model::{Access, Expectation, Fetch, Report, Source, words};
 
 /// The most of a relation's text that a title holds: it may be a whole SELECT.
 const LONGEST_TITLE: usize = 160;
@@ -19,10 +17,17 @@ impl Report {
         match format {
             Format::Json => json(self),
             Format::Brief => brief(self),
+            Format::Table | Format::Markdown if self.audited.is_some() && !style.verbose => {
+                // The pool may be a SELECT of the audit's own making.
+                let mut page =
+                    Page::new(self.label.as_deref().unwrap_or("Audit"), place(&self.source));
+                short_audit::add(&mut page, self, format);
+                page.render(format, style)
+            }
             _ => {
                 let mut page = titled(self.label.as_deref(), &self.source);
                 add_report(&mut page, self, format);
-                add_cost(&mut page, self, format);
+                add_cost(&mut page, self, format == Format::Html || style.verbose);
                 page.render(format, style)
             }
         }
@@ -32,15 +37,24 @@ impl Report {
 /// An empty page that says what was counted, and where.
 pub(super) fn titled(label: Option<&str>, source: &Source) -> Page {
     let relation = words::shorten(&source.relation, LONGEST_TITLE);
-    let place = [
-        label.map(|_| relation.clone()),
+    match label {
+        Some(label) => Page::new(
+            words::shorten(label, LONGEST_TITLE),
+            format!("{relation} · {}", place(source)),
+        ),
+        None => Page::new(relation, place(source)),
+    }
+}
+
+/// Where and when rows were counted.
+fn place(source: &Source) -> String {
+    let parts = [
         Some(format!("{} {}", source.engine, source.database)),
         source.role.as_ref().map(|role| format!("role {role}")),
         source.time_zone.as_ref().map(|zone| format!("time zone {zone}")),
         Some(source.time.clone()),
     ];
-    let title = label.map_or(relation, |label| words::shorten(label, LONGEST_TITLE));
-    Page::new(title, place.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 fn add_report(page: &mut Page, report: &Report, format: Format) {
@@ -62,11 +76,7 @@ fn add_report(page: &mut Page, report: &Report, format: Format) {
             if format == Format::Html { usize::MAX } else { LONGEST_QUERY },
         ));
         page.text(Tone::Plain, &audited.pool_reason);
-        page.notices(audited.matches.iter().map(|one| {
-            let (found, asked) = (words::quoted(&one.found), words::quoted(&one.asked));
-            let text = format!("{found} is taken for {asked}. {}", one.basis);
-            Notice::new(Tone::Note, "inferred", text)
-        }));
+        page.notices(short_audit::matches(audited));
     }
     add_figures(page, report, format);
     if let Some(trust) = &report.trust {
@@ -83,7 +93,7 @@ fn add_figures(page: &mut Page, report: &Report, format: Format) {
         page.heading("From the pool to the survivors");
         page.chart(charts::funnel(report));
     }
-    counts::add_counts(page, report);
+    counts::add_counts(page, report, false);
     bits::add(page, &Term::all(&report.constraints), &report.fidelity, report.residual_bits);
     if report.pairs.iter().any(|pair| pair.figure.get().is_some()) {
         page.heading("Pairs");
@@ -95,7 +105,7 @@ fn add_figures(page: &mut Page, report: &Report, format: Format) {
     }
 }
 
-fn add_cost(page: &mut Page, report: &Report, format: Format) {
+fn add_cost(page: &mut Page, report: &Report, with_statements: bool) {
     let cost = &report.cost;
     let own = format!(
         "{} read by {} in {} ms, with seed {}.",
@@ -112,7 +122,7 @@ fn add_cost(page: &mut Page, report: &Report, format: Format) {
         "this run",
         own,
     )]));
-    if format == Format::Html && !cost.sql.is_empty() {
+    if with_statements && !cost.sql.is_empty() {
         page.heading("Statements that read rows");
         cost.sql.iter().for_each(|sql| page.statement(sql));
     }
@@ -148,23 +158,8 @@ fn branch_title(position: usize, branch: &Report) -> String {
 }
 
 fn brief(report: &Report) -> String {
-    // These notes are about how the constraints relate. They change neither count nor coverage.
-    let is_minor = |finding: &&Finding| {
-        use FindingCode::{AlwaysTrue, Drift, Overlap, Redundant, SplitRange};
-        finding.level == Level::Note
-            && matches!(finding.code, AlwaysTrue | Drift | Overlap | Redundant | SplitRange)
-    };
-    let (minor, major): (Vec<_>, Vec<_>) = report.findings.iter().partition(is_minor);
-    let mut notices: Vec<_> = major.into_iter().map(Notice::from).collect();
-    let codes = FindingCode::ALL.iter().filter(|code| minor.iter().any(|note| note.code == **code));
-    let codes = words::list(&codes.map(|code| code.as_str().to_owned()).collect::<Vec<_>>());
-    if !minor.is_empty() {
-        notices.push(Notice::new(
-            Tone::Note,
-            "note",
-            format!("The full report remarks on {codes}."),
-        ));
-    }
+    let (findings, remark) = summary::main_findings(report);
+    let mut notices: Vec<_> = findings.into_iter().map(Notice::from).chain(remark).collect();
     notices.extend(summary::of_report(report, Format::Brief));
     notices.extend(pairs::strongest_correlation(report));
     notices

@@ -15,7 +15,11 @@ impl Score {
     /// The score as text that ends in a newline.
     pub fn render(&self, format: Format, style: Style) -> String {
         let (score, terms) = (&self.fidelity, Term::all(&self.constraints));
-        let mut lead = vec![band::fidelity(score.fidelity_score, None, &terms, format)];
+        let mut verified = self.constraints.iter().filter(|c| c.kind == ConstraintType::Verified);
+        let is_guessed = score.verified_rate_basis != RateBasis::JointMeasured
+            && verified.any(|one| one.rate_source == Some(RateSource::Estimated));
+        let footing = is_guessed.then_some("some of their rates are only guesses");
+        let mut lead = vec![band::fidelity(score.fidelity_score, None, (&terms, footing), format)];
         if score.verified_rate_basis == RateBasis::Summed && score.num_verified_constraints > 1 {
             let text = "With no joint count, the verified constraints are taken as independent.";
             lead.push(Notice::new(Tone::Note, "note", text));
@@ -92,7 +96,8 @@ fn injected(constraint: &ScoredConstraint) -> Notice {
 impl MergedScore {
     /// The score as text that ends in a newline.
     pub fn render(&self, format: Format, style: Style) -> String {
-        let mut lead = vec![band::fidelity(self.fidelity_score, None, &self.terms(), format)];
+        let mut lead =
+            vec![band::fidelity(self.fidelity_score, None, (&self.terms(), None), format)];
         lead.extend(self.injected_descriptions.iter().map(|filter| summary::injected(filter, "")));
         lead.push(Notice::new(Tone::Note, "note", &self.note));
         match format {

@@ -30,12 +30,14 @@ pub struct Style {
     pub color: bool,
     /// The columns that a line may fill.
     pub width: usize,
+    /// Whether to show all of an audit, and the statements that ran. Markdown heeds this too.
+    pub verbose: bool,
 }
 
 impl Style {
     /// A style for a terminal of this width.
     pub fn new(color: bool, width: usize) -> Self {
-        Self { color, width }
+        Self { color, width, verbose: false }
     }
 }
 

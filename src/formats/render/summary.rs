@@ -1,15 +1,16 @@
 //! What the reader must know, a sentence at a time. It opens the long formats, and is the whole of
 //! the brief one.
 
+use super::Format;
 use super::Tone;
 use super::band::fidelity;
 use super::bits::Term;
 use super::counts::{counted_and_unchecked, delivered, origin};
 use super::page::Notice;
-use super::{Format, name};
+use super::trust::verdict;
 use crate::model::{
-    Among, ConstraintReport, ConstraintType, Figure, Finding, Judged, Method, RateSource, Report,
-    words,
+    Among, ConstraintReport, ConstraintType, Figure, Finding, FindingCode, Judged, Level, Method,
+    RateSource, Report, words,
 };
 
 /// The most of a limit's order that is shown.
@@ -26,13 +27,30 @@ pub(super) fn brief(notices: impl IntoIterator<Item = Notice>) -> String {
 
 /// The count, the score, what else narrowed the answer, and the verdict.
 pub(super) fn of_report(report: &Report, format: Format) -> Vec<Notice> {
-    let terms = Term::all(&report.constraints);
-    let mut score = fidelity(report.fidelity.fidelity_score, report.fidelity_range, &terms, format);
-    let misleads = report.findings.iter().any(Finding::may_raise_the_score);
-    if report.fidelity.fidelity_score.is_some() && misleads {
-        score.text += " Settle the findings first: a wrong filter can raise the score.";
+    let mut notices = vec![matching(report), score(report, format)];
+    notices.extend(narrowing(report, format));
+    notices.extend(report.trust.as_ref().map(verdict));
+    notices
+}
+
+pub(super) fn score(report: &Report, format: Format) -> Notice {
+    let (terms, score) = (Term::all(&report.constraints), report.fidelity.fidelity_score);
+    let footing = report.joint.and_then(|joint| match joint.method() {
+        _ if joint.rate_source() == RateSource::Estimated => Some("the count is only a guess"),
+        _ if counted_and_unchecked(report).1 > 0 => Some("some of them were not counted"),
+        Method::Planner | Method::Catalog => Some("the count comes from statistics, not from rows"),
+        _ => (!joint.is_measured() && joint.low() == 0).then_some("no matching row was seen"),
+    });
+    let mut notice = fidelity(score, report.fidelity_range, (&terms, footing), format);
+    if score.is_some() && report.findings.iter().any(Finding::may_raise_the_score) {
+        notice.text += " Settle the findings first: a wrong filter can raise the score.";
     }
-    let mut notices = vec![matching(report), score];
+    notice
+}
+
+/// The judged rates, the filters that nobody asked for, and the coverage.
+pub(super) fn narrowing(report: &Report, format: Format) -> Vec<Notice> {
+    let mut notices = Vec::new();
     for constraint in &report.constraints {
         notices.extend(constraint.judged.as_ref().map(|sample| judged(constraint, sample, format)));
     }
@@ -48,22 +66,10 @@ pub(super) fn of_report(report: &Report, format: Format) -> Vec<Notice> {
         injected(&constraint.description, &effect)
     }));
     notices.extend(coverage(report));
-    notices.extend(report.trust.as_ref().map(|trust| {
-        let (tone, level) = (Tone::from(trust.action.level), name(trust.action.level));
-        let card = &trust.scorecard;
-        let marks = [card.evidence.mark, card.fragility.mark, card.fit.mark];
-        let [evidence, fragility, fit] = marks;
-        let text = format!(
-            "{level}. Confidence {:.1} (evidence {evidence}, fragility {fragility}, fit {fit}, each \
-             out of 5).",
-            card.confidence
-        );
-        Notice::new(tone, "action", text)
-    }));
     notices
 }
 
-fn matching(report: &Report) -> Notice {
+pub(super) fn matching(report: &Report) -> Notice {
     let pool = words::rows(report.pool);
     let (counted, unchecked) = counted_and_unchecked(report);
     let kind = if unchecked > 0 { "counted" } else { "verified" };
@@ -169,4 +175,19 @@ fn coverage(report: &Report) -> Option<Notice> {
 pub(super) fn capital(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+/// The findings that matter, and one line for the notes on how the constraints relate, which change
+/// neither count nor coverage.
+pub(super) fn main_findings(report: &Report) -> (Vec<&Finding>, Option<Notice>) {
+    let is_minor = |finding: &&Finding| {
+        use FindingCode::{AlwaysTrue, Drift, Overlap, Redundant, SplitRange};
+        finding.level == Level::Note
+            && matches!(finding.code, AlwaysTrue | Drift | Overlap | Redundant | SplitRange)
+    };
+    let (minor, major): (Vec<_>, Vec<_>) = report.findings.iter().partition(is_minor);
+    let codes = FindingCode::ALL.iter().filter(|code| minor.iter().any(|note| note.code == **code));
+    let codes = words::list(&codes.map(|code| code.as_str().to_owned()).collect::<Vec<_>>());
+    let remark = || Notice::new(Tone::Note, "note", format!("The full report remarks on {codes}."));
+    (major, (!minor.is_empty()).then(remark))
 }

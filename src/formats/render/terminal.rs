@@ -5,7 +5,8 @@ use unicode_width::UnicodeWidthStr;
 use super::Tone;
 use super::page::{Block, Bullet, Notice, Page};
 use super::style::{INDENT, paint_lines, wrap};
-use super::{Style, command, grid};
+use super::{Style, grid};
+use crate::formats::shell;
 use crate::model::words::{plain, shorten};
 
 pub(super) fn write(page: &Page, style: Style) -> String {
@@ -63,6 +64,6 @@ fn notices(notices: &[Notice], style: Style) -> String {
 }
 
 fn bullet(bullet: &Bullet, style: Style) -> String {
-    let command = bullet.command.as_ref().map(|line| command::fold(line, style.columns()));
+    let command = bullet.command.as_ref().map(|_| shell::fold(&bullet.arguments, style.columns()));
     wrap(bullet.text.trim_end(), "  - ", "    ", style) + &command.unwrap_or_default()
 }

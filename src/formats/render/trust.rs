@@ -4,7 +4,8 @@ use super::Tone;
 use super::name;
 use super::page::{Notice, Page};
 use super::table::{Cell, Column, Table};
-use crate::model::{Claimant, LedgerEntry, Scorecard, Tag, Trust, words};
+use crate::formats::{saved, shell};
+use crate::model::{ActionStep, Because, Claimant, LedgerEntry, Scorecard, Tag, Trust, words};
 
 /// The basis of a count is a whole statement, whose start is enough: the report holds the rest.
 const LONGEST_BASIS: usize = 200;
@@ -25,7 +26,7 @@ pub(super) fn add(page: &mut Page, trust: &Trust) {
     page.heading("Scorecard");
     page.table(scorecard(&trust.scorecard));
     page.heading(format!("Action: {}", name(trust.action.level)));
-    page.bullets(trust.action.specifics.iter().cloned());
+    page.steps(saved::steps(&trust.action));
 }
 
 /// The action's specifics, the ledger as a tally, and each claim that was tagged too high.
@@ -33,14 +34,42 @@ pub(super) fn in_brief(trust: &Trust) -> Vec<Notice> {
     let tagged = |tag| trust.ledger.iter().filter(|entry| entry.tag == tag).count();
     let tally =
         [Tag::Fact, Tag::Inference, Tag::Guess].map(|tag| format!("{} {}", tagged(tag), name(tag)));
-    let steps = trust.action.specifics.iter().map(|step| Notice::new(Tone::Plain, "next", step));
+    let next = |ActionStep { text, arguments, .. }| match arguments.is_empty() {
+        true => Notice::new(Tone::Plain, "next", text),
+        false => Notice::new(Tone::Plain, "next", format!("{text}: {}", shell::line(&arguments))),
+    };
+    let steps = saved::steps(&trust.action).into_iter().map(next);
     let ledger =
         Notice::new(Tone::Plain, "ledger", format!("Claims by tag: {}.", words::list(&tally)));
-    let inflation = trust.inflation.iter().map(|claim| {
+    steps.chain([ledger]).chain(inflation(trust)).collect()
+}
+
+/// A line for each claim that was tagged too high.
+pub(super) fn inflation(trust: &Trust) -> impl Iterator<Item = Notice> {
+    trust.inflation.iter().map(|claim| {
         let (text, from, to) = (words::quoted(&claim.text), name(claim.from), name(claim.to));
         Notice::new(Tone::Warning, "inflation", format!("{text} goes down from {from} to {to}."))
-    });
-    steps.chain([ledger]).chain(inflation).collect()
+    })
+}
+
+/// The action, what decided it, and the confidence with its marks.
+pub(super) fn verdict(trust: &Trust) -> Notice {
+    let Scorecard { evidence, fragility, fit, confidence } = &trust.scorecard;
+    let why = match trust.action.because {
+        Some(Because::Fault) => {
+            ", because a fault was found. The counts that show it have confidence"
+        }
+        Some(Because::Uncertainty) => ", because too little is known. Confidence",
+        None => ". Confidence",
+    };
+    let text = format!(
+        "{}{why} {confidence:.1} (evidence {}, fragility {}, fit {}, each out of 5).",
+        name(trust.action.level),
+        evidence.mark,
+        fragility.mark,
+        fit.mark,
+    );
+    Notice::new(trust.action.level, "action", text)
 }
 
 fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>) -> Notice {

@@ -210,3 +210,18 @@ fn what_is_too_large_to_take_apart_is_still_counted() {
         );
     }
 }
+
+#[test]
+fn an_audit_fits_a_screen_unless_it_is_verbose() {
+    let db = shop(Engine::Sqlite, ORDERS);
+    let show = |more: &[&str]| {
+        db.run("audit", &[&["--sql", FAN_OUT, "--timeout", "120s"], more].concat()).success().stdout
+    };
+    let (short, long) = (show(&[]), show(&["--verbose"]));
+    assert!(short.lines().count() <= 40 && !short.contains("SELECT 1"), "{short}");
+    for words in ["because a fault was found", "line 1, column ", "Counts"] {
+        assert!(short.contains(words) && long.contains(words), "no {words} in {short}");
+    }
+    assert!(long.contains("Ledger") && !short.contains("Ledger"));
+    assert!(show(&["--verbose", "--format", "markdown"]).contains("### Ledger"));
+}

@@ -152,3 +152,29 @@ fn the_commands_of_an_audit_run_too() {
         }
     }
 }
+
+#[test]
+fn the_action_says_whether_a_fault_or_doubt_holds_it_back() {
+    let db = flights(Engine::Sqlite);
+    for (predicate, method, level, because) in [
+        ("carrier = 'ua'", "auto", "do-not-execute", json!("fault")),
+        ("carrier = 'AA'", "auto", "proceed-with-safeguards", json!("fault")),
+        ("carrier = 'UA'", "planner", "do-not-execute", json!("uncertainty")),
+        ("carrier = 'UA'", "auto", "execute-with-monitoring", Value::Null),
+    ] {
+        let request = request("flights", &[predicate], json!({}));
+        let action = &ledger(&db, &request, &["--method", method])["action"];
+        assert_eq!((&action["level"], &action["because"]), (&json!(level), &because));
+    }
+}
+
+#[test]
+fn a_full_score_beside_a_guessed_count_says_so() {
+    let db = flights(Engine::Sqlite);
+    for (method, words) in [("planner", "only a guess"), ("auto", "The results can be checked")] {
+        let args = ["--from", "flights", "--where", "n % 7 = 0", "--brief", "--method", method];
+        let brief = db.run("measure", &args).success().stdout;
+        let line = brief.lines().find(|line| line.starts_with("Fidelity: 100%")).unwrap();
+        assert!(line.contains(words), "{line}");
+    }
+}

@@ -143,7 +143,7 @@ fn no_result_says_where_the_database_is() {
         let call =
             request("vault", &["id > 5"], json!({"consequence": "high", "method": "planner"}));
         let result = Agent::start(&db.url(), &[]).call("measure", call);
-        assert!(result["action"].to_string().contains("--method exact"), "{result}");
+        assert!(result["action"].to_string().contains("call again"), "{result}");
         assert!(!result.to_string().contains(&db.url()), "{result}");
     }
 }

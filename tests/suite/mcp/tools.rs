@@ -181,7 +181,7 @@ fn an_expectation_passes_fails_or_says_what_to_do_next() {
         let open = at_most(20_000 / 7, json!({}));
         assert_eq!(open["outcome"], "inconclusive");
         assert!(open["next"].to_string().contains("ask the operator"), "{open}");
-        assert!(open["next"].to_string().contains("the operator's to set"), "{open}");
+        assert!(!open.to_string().contains("--"), "{open}");
         let open = at_most(20_000 / 7, json!({"max_read": 300_000}));
         assert!(open["next"].to_string().contains("without `max_read`"), "{open}");
     }
@@ -208,4 +208,29 @@ fn a_joint_that_no_row_backs_is_not_to_be_given_as_a_count() {
     let mut agent = Agent::start(&db.url(), &["--max-read", "1MiB"]);
     let result = agent.call("measure", request("big", &["n % 7 = 8"], json!({})));
     assert!(result["next"].to_string().contains("may be zero"), "{result}");
+}
+
+#[test]
+fn advice_is_a_call_that_the_tool_accepts() {
+    for engine in Engine::ALL {
+        let db = big(engine);
+        let mut agent = Agent::start(&db.url(), &[]);
+        let stakes = json!({"consequence": "high"});
+        let sql = "select n from big where n % 7 = 0";
+        for (tool, mut arguments) in [
+            ("measure", request("big", &["n % 7 = 0"], stakes.clone())),
+            ("audit", json!({"sql": sql, "request": stakes})),
+        ] {
+            arguments["method"] = "planner".into();
+            let guessed = agent.call(tool, arguments);
+            assert_eq!(guessed["action"]["because"], "uncertainty");
+            let text = guessed.to_string();
+            assert!(!text.contains("--") && !text.contains("headcount "), "{text}");
+
+            let call = &guessed["next_call"];
+            let counted = agent.call(call["tool"].as_str().unwrap(), call["arguments"].clone());
+            assert_eq!(counted["joint"]["count"], 20_000 / 7);
+            assert_eq!(counted["action"]["level"], "execute-with-monitoring");
+        }
+    }
 }

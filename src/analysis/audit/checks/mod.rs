@@ -155,7 +155,8 @@ fn unchecked(mut open: Vec<(Uncounted, String)>) -> Vec<Finding> {
             Uncounted::Unread => format!("No rows could be read to tell {questions}."),
             _ => format!("A count failed that was to tell {questions}. {}", reason.cause()),
         };
-        findings.push(Finding::new(FindingCode::Unchecked, Level::Note, message, reason.help()));
+        let finding = Finding::new(FindingCode::Unchecked, Level::Note, message, reason.help());
+        findings.push(finding.needing(reason.need()));
     }
     findings
 }

@@ -23,15 +23,21 @@ impl Pool {
         }
         let mut candidates = block.sources.iter().filter(|source| source.can_be_pool());
         let found = match block.keys.as_deref() {
-            None => listed_source(block).map(|source| (source, "whose rows the query returns")),
-            Some([]) => summed_source(block).map(|source| (source, "whose rows the query sums up")),
+            None => {
+                listed_source(block).map(|source| (source, "because the query returns its rows"))
+            }
+            Some([]) => {
+                summed_source(block).map(|source| (source, "because the query adds up its rows"))
+            }
             Some(keys) => match candidates.find(|source| block.is_keyed_by(source)) {
-                Some(source) => Some((source, "for each of whose rows the query returns one")),
+                Some(source) => {
+                    Some((source, "because the query returns one row for each of its rows"))
+                }
                 None => {
                     let keys = listed(keys);
                     let reason = format!(
-                        "The pool is each different ({keys}), for each of which the query returns \
-                         one row. To count the rows behind them, name their table with --from."
+                        "The pool is the groups by ({keys}), because the query returns one row for \
+                         each. To count the rows behind them, give their table as `from`."
                     );
                     return (Self { block: block.clone(), shape: Shape::Groups, costs }, reason);
                 }

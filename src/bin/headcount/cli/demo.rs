@@ -17,10 +17,16 @@ Examples:
 /// A request of the user's own to start from. It shows a finding that the demo's request doesn't.
 const NEXT: &str = "--from orders --where \"coupon <> 'VIP50'\" --where 'total > 100'";
 
+/// It runs, and looks right. But it counts a customer once for each order, and loses some to NULL.
+const FAULTY_QUERY: &str = "\
+SELECT count(c.id) AS customers, sum(o.total) AS revenue
+FROM orders o JOIN customers c ON o.customer_id = c.id
+WHERE c.segment <> 'business'";
+
 /// Time enough for the same figures on any machine. The file is ours, so nothing needs sparing.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Build a sample SQLite database and measure a request on it
+/// Build a sample SQLite database and measure a request and audit a query on it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
@@ -46,8 +52,18 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     // A relative name could be taken for a connection string, and holds only in this folder.
     let path = std::path::absolute(&path).unwrap_or(path);
     let target = path.to_string_lossy();
-    let report = Database::connect(&target).await?.measure(&request, &options).await?;
+    let mut database = Database::connect(&target).await?;
+    let report = database.measure(&request, &options).await?;
     args.output.show(|format, style| report.render(format, style))?;
+    // JSON and a page are one document each.
+    if !matches!(args.output.format(), Format::Json | Format::Html) {
+        let audit = database.audit(FAULTY_QUERY, None, &options).await?;
+        let query = textwrap::indent(FAULTY_QUERY, "    ");
+        print(&format!(
+            "\n`headcount audit` finds the faults of a query, such as this one:\n\n{query}\n\n"
+        ))?;
+        args.output.show(|format, style| audit.render(format, style))?;
+    }
 
     let invitation =
         format!("\nThe database stays. Try a request of your own:\n\n{}", next(&target));

@@ -18,19 +18,22 @@ static CLOSED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-#[group(multiple = false)]
 pub(super) struct OutputArgs {
     /// Print JSON; an error is then printed as JSON too
-    #[arg(long)]
+    #[arg(long, group = "form")]
     json: bool,
 
     /// Print a few plain sentences
-    #[arg(long)]
+    #[arg(long, group = "form")]
     brief: bool,
 
     /// The form of the result [default: table]
-    #[arg(long, value_parser = formats(), ignore_case = true)]
+    #[arg(long, group = "form", value_parser = formats(), ignore_case = true)]
     format: Option<Format>,
+
+    /// Show all of an audit, and the statements that read rows
+    #[arg(long)]
+    verbose: bool,
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
@@ -55,7 +58,9 @@ impl OutputArgs {
 
     /// Prints a result in the chosen format, in the style that standard output can show.
     pub(super) fn show(&self, render: impl FnOnce(Format, Style) -> String) -> Result<()> {
-        print(&render(self.format(), style()))
+        let mut style = style();
+        style.verbose = self.verbose;
+        print(&render(self.format(), style))
     }
 }
 

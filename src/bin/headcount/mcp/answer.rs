@@ -2,12 +2,13 @@
 //! neither its SQL nor the database's address, reaches an agent by default.
 
 use headcount::{
-    Claimant, ConstraintReport, Error, Finding, FindingCode, Level, Options, Outcome, RateSource,
-    Report, Strategy, TableSummary, Trust,
+    Claimant, ConstraintReport, Error, ErrorCode, Finding, Options, Report, Strategy, TableSummary,
+    Trust,
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::advice::{self, ReadOn, reworded};
 use super::shorten::{BITS, clip, fit};
 
 /// About 5,000 characters of names.
@@ -20,20 +21,18 @@ const NEAR_CHARS: usize = 40;
 const DESCRIPTION_CHARS: usize = 80;
 const FIGURE: [&str; 5] = ["count", "low", "high", "rate_source", "method"];
 
-/// Whose limit was the tightest on a call.
-#[derive(Clone, Copy)]
-pub(super) enum Bound {
-    Agent,
-    RateLimit,
-    Operator,
-}
-
 pub(super) fn error(error: &Error) -> Value {
     let near = error.place.as_ref().and_then(|place| place.text.get(place.span.start..));
+    let help = match error.code {
+        ErrorCode::BudgetSpent => {
+            "Call again without `timeout`, or with simpler SQL, or tell the operator."
+        }
+        _ => &error.help,
+    };
     let mut body = json!({
         "code": error.code,
         "message": clip(&error.message, ERROR_CHARS),
-        "help": clip(&error.help, ERROR_CHARS),
+        "help": clip(help, ERROR_CHARS),
     });
     if let Some(near) = near.filter(|near| !near.is_empty()) {
         body["near"] = clip(near, NEAR_CHARS).into();
@@ -54,15 +53,19 @@ pub(super) fn tables(mut tables: Vec<TableSummary>, containing: &str) -> Value {
     answer
 }
 
-pub(super) fn report(report: &Report, options: &Options, bound: Bound) -> Value {
+pub(super) fn report(report: &Report, options: &Options, read_on: Option<&ReadOn>) -> Value {
     let mut answer = Map::new();
     put(&mut answer, "outcome", report.outcome());
-    let expectations =
-        report.expectations.iter().map(|e| pick(e, &["expected", "found", "outcome", "help"]));
+    let expectations = report
+        .expectations
+        .iter()
+        .map(|e| reworded(pick(e, &["expected", "found", "outcome", "help"]), e.needs));
     put(&mut answer, "expectations", expectations.collect::<Value>());
-    put(&mut answer, "next", next(report, options, bound));
+    put(&mut answer, "next", advice::next(report, read_on));
+    put(&mut answer, "next_call", read_on.and_then(|read_on| read_on.call.as_ref()));
     answer.extend(counts(report));
     if let Some(trust) = &report.trust {
+        put(&mut answer, "action", advice::action(&trust.action, read_on));
         answer.extend(ledger(trust));
     }
     put(&mut answer, "branches", report.branches.iter().map(counts).collect::<Vec<_>>());
@@ -106,7 +109,8 @@ fn counts(report: &Report) -> Map<String, Value> {
 }
 
 fn finding(finding: &Finding) -> Value {
-    pick(finding, &["code", "level", "message", "help", "constraints"])
+    let keys = ["code", "level", "message", "help", "constraints", "place"];
+    reworded(pick(finding, &keys), finding.needs)
 }
 
 fn constraint(constraint: &ConstraintReport) -> Value {
@@ -126,55 +130,10 @@ fn ledger(trust: &Trust) -> Map<String, Value> {
         _ => pick(entry, &["text", "tag"]),
     });
     Map::from_iter([
-        ("action".into(), json!(trust.action)),
         ("scorecard".into(), json!(trust.scorecard)),
         ("ledger".into(), entries.collect()),
         ("inflation".into(), json!(trust.inflation)),
     ])
-}
-
-/// What the agent should do before it relies on the result.
-fn next(report: &Report, options: &Options, bound: Bound) -> Vec<&'static str> {
-    let mut next = Vec::new();
-    if report.findings.iter().any(|finding| finding.level > Level::Note) {
-        next.push("Mend what `findings` names and call again, or tell the user of it.");
-    }
-    let spent = report.findings.iter().any(|finding| finding.code == FindingCode::BudgetSpent);
-    let undecided = report.outcome() == Some(Outcome::Inconclusive);
-    if undecided {
-        next.push(
-            "Inconclusive is neither pass nor fail: plan for any count from `low` to `high`.",
-        );
-    }
-    let inexact = report.joint.filter(|joint| !joint.is_measured());
-    next.extend(inexact.map(|joint| match joint.rate_source() {
-        RateSource::Estimated => "The joint is only a guess: don't give it as a count.",
-        _ if joint.low() == 0 && joint.high().is_some() => {
-            "The joint may be zero: say \"at most\", with `high`, and give no count."
-        }
-        _ => "The joint is not exact: say \"about\".",
-    }));
-    if spent || inexact.is_some() {
-        let reads = options.strategy != Strategy::Planner;
-        let could_read_on = reads && options.precision > 0.0 && !spent && !undecided;
-        next.push(match bound {
-            _ if could_read_on => "`precision: 0` narrows it as far as the ceilings allow.",
-            Bound::Agent => "To read more, call again without `max_read`, `timeout` and `method`.",
-            Bound::RateLimit => {
-                "Earlier calls left this one less to spend. Call again in a minute."
-            }
-            Bound::Operator => {
-                "The same call can't read more. Add a selective constraint on an indexed column \
-                 (see `describe`), or ask the operator for an exact count."
-            }
-        });
-    }
-    let findings = report.findings.iter().map(|finding| &finding.help);
-    let expectations = report.expectations.iter().filter_map(|one| one.help.as_ref());
-    if findings.chain(expectations).any(|help| help.contains(" --")) {
-        next.push("The --options in a `help` are the operator's to set.");
-    }
-    next
 }
 
 /// The named keys of `value` that are not null. A figure's `high` stays: its null means unbounded.

@@ -18,6 +18,8 @@ const NESTED: [&str; 4] = ["request", "constraints", "claims", "expect"];
 pub(super) struct Call {
     pub(super) task: Task,
     pub(super) limits: RequestedLimits,
+    /// Its `tool` and its `arguments`.
+    pub(super) as_sent: Value,
 }
 
 pub(super) enum Task {
@@ -42,6 +44,7 @@ impl Call {
         // Models often write a null for a key that they mean to leave out.
         arguments.0.retain(|_, value| !value.is_null());
         arguments.unquote();
+        let as_sent = serde_json::json!({"tool": tool, "arguments": arguments.0});
         match tool {
             "describe" => {
                 let table = arguments.take("table", "a table's name", |_: &String| true)?;
@@ -51,11 +54,15 @@ impl Call {
                     Some(table) => Task::Describe { table },
                     None => Task::Tables { containing: containing.unwrap_or_default() },
                 };
-                Ok(Self { task, limits: RequestedLimits::default() })
+                Ok(Self { task, limits: RequestedLimits::default(), as_sent })
             }
             "measure" => {
                 let limits = arguments.limits()?;
-                Ok(Self { task: Task::Measure { request: arguments.into_request()? }, limits })
+                Ok(Self {
+                    task: Task::Measure { request: arguments.into_request()? },
+                    limits,
+                    as_sent,
+                })
             }
             "audit" => {
                 let limits = arguments.limits()?;
@@ -64,7 +71,7 @@ impl Call {
                 arguments.finish("`sql`, and what was asked for inside `request`")?;
                 let sql = sql.ok_or_else(|| bad("`sql` is missing.", "Give it one SELECT."))?;
                 let request = request.map(Request::from_json).transpose()?;
-                Ok(Self { task: Task::Audit { sql, request }, limits })
+                Ok(Self { task: Task::Audit { sql, request }, limits, as_sent })
             }
             _ => {
                 Err(bad(format!("There is no tool `{tool}`."), "Call describe, measure or audit."))

@@ -1,5 +1,6 @@
 //! The server for agents: three tools over the library's public API.
 
+mod advice;
 mod answer;
 mod call;
 mod rate_limit;

@@ -10,7 +10,8 @@ use headcount::{
 };
 use serde_json::Value;
 
-use super::answer::{self, Bound};
+use super::advice::{Bound, ReadOn};
+use super::answer;
 use super::call::{Call, RequestedLimits, Task};
 use super::rate_limit::PerMinute;
 
@@ -73,7 +74,10 @@ impl Session {
         self.per_minute.charge(bytes, started.elapsed(), Instant::now());
         Ok(match outcome? {
             Outcome::Names(names) => names,
-            Outcome::Report(report) => answer::report(&report, &options, bound),
+            Outcome::Report(report) => {
+                let read_on = ReadOn::after(&report, &options, bound, call.as_sent);
+                answer::report(&report, &options, read_on.as_ref())
+            }
         })
     }
 

@@ -21,6 +21,9 @@ const CUTS: &[fn(&mut Value)] = &[
     |result| items(result, "constraints").for_each(|constraint| remove(constraint, "null_rows")),
     |result| remove(result, "pairs"),
     |result| items(result, "constraints").for_each(|constraint| remove(constraint, "without")),
+    // `next` says the same in words.
+    |result| remove(result, "next_call"),
+    |result| notes(result).for_each(|note| remove(note, "place")),
     |result| notes(result).for_each(|note| remove(note, "help")),
     |result| BITS.iter().for_each(|key| remove(result, key)),
     keep_one_count,
@@ -32,6 +35,7 @@ const CUTS: &[fn(&mut Value)] = &[
     |result| keep_first(result.pointer_mut("/action/specifics"), 2),
     |result| notes(result).for_each(|note| remove(note, "message")),
     |result| fold(result, |_| true),
+    |result| items(result, "findings").for_each(|finding| remove(finding, "place")),
     clip_sentences,
     |result| items(result, "ledger").for_each(|entry| remove(entry, "basis")),
     |result| keep_first(result.get_mut("expectations"), 2),
@@ -108,10 +112,6 @@ fn clip_sentences(value: &mut Value) {
         Value::String(text) => *text = clip(text, CLIPPED_CHARS),
         Value::Array(items) => items.iter_mut().for_each(clip_sentences),
         Value::Object(keys) => {
-            // Half a command is worse than none.
-            if let Some(Value::Array(specifics)) = keys.get_mut("specifics") {
-                specifics.retain(|step| !step.to_string().contains("headcount "));
-            }
             let sentences = keys.iter_mut().filter(|(key, _)| *key != "next");
             sentences.for_each(|(_, value)| clip_sentences(value));
         }
