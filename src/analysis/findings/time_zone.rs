@@ -21,7 +21,7 @@ pub(super) fn find(case: &Case) -> Option<Finding> {
     let finding = Finding::new(
         FindingCode::TimeZone,
         Level::Note,
-        format!("No time zone was given, so {} took UTC.", words::list(&names)),
+        format!("No time zone was given, so {} took the server's.", words::list(&names)),
         "If the dates are meant in another zone, add --timezone, such as Europe/Paris.",
     );
     Some(finding.about(affected).needing(Need::TimeZone))

@@ -34,7 +34,7 @@ pub(crate) struct Caveats {
     pub(crate) stale_statistics: bool,
     /// A policy may hide rows from this role.
     pub(crate) row_security: bool,
-    /// Nothing said which zone to use, so UTC was assumed.
+    /// Nothing said which zone to use, so it is the server's own.
     pub(crate) zone_assumed: bool,
     /// About what an exact pass would read.
     pub(crate) exact_bytes: Option<u64>,

@@ -79,7 +79,7 @@ impl<'a> Price<'a> {
     /// What testing these many rows adds, when they are reached by a plan of the database's own.
     /// A view's joins are then already in the price of reaching them.
     pub(super) fn of_rows(&self, tested: Set, rows: f64) -> f64 {
-        let base = if self.subject.narrowed { self.forecast.hidden } else { self.forecast.base };
+        let base = if self.subject.narrowed { self.forecast.unplanned } else { self.forecast.base };
         let mut overhead = base + self.forecast.overhead(tested);
         overhead.row_bytes = overhead
             .row_bytes
@@ -89,12 +89,12 @@ impl<'a> Price<'a> {
 
     /// What counting these many rows in an index adds.
     pub(crate) fn of_entries(&self, rows: f64) -> f64 {
-        if self.forecast.hidden.is_nothing() { 0.0 } else { self.of_rows(Set::EMPTY, rows) }
+        if self.forecast.unplanned.is_nothing() { 0.0 } else { self.of_rows(Set::EMPTY, rows) }
     }
 
     pub(crate) fn of_scan(&self, tested: Set) -> Option<f64> {
         // A function that hides rows is called for those too.
-        let frame = self.subject.frame.filter(|_| !self.forecast.hidden.is_nothing());
+        let frame = self.subject.frame.filter(|_| !self.forecast.unplanned.is_nothing());
         let rows = frame.map(|frame| frame.units as f64 * frame.unit_rows);
         let rows = rows.or(self.subject.size.rows).unwrap_or(0.0);
         Some(self.forecast.scan_bytes? as f64 + self.of_rows(tested, rows))

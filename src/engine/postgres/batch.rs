@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::open::Table;
 use super::pages::Pages;
-use super::session::Query;
-use super::settings::Steering;
+use super::query::Query;
+use super::steering::Steering;
+use super::table::Table;
 use crate::engine::probe::{Picks, Probe, Reach};
 
 /// Each range passes by every partition that its statement names, so a statement names few of any
@@ -69,11 +69,11 @@ impl Batch {
         };
         let numbers = |number: fn(&Span) -> i64| self.spans.iter().map(number).collect::<Vec<_>>();
         query
-            .bind(addresses(0))
-            .bind(addresses(1))
-            .bind(numbers(|span| span.part as i64))
-            .bind(numbers(|span| span.luck.into()))
-            .bind(numbers(|span| span.unit as i64))
+            .text(addresses(0))
+            .text(addresses(1))
+            .numbers(numbers(|span| span.part as i64))
+            .numbers(numbers(|span| span.luck.into()))
+            .numbers(numbers(|span| span.unit as i64))
     }
 }
 
@@ -118,31 +118,31 @@ impl Table {
     }
 
     /// How to go through an index. A policy's condition may take any number of searches to fill a
-    /// bitmap, and no row reaches the brake until then.
+    /// bitmap, and no row reaches the read limit until then.
     pub(super) fn seeking(&self) -> Steering {
-        if self.has_policy() { Steering::ToIndexesRowByRow } else { Steering::ToIndexes }
+        if self.has_policy() { Steering::SEEK | Steering::NO_BITMAPS } else { Steering::SEEK }
     }
 
     pub(super) fn steering(&self, probe: &Probe<'_>) -> Steering {
         match (&probe.reach, &self.pages) {
             (Reach::Through(given), _) if probe.tested != *given && !self.is_narrowed() => {
                 if probe.forecast.has_subquery(probe.tested) {
-                    Steering::ToIndexes
+                    Steering::SEEK
                 } else {
-                    Steering::ToBitmaps
+                    Steering::SEEK | Steering::NO_INDEX_SCANS
                 }
             }
             (Reach::Through(_), _) => self.seeking(),
             (Reach::Stretch(_) | Reach::Units(_), Some(pages)) if pages.has_policy => {
                 if probe.forecast.follows_keys {
-                    Steering::ToPagesAndKeys
+                    Steering::NO_TABLE_SCANS | Steering::NO_BITMAPS
                 } else {
-                    Steering::ToPages
+                    Steering::NO_TABLE_SCANS | Steering::NO_INDEXES
                 }
             }
-            _ if probe.forecast.shuns_indexes => Steering::ToScans,
-            _ if self.has_policy() => Steering::RowByRow,
-            _ => Steering::None,
+            _ if probe.forecast.shuns_indexes => Steering::NO_INDEXES | Steering::NO_NESTED_LOOPS,
+            _ if self.has_policy() => Steering::NO_BITMAPS,
+            _ => Steering::NONE,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What a failed statement means.
 
-use sqlx::postgres::{PgDatabaseError, PgErrorPosition, PgSeverity};
+use std::error::Error as _;
+
+use tokio_postgres::error::{DbError, ErrorPosition, Severity};
 
 use super::super::account::{self, Account};
 use crate::model::{Error, ErrorCode};
@@ -10,7 +12,7 @@ pub(super) enum Fault {
     /// Its time ran out.
     Time,
     /// The server refused it. The transaction goes on.
-    Server(Box<PgDatabaseError>),
+    Server(Box<DbError>),
     /// The run is over.
     Fatal(Error),
 }
@@ -21,20 +23,19 @@ impl From<Error> for Fault {
     }
 }
 
-impl From<sqlx::Error> for Fault {
-    fn from(error: sqlx::Error) -> Self {
-        let error = match error {
-            sqlx::Error::Database(error) => error.try_downcast::<PgDatabaseError>(),
-            sqlx::Error::ColumnDecode { .. } | sqlx::Error::Decode(_) => {
-                let message = "The server's answer is not in the form that was expected.";
-                return Error::new(ErrorCode::DatabaseFailed, message, SUPPORTED).into();
+impl From<tokio_postgres::Error> for Fault {
+    fn from(error: tokio_postgres::Error) -> Self {
+        match (error.as_db_error(), error.source()) {
+            (Some(error), _) if error.parsed_severity() == Some(Severity::Error) => {
+                Self::Server(Box::new(error.clone()))
             }
-            other => return lost(&other.to_string()).into(),
-        };
-        match error {
-            Ok(error) if error.severity() == PgSeverity::Error => Self::Server(error),
-            Ok(error) => lost(error.message()).into(),
-            Err(other) => lost(other.message()).into(),
+            (Some(error), _) => lost(error.message()).into(),
+            (None, None) => lost(&error.to_string()).into(),
+            (None, Some(cause)) if cause.is::<std::io::Error>() => lost(&cause.to_string()).into(),
+            (None, Some(_)) => {
+                let message = "The server's answer is not in the form that was expected.";
+                Error::new(ErrorCode::DatabaseFailed, message, SUPPORTED).into()
+            }
         }
     }
 }
@@ -51,16 +52,16 @@ pub(super) fn lost(cause: &str) -> Error {
 
 impl Fault {
     pub(super) fn code(&self) -> &str {
-        if let Self::Server(error) = self { error.code() } else { "" }
+        if let Self::Server(error) = self { error.code().code() } else { "" }
     }
 
     /// The message of an error that a value raised, and not the statement's text or the server.
     pub(super) fn raised(&self, account: &Account) -> Option<String> {
         const BY_A_VALUE: [&str; 9] = ["20", "21", "22", "23", "25", "2F", "38", "39", "P0"];
         let Self::Server(error) = self else { return None };
-        let code = error.code();
+        let code = error.code().code();
         // What a function's own statements raise comes with a context.
-        let inside = error.r#where().is_some() && ["42", "0A"].iter().any(|c| code.starts_with(c));
+        let inside = error.where_().is_some() && ["42", "0A"].iter().any(|c| code.starts_with(c));
         let by_a_value = BY_A_VALUE.iter().any(|class| code.starts_with(class));
         let raised = (by_a_value || inside) && position(error).is_none();
         raised.then(|| account.redact(error.message(), &kind_of(code)))
@@ -69,7 +70,7 @@ impl Fault {
     /// The same for a statement whose text has been vetted, where a bad name can only be a row's.
     pub(super) fn raised_by_a_row(&self, account: &Account) -> Option<String> {
         let Self::Server(error) = self else { return None };
-        let code = error.code();
+        let code = error.code().code();
         let names_something = ["42", "3F", "0A", "54"].iter().any(|class| code.starts_with(class));
         let raised = names_something && code != NOT_PERMITTED && position(error).is_none();
         self.raised(account)
@@ -95,7 +96,7 @@ impl Fault {
             Self::Fatal(error) => return error,
             Self::Server(error) => error,
         };
-        let (code, help) = match error.code() {
+        let (code, help) = match error.code().code() {
             LOCK_NOT_AVAILABLE => return locked("Another session holds a lock on the table."),
             NOT_PERMITTED => {
                 (ErrorCode::PermissionDenied, "Ask for SELECT on it, or use another role.")
@@ -117,7 +118,8 @@ impl Fault {
         // Only an error that points into the statement is sure to quote nothing else.
         let is_safe = position(&error).is_some() || error.routine() == Some("aclcheck_error");
         let hidden = account.options.hide_values && !is_safe;
-        let message = if hidden { kind_of(error.code()) } else { error.message().to_owned() };
+        let message =
+            if hidden { kind_of(error.code().code()) } else { error.message().to_owned() };
         let help = if hidden && code == ErrorCode::BadSql { "Check the SQL." } else { help };
         Error::new(code, format!("Postgres says: {message}."), help)
     }
@@ -132,15 +134,23 @@ pub(super) fn locked(message: &str) -> Error {
     Error::new(ErrorCode::Locked, message, help)
 }
 
-fn is_about_the_text(error: &PgDatabaseError) -> bool {
-    error.code().starts_with("42") || position(error).is_some()
+pub(super) fn bad_setting(error: &DbError) -> Error {
+    Error::new(
+        ErrorCode::BadOption,
+        format!("Postgres refuses a setting: {}.", error.message()),
+        "Check --timezone, PGTZ and PGOPTIONS. A zone looks like Europe/Berlin.",
+    )
+}
+
+fn is_about_the_text(error: &DbError) -> bool {
+    error.code().code().starts_with("42") || position(error).is_some()
 }
 
 /// The character of the statement that an error is about, from 0.
-pub(super) fn position(error: &PgDatabaseError) -> Option<usize> {
+pub(super) fn position(error: &DbError) -> Option<usize> {
     match error.position()? {
-        PgErrorPosition::Original(position) => position.checked_sub(1),
-        PgErrorPosition::Internal { .. } => None,
+        ErrorPosition::Original(position) => (*position as usize).checked_sub(1),
+        ErrorPosition::Internal { .. } => None,
     }
 }
 

@@ -1,13 +1,15 @@
 //! What the planner expects of each expression, and what testing it would read.
 
-use super::Reader;
-use super::explain::{BLIND_SHARE, EXPLAIN, Node};
-use super::open::Table;
+use super::explain::EXPLAIN;
 use super::pages::Pages;
+use super::plan::Node;
+use super::plan_cost::BLIND_SHARE;
+use super::query::query;
 use super::read_limit::ReadLimit;
-use super::session::query;
+use super::reader::Reader;
 use super::statement;
-use super::vet::Role;
+use super::table::Table;
+use super::vet::{Role, Trial};
 use crate::engine::probe::{
     Expressions, Filter, Forecast, OpenRelation, Outlook, Overhead, Pick, Picks, Probe, Reach,
 };
@@ -32,17 +34,20 @@ impl Reader {
         expressions: Expressions<'_>,
         allowance: u64,
     ) -> Result<Forecast> {
-        let (scan_bytes, hidden) = (subject.size.bytes, table.hidden);
-        let mut forecast = Forecast { scan_bytes, base: hidden, hidden, ..Forecast::default() };
+        let (scan_bytes, unplanned) = (subject.size.bytes, table.unplanned);
+        let mut forecast =
+            Forecast { scan_bytes, base: unplanned, unplanned, ..Forecast::default() };
         let analysed = self.analysed_columns(subject, table, allowance).await?;
-        for (position, expression) in expressions.all.iter().enumerate() {
-            let role =
-                if expressions.value == Some(position) { Role::Number } else { Role::Condition };
+        let role = |at| if expressions.value == Some(at) { Role::Number } else { Role::Condition };
+        let all = || expressions.all.iter().enumerate().map(|(at, sql)| (sql, role(at)));
+        let trials = all().map(|(sql, role)| Trial::of(&table.from, sql, role).query());
+        self.session.send_ahead(trials.collect()).await?;
+        for (expression, role) in all().collect::<Vec<_>>() {
             let outlook = match self.vet(subject, table, expression, role).await? {
                 Ok(plan) => Outlook {
                     row_security: self.looks_through_a_policy(table, expression).await?,
                     overhead: self
-                        .hidden_reads(subject, table, expression, &plan, allowance)
+                        .unplanned_reads(subject, table, expression, &plan, allowance)
                         .await?,
                     ..outlook(subject, table, expression, &plan, analysed.as_deref())
                 },
@@ -104,7 +109,7 @@ impl Reader {
         };
         let sql = "SELECT to_json(attname) FROM pg_stats WHERE schemaname = $1 AND tablename = $2";
         let (schema, name) = leaf.name();
-        self.session.catalog(query(sql).bind(schema).bind(name)).await.map(Some)
+        self.session.catalog(query(sql).text(schema).text(name)).await.map(Some)
     }
 
     /// The forecast with what the plans of the real statements say about joins and subqueries.
@@ -135,13 +140,13 @@ impl Reader {
             if let Some(plan) = whole.as_ref().filter(|_| table.has_policy()) {
                 self.watch(plan);
             }
-            let whole = whole.map(|plan| self.scale().bytes(&plan));
+            let whole = whole.map(|plan| self.plan_cost().bytes(&plan));
             forecast.scan_bytes = whole.filter(|bytes| bytes.is_finite()).map(|bytes| bytes as u64);
         }
         let base =
             self.overhead_of(table, &Probe { reach: reach.clone(), ..probe.clone() }).await?;
         if by_units {
-            forecast.base = base + forecast.hidden;
+            forecast.base = base + forecast.unplanned;
         }
         for (position, outlook) in
             forecast.outlooks.iter_mut().enumerate().filter(|(at, _)| subqueries.has(*at))
@@ -167,8 +172,8 @@ impl Reader {
         };
         self.watch(&plan);
         Ok(match probe.reach {
-            Reach::Units(_) => self.scale().overhead(&plan),
-            _ => Overhead { once_bytes: self.scale().bytes(&plan) as u64, row_bytes: None },
+            Reach::Units(_) => self.plan_cost().overhead(&plan),
+            _ => Overhead { once_bytes: self.plan_cost().bytes(&plan) as u64, row_bytes: None },
         })
     }
 

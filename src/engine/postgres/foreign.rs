@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::Reader;
-use super::catalog::Stored;
 use super::fault::Fault;
-use super::open::Table;
 use super::pages::Part;
-use super::session::query;
-use super::settings::Steering;
+use super::query::query;
+use super::reader::Reader;
+use super::steering::Steering;
+use super::stored::Stored;
+use super::table::Table;
 use crate::model::{Result, Strategy};
 
 /// No table has a page with a higher number.
@@ -27,7 +27,7 @@ impl Reader {
     /// What a row holds. Without statistics, the planner takes any text to be 32 bytes.
     pub(super) async fn foreign_width(&mut self, table: &Table) -> Result<u64> {
         let all = format!("SELECT {} FROM {}", table.entry.select_list(), table.from);
-        let planned = self.explain(&all, Steering::None).await?.map_or(0.0, |plan| plan.width);
+        let planned = self.explain(&all, Steering::NONE).await?.map_or(0.0, |plan| plan.width);
         if self.session.account.options.strategy == Strategy::Planner {
             return Ok(planned as u64);
         }
@@ -35,7 +35,7 @@ impl Reader {
             "SELECT to_json(coalesce(avg(pg_column_size(weighed.*)), 0)) \
              FROM ({all} LIMIT {ROWS_WEIGHED}) weighed"
         );
-        let seen = self.session.json::<f64>(query(sql), Steering::None).await;
+        let seen = self.session.json::<f64>(query(sql), Steering::NONE).await;
         let seen = if matches!(seen, Err(Fault::Time)) { None } else { self.unless_refused(seen)? };
         let width = seen.into_iter().flatten().fold(planned, f64::max) as u64;
         self.session.account.bytes += width * ROWS_WEIGHED;
@@ -52,7 +52,7 @@ impl Reader {
             return Ok(false);
         }
         for (part, leaf) in parts.iter_mut().zip(leaves).filter(|(part, _)| part.foreign) {
-            let plan = self.explain(&first_row(part, "ctid >= '(1,0)'"), Steering::None).await?;
+            let plan = self.explain(&first_row(part, "ctid >= '(1,0)'"), Steering::NONE).await?;
             if !plan.is_some_and(|plan| plan.nodes().iter().any(|node| node.is_chosen_pages())) {
                 return Ok(false);
             }
@@ -108,7 +108,7 @@ impl Reader {
             found = true;
             Ok(())
         };
-        self.session.stream(query(first_row(part, condition)), Steering::None, until, take).await?;
+        self.session.read(query(first_row(part, condition)), Steering::NONE, until, take).await?;
         self.session.account.bytes += if found { self.session.server.page_bytes } else { 0 };
         Ok(found)
     }

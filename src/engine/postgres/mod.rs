@@ -1,32 +1,45 @@
-//! Postgres, through sqlx.
+//! Postgres.
 
 mod batch;
 mod catalog;
 mod connect;
 mod dialect;
+mod entry;
 mod explain;
 mod fault;
 mod forecast;
 mod foreign;
+mod meter;
 mod open;
 mod pages;
+mod paging;
 mod path;
+mod plan;
+mod plan_cost;
+mod query;
 mod read;
 mod read_limit;
+mod reader;
 mod session;
 mod settings;
 mod statement;
+mod steering;
+mod stored;
+mod table;
 mod unplanned_reads;
 mod vet;
 mod view;
+mod watch;
 
 use async_trait::async_trait;
 
-use self::catalog::Store;
 use self::connect::Address;
 pub(super) use self::dialect::PostgresSql;
-use self::open::Table;
+use self::query::query;
+use self::reader::Reader;
 use self::session::Session;
+use self::stored::Store;
+use self::table::Table;
 use super::{Account, Engine, opened};
 use crate::engine::probe::{
     Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
@@ -38,12 +51,6 @@ use crate::sql::{DialectRef, Predicate, Relation, TableName};
 pub(super) struct Postgres {
     reader: Reader,
     tables: Vec<Table>,
-}
-
-/// A session, and what it has learnt in this run about how relations are stored.
-struct Reader {
-    session: Session,
-    store: Store,
 }
 
 pub(super) fn recognizes(target: &str) -> bool {
@@ -82,7 +89,7 @@ impl Engine for Postgres {
     }
 
     async fn on_search_path(&mut self, names: Vec<String>) -> Result<Vec<TableName>> {
-        let sql = session::query(include_str!("sql/visible.sql")).bind(names);
+        let sql = query(include_str!("sql/visible.sql")).texts(names);
         let found: Vec<(Option<String>, String)> = self.reader.session.catalog(sql).await?;
         Ok(found.into_iter().map(|(schema, name)| TableName { schema, name }).collect())
     }
@@ -94,7 +101,7 @@ impl Engine for Postgres {
     }
 
     async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
-        let sql = session::query(include_str!("sql/foreign_keys.sql")).bind(table.sql());
+        let sql = query(include_str!("sql/foreign_keys.sql")).text(table.sql());
         Ok(self.reader.session.catalog(sql).await?.pop().unwrap_or_default())
     }
 
@@ -138,7 +145,12 @@ impl Engine for Postgres {
     fn statement(&self, subject: &OpenRelation, probe: &Probe<'_>) -> Option<String> {
         let table = opened(&self.tables, subject).ok()?;
         let batch = table.batches(probe).into_iter().next()?;
-        Some(statement::build(table, probe, &batch, &self.reader.brake(table, probe, &batch, 0)))
+        Some(statement::build(
+            table,
+            probe,
+            &batch,
+            &self.reader.read_limit(table, probe, &batch, 0),
+        ))
     }
 
     async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading> {

@@ -1,11 +1,13 @@
 //! Looking a relation up: what it is, how large, and whether its pages can be sampled.
 
-use super::Reader;
-use super::catalog::{Entry, Stored, kind_name};
+use super::catalog::entry_query;
 use super::dialect::PostgresSql;
-use super::explain::Node;
-use super::pages::Pages;
-use super::settings::Steering;
+use super::entry::kind_name;
+use super::plan::Node;
+use super::reader::Reader;
+use super::steering::Steering;
+use super::stored::Stored;
+use super::table::Table;
 use super::vet::{self, Trial};
 use crate::engine::probe::{OpenRelation, Overhead, Proven, SampleFrame, Size};
 use crate::model::{Method, RateSource, Result};
@@ -14,27 +16,6 @@ use crate::sql::{Relation, RelationSource, SampleableSelect, quote_name};
 /// The smallest row's header and its pointer, and a page's header.
 const LEAST_ROW_BYTES: u64 = 28;
 const PAGE_HEADER_BYTES: u64 = 24;
-
-/// A relation that a run has opened.
-pub(super) struct Table {
-    /// The FROM item.
-    pub(super) from: String,
-    /// The name by which predicates know it, quoted.
-    pub(super) alias: String,
-    /// A FROM item with the same columns and no policy, when a policy is volatile.
-    pub(super) stand_in: Option<String>,
-    pub(super) entry: Entry,
-    /// The tables that give its rows.
-    pub(super) leaves: Vec<Stored>,
-    pub(super) pages: Option<Pages>,
-    /// What the planner expects it to hold.
-    pub(super) planned_rows: f64,
-    /// What a row takes, when a scan must be cut off by a number of rows: it has foreign ones, of
-    /// which nothing says how many there are.
-    pub(super) unsized_row_bytes: Option<u64>,
-    /// What the functions in its policies or its view's conditions read.
-    pub(super) hidden: Overhead,
-}
 
 impl Reader {
     pub(super) async fn open(
@@ -53,16 +34,16 @@ impl Reader {
                 }
             }
             RelationSource::Named(name) => {
-                let lenses = self.lenses_of_view(name, &table.entry).await?;
-                table.pages = self.pages_through(lenses, &plan).await?;
+                let selects = self.selects_of_view(name, &table.entry).await?;
+                table.pages = self.pages_through(selects, &plan).await?;
             }
             RelationSource::Select(select) => {
-                let lenses = SampleableSelect::all(select, &PostgresSql);
-                table.pages = self.pages_through(lenses, &plan).await?;
+                let selects = SampleableSelect::all(select, &PostgresSql);
+                table.pages = self.pages_through(selects, &plan).await?;
             }
         }
         if table.is_narrowed() {
-            table.hidden = self.reads_of_functions(|name| plan.calls(name)).await?;
+            table.unplanned = self.reads_of_functions(|name| plan.calls(name)).await?;
         }
         let mut subject = self.subject(relation, &table, &plan, handle);
         if !table.entry.is_stored() {
@@ -87,6 +68,11 @@ impl Reader {
         let from = format!("{open}{text}{close}");
 
         let trial = Trial::new(&format!("SELECT 1 FROM {open}"), &text, &close);
+        if let RelationSource::Named(name) = &relation.source
+            && !self.store.entries.contains_key(&name.sql())
+        {
+            self.session.send_ahead(vec![trial.query(), entry_query(name)]).await?;
+        }
         let mut plan = match self.try_out(&trial).await {
             Ok(plan) => plan,
             Err(fault) => {
@@ -109,7 +95,7 @@ impl Reader {
             }
             // The owner's policy runs for every query of this role's, so it is no reason to refuse.
             stand_in = Some(format!("unnest(ARRAY[NULL::{text}]) AS {alias}"));
-            let bare = self.explain(&format!("SELECT 1 FROM {from}"), Steering::None).await?;
+            let bare = self.explain(&format!("SELECT 1 FROM {from}"), Steering::NONE).await?;
             plan = bare.unwrap_or_default();
         }
         let table = Table {
@@ -117,7 +103,7 @@ impl Reader {
             planned_rows: plan.rows,
             pages: None,
             unsized_row_bytes: None,
-            hidden: Overhead::default(),
+            unplanned: Overhead::default(),
             from,
             alias,
             stand_in,
@@ -140,7 +126,7 @@ impl Reader {
         let (server, entry) = (&self.session.server, &table.entry);
         let mut source = self.session.account.source("postgres", &server.database, &relation.text);
         source.role = Some(server.role.clone());
-        source.time_zone = Some(server.zone.clone().unwrap_or_else(|| "UTC".to_owned()));
+        source.time_zone = Some(server.zone.clone());
         let size = self.size(table, plan);
         let capacity = (server.page_bytes - PAGE_HEADER_BYTES) / LEAST_ROW_BYTES;
         let frame = table.pages.as_ref().map(|pages| pages.frame(size.rows, capacity));
@@ -163,7 +149,7 @@ impl Reader {
             stoppable: table.unsized_row_bytes.is_some(),
             narrowed: table.is_narrowed(),
             row_security: entry.row_security,
-            zone_assumed: server.zone.is_none(),
+            zone_assumed: !server.zone_is_chosen,
         }
     }
 
@@ -184,7 +170,7 @@ impl Reader {
             _ => (plan.rows, (RateSource::Estimated, Method::Planner)),
         };
         let bytes = if !table.entry.is_stored() {
-            Some(self.scale().bytes(plan))
+            Some(self.plan_cost().bytes(plan))
                 .filter(|bytes| bytes.is_finite())
                 .map(|bytes| bytes as u64)
         } else {
@@ -192,20 +178,5 @@ impl Reader {
             table.unsized_row_bytes.is_none().then_some(pages * page_bytes)
         };
         Size { rows: Some(rows), basis, stale: stale || known.is_none(), most_rows: None, bytes }
-    }
-}
-
-impl Table {
-    pub(super) fn is_narrowed(&self) -> bool {
-        self.entry.row_security || !self.entry.is_stored()
-    }
-
-    /// Whether a policy stands on the pages that are read.
-    pub(super) fn has_policy(&self) -> bool {
-        self.pages.as_ref().is_some_and(|pages| pages.has_policy)
-    }
-
-    pub(super) fn is_foreign(&self) -> bool {
-        self.leaves.iter().any(|leaf| leaf.foreign)
     }
 }

@@ -1,10 +1,11 @@
 //! Ways to a conjunction's rows, as the plan shows them: a list of indexes can't be trusted.
 
-use super::Reader;
-use super::catalog::Stored;
-use super::explain::{DESCENT_PAGES, Node};
-use super::open::Table;
-use super::settings::{RANDOM_PAGE_COST, Steering};
+use super::plan::Node;
+use super::plan_cost::DESCENT_PAGES;
+use super::reader::Reader;
+use super::steering::{RANDOM_PAGE_COST, Steering};
+use super::stored::Stored;
+use super::table::Table;
 use crate::engine::probe::{Expressions, FetchPlan, Path};
 use crate::model::set::Set;
 use crate::model::{Access, Result};
@@ -47,7 +48,7 @@ impl Reader {
         }
         // What is not direct has a view's joins, or a policy's subqueries.
         if !(is_direct && (table.entry.is_stored() || table.pages.is_some())) {
-            path.fixed_bytes = (self.scale().bytes(&plan) * VIEW_MARGIN) as u64;
+            path.fixed_bytes = (self.plan_cost().bytes(&plan) * VIEW_MARGIN) as u64;
         }
         if path.entry_bytes.is_none() {
             path.covering = None;
@@ -97,7 +98,7 @@ impl Reader {
             None => scan.rows,
         };
         let entries: f64 = seeks.iter().map(|(node, _)| node.rows).sum();
-        // A dead row is visited, and never reaches the brake.
+        // A dead row is visited, and never reaches the read limit.
         let churned = leaf.dead_rows > CHURNED_SHARE * all_rows.unwrap_or(0.0);
         let dead = if churned { leaf.dead_rows } else { leaf.dead_rows.min(visits) };
         path.spare_visits += (visits - scan.rows).max(0.0) + dead;
@@ -114,11 +115,11 @@ impl Reader {
     ) -> Result<Option<FetchPlan>> {
         let (columns, condition) = (table.entry.select_list(), expressions.conjunction(wanted));
         let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
-        let Some(plan) = self.explain(&sql, Steering::None).await? else { return Ok(None) };
+        let Some(plan) = self.explain(&sql, Steering::NONE).await? else { return Ok(None) };
         let scans = plan.scans();
         let seeks = |scan: &&Node| scan.nodes().iter().any(|node| node.index.is_some());
         let indexed = !scans.is_empty() && scans.iter().all(seeks);
-        let bytes = self.scale().bytes(&plan);
+        let bytes = self.plan_cost().bytes(&plan);
         Ok(Some(FetchPlan {
             access: if indexed { Access::Index } else { Access::Scan },
             bytes_scanned: bytes.is_finite().then_some(bytes as u64),

@@ -1,16 +1,15 @@
 //! Running a probe, and charging what it read.
 
 use serde_json::Value;
-use sqlx::Row;
-use sqlx::postgres::PgRow;
+use tokio_postgres::Row;
 
-use super::Reader;
 use super::batch::Batch;
 use super::fault::Fault;
-use super::open::Table;
-use super::read_limit::{PULLED, ReadLimit};
-use super::session::query;
+use super::query::query;
+use super::read_limit::{LIMIT_REACHED, ReadLimit};
+use super::reader::Reader;
 use super::statement;
+use super::table::Table;
 use crate::engine::probe::{Group, Probe, Reach, Reading, Spent, Stop, Ticket, Unit};
 use crate::model::set::Set;
 use crate::model::{Result, Strategy};
@@ -49,7 +48,7 @@ impl Reader {
     pub(super) async fn charge_for_planning(&mut self) -> Result<()> {
         let options = &self.session.account.options;
         if options.max_read < SMALL_BUDGET && options.strategy != Strategy::Planner {
-            self.session.meter().await?;
+            self.session.read_meter().await?;
         }
         Ok(())
     }
@@ -62,23 +61,22 @@ impl Reader {
         spent: u64,
         reading: &mut Reading,
     ) -> Result<Option<Stop>> {
-        let brake = self.brake(table, probe, batch, spent);
-        let sql = statement::build(table, probe, batch, &brake);
+        let limit = self.read_limit(table, probe, batch, spent);
+        let sql = statement::build(table, probe, batch, &limit);
         self.session.account.note(&sql);
         let (mut rows, mut words) = (0, vec![0; statement::words(probe)]);
-        let take = |row: PgRow| {
+        let take = |row: Row| {
             rows += decode(&row, probe, &mut words, reading)?;
             Ok(())
         };
         let outcome = self
             .session
-            .stream(batch.bind(query(sql)), table.steering(probe), probe.until, take)
+            .read(batch.bind(query(sql)), table.steering(probe), probe.until, take)
             .await;
         if let Err(Fault::Fatal(error)) = outcome {
             return Err(error);
         }
-        let touched = self.session.meter().await?;
-        self.store.watch_strangers(touched);
+        self.store.watch_strangers(self.session.meter.grown.clone());
         self.session.account.bytes += self.unmetered(table, probe, batch, rows);
         if let Some(lottery) = probe.lottery {
             lottery.keep_winners(&mut reading.tickets);
@@ -86,11 +84,11 @@ impl Reader {
         match outcome {
             // A lottery can't tell whether the limit on rows cut it off.
             Ok(()) => Ok(
-                matches!(brake, ReadLimit::Rows(most) if rows >= most || probe.lottery.is_some())
+                matches!(limit, ReadLimit::Rows(most) if rows >= most || probe.lottery.is_some())
                     .then_some(Stop::Spent(Spent::Bytes)),
             ),
             Err(Fault::Time) => Ok(Some(Stop::Spent(Spent::Time))),
-            Err(Fault::Server(error)) if error.message().contains(PULLED) => {
+            Err(Fault::Server(error)) if error.message().contains(LIMIT_REACHED) => {
                 Ok(Some(Stop::Spent(Spent::Bytes)))
             }
             Err(fault) => match fault.raised_by_a_row(&self.session.account) {
@@ -131,29 +129,29 @@ impl Reader {
 
 /// Adds a row of a statement's result to the reading, and returns how many rows it stands for.
 fn decode(
-    row: &PgRow,
+    row: &Row,
     probe: &Probe<'_>,
     words: &mut [i64],
     reading: &mut Reading,
-) -> sqlx::Result<u64> {
-    let unit = row.try_get_unchecked::<i64, _>(0)? as u32;
+) -> Result<u64, tokio_postgres::Error> {
+    let unit = row.try_get::<_, i64>(0)? as u32;
     for (at, word) in words.iter_mut().enumerate() {
-        *word = row.try_get_unchecked(1 + at)?;
+        *word = row.try_get(1 + at)?;
     }
     let (mut meets, mut nulls) = statement::unpack(probe.conditions(), words);
     meets = meets | probe.given();
     let rest = 1 + words.len();
-    let number: i64 = row.try_get_unchecked(rest)?;
+    let number: i64 = row.try_get(rest)?;
     if probe.lottery.is_some() {
-        let value = |at| row.try_get_unchecked(at).map(|text: Option<&str>| text.map(json));
+        let value = |at: usize| row.try_get(at).map(|text: Option<&str>| text.map(json));
         let value = |at| value(at).map(Option::unwrap_or_default);
-        let values = (rest + 2..row.len()).map(value).collect::<sqlx::Result<_>>()?;
+        let values = (rest + 2..row.len()).map(value).collect::<Result<_, _>>()?;
         let key: Option<String> = row.try_get(rest + 1)?;
         let (lot, withheld, key) = (number as f64, key.is_none(), key.unwrap_or_default());
         reading.tickets.push(Ticket { lot, key, unit, meets, values, withheld });
         return Ok(1);
     }
-    let sum: Option<f64> = row.try_get_unchecked(rest + 1)?;
+    let sum: Option<f64> = row.try_get(rest + 1)?;
     match (Set::from_iter(probe.value().map(|(position, _)| position)), sum) {
         (value, Some(_)) => meets = meets | value,
         (value, None) => nulls = nulls | value,

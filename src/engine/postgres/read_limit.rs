@@ -1,16 +1,16 @@
 //! Stopping a statement at its bytes, when its pages alone don't bound it.
 
-use super::Reader;
 use super::batch::Batch;
-use super::open::Table;
+use super::reader::Reader;
+use super::table::Table;
 use crate::engine::probe::{Probe, Reach};
 
 /// Each watched relation costs a call for every row, in every partition's scan.
 const MOST_WATCHED: usize = 64;
 /// Postgres tests a condition before a policy's only if it calls fewer than ten functions.
 const WATCHED_BEFORE_A_POLICY: usize = 3;
-/// The text that fails to be cast to a number when the brake is pulled.
-pub(super) const PULLED: &str = "headcount stopped at its budget";
+/// The text that fails to be cast to a number when the limit is reached.
+pub(super) const LIMIT_REACHED: &str = "headcount stopped at its budget";
 
 pub(super) enum ReadLimit {
     None,
@@ -50,13 +50,13 @@ fn condition(counters: &[Counter], allowance: u64) -> String {
     let touched = counters.iter().map(count).collect::<Vec<_>>().join(" + ");
     format!(
         "(CASE WHEN {touched} > {most} AND clock_timestamp() IS NOT NULL \
-         THEN '{PULLED}' ELSE '0' END)::int IS NOT NULL"
+         THEN '{LIMIT_REACHED}' ELSE '0' END)::int IS NOT NULL"
     )
 }
 
 impl Reader {
-    /// The brake for a batch, when the probe has spent this much already.
-    pub(super) fn brake(
+    /// The read limit for a batch, when the probe has spent this much already.
+    pub(super) fn read_limit(
         &self,
         table: &Table,
         probe: &Probe<'_>,
@@ -95,7 +95,7 @@ impl Reader {
         watched.truncate(MOST_WATCHED);
         if costly || !table.entry.is_stored() {
             watched.extend(self.store.beyond.iter().take(MOST_WATCHED));
-            // A subquery may read the sampled table, whose own pages then count against the brake.
+            // A subquery may read the sampled table, whose own pages then count against the read limit.
             if table.leaves.iter().any(|leaf| watched.contains(&leaf.oid)) {
                 bytes += batch.bytes;
             }
@@ -105,12 +105,11 @@ impl Reader {
         }
         watched.sort_unstable();
         watched.dedup();
-        let counter =
-            |oid| Counter { oid, so_far: self.session.touched.get(&oid).copied().unwrap_or(0) };
+        let counter = |oid| Counter { oid, so_far: self.session.meter.pages_of(oid) };
         ReadLimit::Pages {
             watched: watched.into_iter().map(counter).collect(),
             allowance: bytes / page_bytes,
-            before_a_policy: table.has_policy() || !forecast.hidden.is_nothing(),
+            before_a_policy: table.has_policy() || !forecast.unplanned.is_nothing(),
         }
     }
 }

@@ -1,55 +1,67 @@
 //! One connection and its transaction: every statement here has a time limit, can be cancelled,
-//! and leaves the transaction usable if it fails.
+//! and leaves the transaction usable if it fails. It takes one round trip, with the settings that
+//! go before it and the meter that follows.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::TryStreamExt;
+use futures_util::future::{join, join_all, join3};
 use serde::de::DeserializeOwned;
-use sqlx::postgres::{PgArguments, PgRow};
-use sqlx::types::Json;
-use sqlx::{AssertSqlSafe, Column, Executor, PgConnection, Postgres, Row, SqlSafeStr, Statement};
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::Json;
+use tokio_postgres::{Client, Row};
 
-use super::super::account::{self, Account};
-use super::connect::Address;
+use super::super::account::Account;
+use super::connect::{Address, Connection};
 use super::fault::{self, Fault};
-use super::settings::{Server, Steering, milliseconds};
+use super::meter::{self, Meter};
+use super::query::{Query, query};
+use super::settings::{self, Server, milliseconds};
+use super::steering::Steering;
+use super::watch::{self, SILENCE, TIMEOUT_SLACK};
 use crate::model::{Error, ErrorCode, Options, Result};
 
-pub(super) type Query = sqlx::query::Query<'static, Postgres, PgArguments>;
+const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+/// Keeps the locks taken so far. The last statement's timeout may be too short even for this.
+const KEEP: &str = "SET LOCAL statement_timeout TO 0; RELEASE headcount; SAVEPOINT headcount;";
+const UNDO: &str = "ROLLBACK TO headcount;";
 
-/// The server's own timeout should have answered by then, so the network must be at fault.
-const SILENCE: Duration = Duration::from_secs(2);
-/// A statement may outlast its time by this much, which saves setting the timeout for each one.
-const TIMEOUT_SLACK: Duration = Duration::from_millis(50);
-/// Goes before a command of our own, for which the last statement's timeout may be too short.
-const NO_TIMEOUT: &str = "SET LOCAL statement_timeout TO 0;";
-const QUERY_CANCELED: &str = "57014";
-
-/// A statement that goes through the extended protocol, which refuses a second one.
-pub(super) fn query(sql: impl Into<String>) -> Query {
-    sqlx::query(AssertSqlSafe(sql.into())).persistent(false)
+/// What has happened since the last savepoint.
+#[derive(Clone, Copy)]
+enum Savepoint {
+    /// This steering and this timeout were set, and the next statement may use them.
+    Settled(Steering, Option<Duration>),
+    ToKeep,
+    /// A statement failed, or set what must not last.
+    ToUndo,
 }
 
 pub(super) struct Session {
     address: Address,
-    connection: Option<PgConnection>,
+    connection: Option<Connection>,
     /// A run was begun and not ended. If another begins, the first was dropped midway.
     in_run: bool,
     pub(super) account: Account,
     pub(super) server: Server,
-    /// What is in force since the last savepoint, unless a new one is due.
-    settled: Option<(Steering, Option<Duration>)>,
-    /// The pages of each relation that this server process has touched, in earlier runs too.
-    pub(super) touched: HashMap<i64, u64>,
+    pub(super) meter: Meter,
+    savepoint: Savepoint,
+    /// The answers to statements that were sent before they were asked for.
+    answered: HashMap<Query, Result<Vec<Row>, Fault>>,
 }
 
 impl Session {
     pub(super) async fn connect(address: Address) -> Result<Self> {
-        let connection = Some(address.connect().await?);
-        let (account, server) = (Account::open(&Options::default()), Server::default());
-        let touched = HashMap::new();
-        Ok(Self { address, connection, in_run: false, account, server, settled: None, touched })
+        Ok(Self {
+            connection: Some(address.connect().await?),
+            address,
+            in_run: false,
+            account: Account::open(&Options::default()),
+            server: Server::default(),
+            meter: Meter::default(),
+            savepoint: Savepoint::ToKeep,
+            answered: HashMap::new(),
+        })
     }
 
     pub(super) async fn begin(&mut self, options: &Options) -> Result<()> {
@@ -70,238 +82,252 @@ impl Session {
     }
 
     async fn start(&mut self) -> Result<()> {
-        (self.server, self.settled) = (Server::default(), None);
-        let rows = self.command(include_str!("sql/begin.sql").to_owned()).await?;
-        let server = rows.first().and_then(|row| row.try_get::<Json<Server>, _>(0).ok());
-        self.server = server.ok_or_else(|| fault::lost("it doesn't answer as Postgres does"))?.0;
+        const SET: &str = "SELECT set_config(name, value, true) FROM unnest($1, $2) s(name, value)";
+        (self.savepoint, self.meter) = (Savepoint::ToKeep, Meter::default());
+        self.answered.clear();
+        let (names, values) = settings::requested(self.address.settings(), &self.account.options);
+        let names_zone = names.iter().any(|name| name == settings::ZONE);
+        let set = (!names.is_empty()).then(|| query(SET).texts(names).texts(values));
+        let guards = settings::safeguards(&self.account.options);
+        let server = include_str!("sql/server.sql");
+        let look = format!("{guards} {server}; SAVEPOINT headcount; {}", meter::SQL);
 
-        let wishes = self.server.wishes(self.address.settings(), &self.account.options);
-        if !wishes.is_empty() {
-            let (names, values): (Vec<_>, Vec<_>) = wishes.into_iter().unzip();
-            let sql = "SELECT set_config(name, value, true) FROM unnest($1, $2) wish(name, value)";
-            let until = self.account.catalog_deadline();
-            let (connection, watch) = self.watched(until)?;
-            let work = query(sql).bind(names).bind(values).execute(connection);
-            watch.over(work).await.map_err(|fault| match fault {
-                Fault::Server(error) => Error::new(
-                    ErrorCode::BadOption,
-                    format!("Postgres refuses a setting: {}.", error.message()),
-                    "Check --timezone, PGTZ and PGOPTIONS. A zone looks like Europe/Berlin.",
-                ),
-                other => other.explain(&self.account),
-            })?;
+        let client = self.client()?;
+        let set = join_all(set.iter().map(|set| set.rows(&client)));
+        let work = join3(client.batch_execute(BEGIN), set, client.simple_query(&look));
+        let (begun, set, seen) = self.watch(self.account.catalog_deadline(), work).await?;
+        self.account.statements += 2 + set.len() as u64;
+        self.own(begun)?;
+        match set.into_iter().find_map(Result::err).map(Fault::from) {
+            Some(Fault::Server(error)) => return Err(fault::bad_setting(&error)),
+            Some(other) => return Err(other.explain(&self.account)),
+            None => {}
         }
-        let safeguards = self.server.safeguards(&self.account.options);
-        let meter = include_str!("sql/meter.sql");
-        self.touched =
-            counters(&self.command(format!("{safeguards} SAVEPOINT headcount; {meter}")).await?);
+        let seen = self.own(seen)?;
+        let server = meter::rows(&seen).find_map(|row| serde_json::from_str(row.get(0)?).ok());
+        self.server = server.ok_or_else(|| fault::lost("it doesn't answer as Postgres does"))?;
+        self.server.zone_is_chosen |= names_zone;
+        self.meter.update(&seen);
         Ok(())
     }
 
     pub(super) async fn end(&mut self) -> Result<()> {
         self.in_run = false;
-        let Some(connection) = &mut self.connection else { return Ok(()) };
-        let ended = tokio::time::timeout(SILENCE, connection.execute("ROLLBACK")).await;
-        if matches!(ended, Ok(Ok(_))) {
+        let Some(Connection { client, driver, .. }) = &mut self.connection else { return Ok(()) };
+        let ended = tokio::time::timeout(SILENCE, driver.run(client.batch_execute("ROLLBACK")));
+        if matches!(ended.await, Ok(Ok(Ok(())))) {
             return Ok(());
         }
         self.connection = None;
         Err(fault::lost("it did not end the transaction"))
     }
 
-    /// Runs statements of our own, which hold no text of the user's.
-    async fn command(&mut self, sql: String) -> Result<Vec<PgRow>> {
-        self.account.statements += 1;
-        let (connection, watch) = self.watched(self.account.catalog_deadline())?;
-        let outcome = watch.over(connection.fetch_all(AssertSqlSafe(sql))).await;
-        outcome.map_err(|fault| {
-            // The transaction is in doubt, so nothing more may run in it.
-            self.connection = None;
-            fault.explain(&self.account)
-        })
+    /// Runs a statement that reads rows, hands them over as they come, and charges the account
+    /// with what it touched, however it ends.
+    pub(super) async fn read(
+        &mut self,
+        query: Query,
+        steering: Steering,
+        until: Option<Instant>,
+        take: impl FnMut(Row) -> Result<(), tokio_postgres::Error> + Send,
+    ) -> Result<(), Fault> {
+        self.keep_locks();
+        let (before, client) = (self.prelude(steering, until, 1)?, self.client()?);
+        let after = format!("{UNDO} {}", meter::SQL);
+        let (before, after) = (command(&client, &before), client.simple_query(&after));
+        let work = join3(before, query.run(&client, take), after);
+        let (before, outcome, after) = self.watch(until, work).await?;
+        self.own(before)?;
+        let outcome = self.judge(outcome, until);
+        if !matches!(outcome, Err(Fault::Fatal(_))) {
+            self.charge(after)?;
+        }
+        outcome
     }
 
-    fn watched(&mut self, until: Option<Instant>) -> Result<(&mut PgConnection, Watch<'_>)> {
-        let connection = self.connection.as_mut().ok_or_else(|| fault::lost("it is closed"))?;
-        let (address, pid) = (&self.address, self.server.pid);
-        Ok((connection, Watch { address, pid, options: &self.account.options, until }))
+    /// Runs a statement that reads no table's rows, and whose one column is JSON.
+    pub(super) async fn json<T: DeserializeOwned>(
+        &mut self,
+        query: Query,
+        steering: Steering,
+    ) -> Result<Vec<T>, Fault> {
+        match (steering == Steering::NONE).then(|| self.answered.remove(&query)).flatten() {
+            Some(rows) => decode(&rows?),
+            None => decode(&self.rows(&query, steering, "").await?),
+        }
+    }
+
+    /// The same, where a failure ends the run.
+    pub(super) async fn catalog<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
+        self.json(query, Steering::NONE).await.map_err(|fault| fault.explain(&self.account))
+    }
+
+    /// The same, after `SET LOCAL` commands that hold for this statement alone.
+    pub(super) async fn json_under<T: DeserializeOwned>(
+        &mut self,
+        settings: &str,
+        query: Query,
+    ) -> Result<Vec<T>, Fault> {
+        self.keep_locks();
+        let rows = self.rows(&query, Steering::NONE, settings).await;
+        self.savepoint = Savepoint::ToUndo;
+        decode(&rows?)
+    }
+
+    /// Sends statements together that [`Self::json`] is about to be given one by one, unsteered.
+    pub(super) async fn send_ahead(&mut self, queries: Vec<Query>) -> Result<()> {
+        let (until, count) = (self.account.catalog_deadline(), queries.len() as u32);
+        if count < 2 {
+            return Ok(());
+        }
+        self.keep_locks();
+        let before = self.prelude(Steering::NONE, until, count);
+        let (before, client) =
+            (before.map_err(|fault| fault.explain(&self.account))?, self.client()?);
+        let each = join_all(queries.iter().map(|query| query.rows(&client)));
+        let latest = until.and_then(|until| until.checked_add(TIMEOUT_SLACK * count));
+        let (before, outcomes) = self.watch(latest, join(command(&client, &before), each)).await?;
+        self.own(before)?;
+        // A failure frees the locks that the others took, so they are run again.
+        let all_ran = outcomes.iter().all(Result::is_ok);
+        let mut outcomes = queries.into_iter().zip(outcomes);
+        if all_ran {
+            self.answered.extend(outcomes.map(|(query, rows)| (query, rows.map_err(Fault::from))));
+        } else if let Some((query, failure)) = outcomes.find(|(_, rows)| rows.is_err()) {
+            match self.judge(failure, None) {
+                Err(Fault::Fatal(error)) => return Err(error),
+                // It had only its share of the time.
+                Err(Fault::Time) => {}
+                failure => self.answered.extend([(query, failure)]),
+            }
+        }
+        Ok(())
+    }
+
+    /// Charges the pages that planning has touched.
+    pub(super) async fn read_meter(&mut self) -> Result<()> {
+        let (sql, client) = (format!("{} {}", self.new_savepoint(), meter::SQL), self.client()?);
+        let counts = self.watch(self.account.catalog_deadline(), client.simple_query(&sql)).await?;
+        self.charge(counts)
     }
 
     /// Keeps the locks taken so far, which a later statement's failure would otherwise release.
     pub(super) fn keep_locks(&mut self) {
-        self.settled = None;
+        if let Savepoint::Settled(..) = self.savepoint {
+            self.savepoint = Savepoint::ToKeep;
+        }
     }
 
-    async fn ready(&mut self, steering: Steering, until: Option<Instant>) -> Result<(), Fault> {
+    async fn rows(
+        &mut self,
+        query: &Query,
+        steering: Steering,
+        settings: &str,
+    ) -> Result<Vec<Row>, Fault> {
+        let until = self.account.catalog_deadline();
+        let (before, client) = (self.prelude(steering, until, 1)? + settings, self.client()?);
+        let (before, rows) =
+            self.watch(until, join(command(&client, &before), query.rows(&client))).await?;
+        self.own(before)?;
+        self.judge(rows, until)
+    }
+
+    /// The commands that must go before this many statements, which share the time that is left.
+    fn prelude(
+        &mut self,
+        steering: Steering,
+        until: Option<Instant>,
+        statements: u32,
+    ) -> Result<String, Fault> {
         self.account.check_cancelled()?;
         let left = until.map(|until| until.saturating_duration_since(Instant::now()));
         if left.is_some_and(|left| left.is_zero()) {
             return Err(Fault::Time);
         }
-        let time = left.into_iter().chain(self.server.longest_statement()).min();
-        let still_holds = |(was, had): (Steering, Option<Duration>)| {
-            let close = |(had, time): (Duration, Duration)| had.abs_diff(time) <= TIMEOUT_SLACK;
-            was == steering && had.zip(time).map_or(had == time, close)
-        };
-        if !self.settled.is_some_and(still_holds) {
-            let timeout = time.map_or(0, milliseconds);
-            let settings = format!("{} SET LOCAL statement_timeout TO {timeout};", steering.sql());
-            self.command(format!(
-                "{NO_TIMEOUT} RELEASE headcount; SAVEPOINT headcount; {settings}"
-            ))
-            .await?;
-            self.settled = Some((steering, time));
+        let share = left.map(|left| (left / statements).max(TIMEOUT_SLACK));
+        let time = share.into_iter().chain(self.server.longest_statement()).min();
+        self.account.statements += u64::from(statements);
+        let is_close = |(had, time): (Duration, Duration)| had.abs_diff(time) <= TIMEOUT_SLACK;
+        if let Savepoint::Settled(was, had) = self.savepoint
+            && was == steering
+            && had.zip(time).map_or(had == time, is_close)
+        {
+            return Ok(String::new());
         }
+        let (savepoint, timeout) = (self.new_savepoint(), time.map_or(0, milliseconds));
+        self.savepoint = Savepoint::Settled(steering, time);
         self.account.statements += 1;
+        Ok(format!("{savepoint} {} SET LOCAL statement_timeout TO {timeout};", steering.sql()))
+    }
+
+    fn new_savepoint(&self) -> &'static str {
+        if let Savepoint::ToUndo = self.savepoint { UNDO } else { KEEP }
+    }
+
+    fn charge(&mut self, counts: Result<meter::Answer, tokio_postgres::Error>) -> Result<()> {
+        let counts = self.own(counts)?;
+        self.account.statements += 1;
+        self.account.bytes += self.meter.update(&counts) * self.server.page_bytes;
+        self.savepoint = Savepoint::ToKeep;
         Ok(())
     }
 
-    async fn recover<T>(&mut self, outcome: Result<T, Fault>) -> Result<T, Fault> {
-        match outcome {
-            Err(Fault::Fatal(error)) => {
-                self.connection = None;
-                Err(Fault::Fatal(error))
-            }
-            Err(fault) => {
-                self.roll_back().await?;
-                Err(fault)
-            }
-            done => done,
-        }
+    fn client(&self) -> Result<Arc<Client>> {
+        let client = self.connection.as_ref().map(|connection| Arc::clone(&connection.client));
+        client.ok_or_else(|| fault::lost("it is closed"))
     }
 
-    async fn roll_back(&mut self) -> Result<()> {
-        self.settled = None;
-        self.command("ROLLBACK TO headcount".to_owned()).await.map(drop)
-    }
-
-    /// Runs a statement, and hands over its rows as they come.
-    pub(super) async fn stream(
+    async fn watch<T>(
         &mut self,
-        query: Query,
-        steering: Steering,
         until: Option<Instant>,
-        mut take: impl FnMut(PgRow) -> sqlx::Result<()> + Send,
-    ) -> Result<(), Fault> {
-        self.ready(steering, until).await?;
-        let (connection, watch) = self.watched(until)?;
-        let work = query.fetch(connection).try_for_each(|row| std::future::ready(take(row)));
-        let outcome = watch.over(work).await;
-        self.recover(outcome).await
+        work: impl Future<Output = T>,
+    ) -> Result<T> {
+        let mut connection = self.connection.take().ok_or_else(|| fault::lost("it is closed"))?;
+        let outcome = watch::over(&mut connection, &self.account, until, work).await?;
+        self.connection = Some(connection);
+        Ok(outcome)
     }
 
-    /// Runs a statement that reads no table's rows, and whose one column is JSON.
-    pub(super) async fn json<T: DeserializeOwned + Send>(
+    /// The outcome of commands of our own. If they fail the transaction is in doubt, and ends.
+    fn own<T>(&mut self, outcome: Result<T, tokio_postgres::Error>) -> Result<T, Error> {
+        outcome.map_err(|error| {
+            self.connection = None;
+            Fault::from(error).explain(&self.account)
+        })
+    }
+
+    /// The outcome of a statement that may fail, and was due to end at `until`.
+    fn judge<T>(
         &mut self,
-        query: Query,
-        steering: Steering,
-    ) -> Result<Vec<T>, Fault> {
-        let mut values = Vec::new();
-        let take = |row: PgRow| {
-            values.push(row.try_get::<Json<T>, _>(0)?.0);
-            Ok(())
-        };
-        self.stream(query, steering, self.account.catalog_deadline(), take).await?;
-        Ok(values)
-    }
-
-    /// The same, where a failure ends the run.
-    pub(super) async fn catalog<T: DeserializeOwned + Send>(
-        &mut self,
-        query: Query,
-    ) -> Result<Vec<T>> {
-        self.json(query, Steering::None).await.map_err(|fault| fault.explain(&self.account))
-    }
-
-    /// Runs a statement with `row_security` off, which makes it fail where a policy would apply.
-    pub(super) async fn without_policies(&mut self, query: Query) -> Result<(), Fault> {
-        let until = self.account.catalog_deadline();
-        self.keep_locks();
-        self.ready(Steering::None, until).await?;
-        self.command("SET LOCAL row_security TO off".to_owned()).await?;
-        let (connection, watch) = self.watched(until)?;
-        let outcome = watch.over(query.execute(connection)).await;
-        self.recover(outcome).await?;
-        Ok(self.roll_back().await?)
-    }
-
-    /// The name and the type's number of each column that a statement would give.
-    pub(super) async fn columns_of(&mut self, sql: String) -> Result<Vec<(String, i64)>, Fault> {
-        let until = self.account.catalog_deadline();
-        self.ready(Steering::None, until).await?;
-        let (connection, watch) = self.watched(until)?;
-        let outcome = watch.over(connection.prepare(AssertSqlSafe(sql).into_sql_str())).await;
-        let statement = self.recover(outcome).await?;
-        let column = |column: &sqlx::postgres::PgColumn| {
-            (column.name().to_owned(), column.type_info().oid().map_or(0, |oid| oid.0.into()))
-        };
-        Ok(statement.columns().iter().map(column).collect())
-    }
-
-    /// Charges the pages that the server has counted since the last time, and returns whose.
-    pub(super) async fn meter(&mut self) -> Result<Vec<i64>> {
-        self.settled = None;
-        let meter = include_str!("sql/meter.sql");
-        let rows = self.command(format!("{NO_TIMEOUT} {meter}")).await?;
-        let mut grown = Vec::new();
-        for (oid, now) in counters(&rows) {
-            let pages = now.saturating_sub(self.touched.insert(oid, now).unwrap_or(0));
-            self.account.bytes += pages * self.server.page_bytes;
-            grown.extend((pages > 0).then_some(oid));
-        }
-        Ok(grown)
-    }
-}
-
-fn counters(rows: &[PgRow]) -> HashMap<i64, u64> {
-    let counter = |row: &PgRow| Some((row.try_get(0).ok()?, row.try_get::<i64, _>(1).ok()? as u64));
-    rows.iter().filter_map(counter).collect()
-}
-
-/// What can end a statement from this side.
-struct Watch<'a> {
-    address: &'a Address,
-    pid: i32,
-    options: &'a Options,
-    until: Option<Instant>,
-}
-
-impl Watch<'_> {
-    async fn over<T>(self, work: impl Future<Output = sqlx::Result<T>>) -> Result<T, Fault> {
-        let silence = async {
-            match self.until.and_then(|until| until.checked_add(SILENCE)) {
-                Some(late) => tokio::time::sleep_until(late.into()).await,
-                None => std::future::pending().await,
+        outcome: Result<T, tokio_postgres::Error>,
+        until: Option<Instant>,
+    ) -> Result<T, Fault> {
+        outcome.map_err(|error| {
+            self.savepoint = Savepoint::ToUndo;
+            let is_due = until.is_some_and(|until| Instant::now() + TIMEOUT_SLACK >= until);
+            match Fault::from(error) {
+                Fault::Server(error)
+                    if *error.code() == SqlState::QUERY_CANCELED
+                        && (is_due || error.message().contains("timeout")) =>
+                {
+                    Fault::Time
+                }
+                Fault::Fatal(error) => {
+                    self.connection = None;
+                    Fault::Fatal(error)
+                }
+                fault => fault,
             }
-        };
-        let mut work = std::pin::pin!(work);
-        let error = tokio::select! {
-            biased;
-            outcome = &mut work => return outcome.map_err(|error| self.interpret(error.into())),
-            () = self.options.cancel.cancelled() => account::cancelled(),
-            () = silence => fault::lost("the server stopped answering"),
-        };
-        // If this fails too, the server's timeout is what ends the statement.
-        let _ = tokio::time::timeout(SILENCE, async { tokio::join!(self.cancel(), work) }).await;
-        Err(Fault::Fatal(error))
+        })
     }
+}
 
-    fn interpret(&self, fault: Fault) -> Fault {
-        let timed_out = |fault: &Fault| match fault {
-            Fault::Server(error) if error.code() == QUERY_CANCELED => {
-                let due = self.until.is_some_and(|until| Instant::now() + TIMEOUT_SLACK >= until);
-                due || error.message().contains("timeout")
-            }
-            _ => false,
-        };
-        if timed_out(&fault) { Fault::Time } else { fault }
-    }
+/// Runs commands of our own, which hold no text of the user's.
+async fn command(client: &Client, sql: &str) -> Result<(), tokio_postgres::Error> {
+    if sql.is_empty() { Ok(()) } else { client.batch_execute(sql).await }
+}
 
-    /// sqlx can't cancel, so a second connection does.
-    async fn cancel(&self) -> Option<()> {
-        let mut other = (self.pid != 0).then_some(self.address)?.connect().await.ok()?;
-        let sql = format!("SELECT pg_catalog.pg_cancel_backend({})", self.pid);
-        other.execute(AssertSqlSafe(sql)).await.ok()?;
-        sqlx::Connection::close(other).await.ok()
-    }
+fn decode<T: DeserializeOwned>(rows: &[Row]) -> Result<Vec<T>, Fault> {
+    let value = |row: &Row| row.try_get(0).map(|Json(value)| value);
+    rows.iter().map(value).collect::<Result<_, _>>().map_err(Fault::from)
 }

@@ -4,9 +4,9 @@
 //! groups by them. `OFFSET 0` keeps the planner from merging one level into another.
 
 use super::batch::Batch;
-use super::open::Table;
 use super::pages::Pages;
 use super::read_limit::ReadLimit;
+use super::table::Table;
 use crate::engine::probe::{Lottery, Probe, Reach};
 use crate::model::set::Set;
 use crate::sql::quote_name;
@@ -63,14 +63,14 @@ fn pack(probe: &Probe<'_>) -> Vec<String> {
 
 /// The statement for one batch. Its columns are the unit and the packed words, and then either the
 /// rows and the value's sum, or a lot, a key and the columns that were drawn.
-pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &ReadLimit) -> String {
+pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &ReadLimit) -> String {
     let mut inner = pack(probe);
     let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
     let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
     let mut outputs = [&[unit.to_owned()], &keys[..]].concat();
     if let Some(lottery) = probe.lottery {
         inner.extend(entrants(table, lottery, unit));
-        let rows = for_each_span(batch, rows(table, probe, batch, brake, &inner));
+        let rows = for_each_span(batch, rows(table, probe, batch, limit, &inner));
         let value_bytes =
             lottery.value_bytes.map(|bytes| bytes / table.batches(probe).len().max(1) as u64);
         return winners(table, lottery, value_bytes, outputs, &rows);
@@ -85,7 +85,7 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, brake: &Rea
     outputs.extend(["count(*)", sum].map(str::to_owned));
     let grouping =
         if keys.is_empty() { String::new() } else { format!(" GROUP BY {}", keys.join(", ")) };
-    let rows = rows(table, probe, batch, brake, &inner);
+    let rows = rows(table, probe, batch, limit, &inner);
     let tally = format!("SELECT {} FROM {rows}{grouping}", outputs.join(", "));
     if batch.spans.is_empty() {
         return tally;
@@ -110,22 +110,22 @@ fn rows(
     table: &Table,
     probe: &Probe<'_>,
     batch: &Batch,
-    brake: &ReadLimit,
+    limit: &ReadLimit,
     outputs: &[String],
 ) -> String {
-    let mut conditions = brake.conditions();
+    let mut conditions = limit.conditions();
     let subqueries = probe.forecast.has_subquery(probe.tested);
     let few_rows = || vec![FEW_ROWS.to_owned(); if probe.forecast.follows_keys { 4 } else { 0 }];
-    let mut from = match (&table.pages, brake) {
+    let mut from = match (&table.pages, limit) {
         (Some(pages), _) if !batch.spans.is_empty() && pages.is_whole => {
             conditions.extend(within(pages, probe));
             format!("{}{}", table.from, sampled(pages, 0))
         }
         (Some(pages), _) if !batch.spans.is_empty() => {
-            // A join whose keys find nothing gives no row to the brake above it.
+            // A join whose keys find nothing gives no row to the read limit above it.
             let mut guards = few_rows();
             if probe.forecast.base.row_bytes.is_some() {
-                guards.extend(brake.conditions());
+                guards.extend(limit.conditions());
             }
             gathered(table, pages, probe, batch, &guards)
         }
@@ -145,7 +145,7 @@ fn rows(
         from = format!("{from}, {MANY_ROWS}");
     }
 
-    let fence = if let ReadLimit::Rows(most) = brake {
+    let fence = if let ReadLimit::Rows(most) = limit {
         format!("LIMIT {most}")
     } else {
         "OFFSET 0".to_owned()
@@ -162,7 +162,7 @@ fn clause(conditions: &[String]) -> String {
     }
 }
 
-/// A span's rows from whichever partition it lies in, through the lens, under the table's name.
+/// A span's rows from whichever partition it lies in, through the SELECT, under the table's name.
 fn gathered(
     table: &Table,
     pages: &Pages,
@@ -190,9 +190,10 @@ fn gathered(
         let branches: Vec<_> = batch.parts.iter().filter_map(|&at| branch(base, at)).collect();
         (!branches.is_empty()).then(|| format!("({} OFFSET 0)", branches.join(" UNION ALL ")))
     };
-    let seen = match &pages.lens {
-        Some(lens) => lens.over(
-            lens.bases()
+    let seen = match &pages.select {
+        Some(select) => select.over(
+            select
+                .bases()
                 .enumerate()
                 .map(|(base, name)| rows(base).unwrap_or_else(|| pages.nothing_of(base, name))),
         ),
@@ -270,7 +271,8 @@ fn winners(
         keys if hashed => format!("to_hex(hashtextextended(ROW({keys})::text, 0))"),
         keys => format!("concat_ws(':', {keys})"),
     };
-    let columns = (0..lottery.columns.len()).map(|at| format!("to_json(headcount_column_{at})"));
+    let columns =
+        (0..lottery.columns.len()).map(|at| format!("to_json(headcount_column_{at})::text"));
     let mut values: Vec<_> = std::iter::once(key).chain(columns).collect();
     let mut winners = format!("SELECT * FROM {rows} ORDER BY headcount_lot LIMIT {}", lottery.n);
     let hashed_keys = if hashed { keys } else { Vec::new() };

@@ -1,9 +1,10 @@
 //! The reads that no plan shows: values kept out of line, and the tables of a user's function.
 
-use super::Reader;
-use super::explain::Node;
-use super::open::Table;
-use super::session::query;
+use super::plan::Node;
+use super::plan_cost::FUNCTION_PAGES;
+use super::query::query;
+use super::reader::Reader;
+use super::table::Table;
 use crate::engine::probe::{OpenRelation, Overhead};
 use crate::model::Result;
 use crate::sql::Predicate;
@@ -12,12 +13,10 @@ use crate::sql::Predicate;
 const TOAST_COST_PER_BYTE: f64 = 16.0;
 /// Values out of line that could cost no more than this share of the budget are not worth a pilot.
 const NEGLIGIBLE_SHARE: f64 = 0.02;
-/// A first guess at a function that may look something up: one search of an index.
-pub(super) const FUNCTION_PAGES: f64 = 4.0;
 
 impl Reader {
     /// Those of an expression, whose plan over the table is given.
-    pub(super) async fn hidden_reads(
+    pub(super) async fn unplanned_reads(
         &mut self,
         subject: &OpenRelation,
         table: &Table,
@@ -31,7 +30,7 @@ impl Reader {
             return Ok(values);
         }
         // A view's column may call one too. Its filters are already in the table's own price.
-        let in_a_column = |name: &str| is_view && table.hidden.is_nothing() && plan.calls(name);
+        let in_a_column = |name: &str| is_view && table.unplanned.is_nothing() && plan.calls(name);
         // So may the policy of a table that a subquery reads.
         let mut subqueries = if expression.has_subquery() { plan.nodes() } else { Vec::new() };
         subqueries.retain(|node| node.is_subquery());
@@ -79,7 +78,7 @@ impl Reader {
             return Ok(Overhead::default());
         }
         let sql = include_str!("sql/read_by_functions.sql");
-        let read: Vec<i64> = self.session.catalog(query(sql).bind(called)).await?;
+        let read: Vec<i64> = self.session.catalog(query(sql).texts(called)).await?;
         self.store.beyond.extend(read);
         let row_bytes = Some(FUNCTION_PAGES * self.session.server.page_bytes as f64);
         Ok(Overhead { once_bytes: 0, row_bytes })

@@ -1,12 +1,13 @@
 //! Having the server check a user's SQL without running it.
 
 use super::super::{advice, missing};
-use super::Reader;
-use super::explain::{EXPLAIN, Node};
+use super::explain::EXPLAIN;
 use super::fault::{self, Fault};
-use super::open::Table;
-use super::session::query;
-use super::settings::Steering;
+use super::plan::Node;
+use super::query::{Query, query};
+use super::reader::Reader;
+use super::steering::Steering;
+use super::table::Table;
 use crate::engine::probe::OpenRelation;
 use crate::model::{Column, Error, ErrorCode, Result};
 use crate::sql::Predicate;
@@ -40,6 +41,21 @@ impl<'a> Trial<'a> {
         Self { sql, text, start: before.len() }
     }
 
+    /// That of an expression over a FROM item.
+    pub(super) fn of(from: &str, expression: &'a Predicate, role: Role) -> Self {
+        // In WHERE, an aggregate, a window or a function that returns rows is an error.
+        let after = match role {
+            Role::Condition => "\n)",
+            Role::Number => "\n)::float8 IS NOT NULL",
+            Role::Any => "\n) IS NOT NULL",
+        };
+        Self::new(&format!("SELECT 1 FROM {from} WHERE (\n"), expression.text(), after)
+    }
+
+    pub(super) fn query(&self) -> Query {
+        query(&self.sql)
+    }
+
     /// The bytes of the user's text that an error points at.
     fn place(&self, fault: &Fault) -> Option<std::ops::Range<usize>> {
         let Fault::Server(error) = fault else { return None };
@@ -64,7 +80,7 @@ pub(super) fn volatile(what: &str, text: &str) -> Error {
 
 impl Reader {
     pub(super) async fn try_out(&mut self, trial: &Trial<'_>) -> Result<Node, Fault> {
-        self.plan(query(&trial.sql), Steering::None).await
+        self.plan(trial.query(), Steering::NONE).await
     }
 
     /// Whether a policy hides rows from a SELECT that is known to plan. Its plan can't tell: a
@@ -77,7 +93,9 @@ impl Reader {
         if self.store.has_policies == Some(false) {
             return Ok(false);
         }
-        match self.session.without_policies(query(format!("{EXPLAIN}{select}"))).await {
+        // With this off, a statement fails where a policy would apply.
+        let (off, plan) = ("SET LOCAL row_security TO off", query(format!("{EXPLAIN}{select}")));
+        match self.session.json_under::<serde::de::IgnoredAny>(off, plan).await {
             Err(fault) if fault.code() == fault::NOT_PERMITTED => Ok(true),
             outcome => self.unless_refused(outcome).map(|_| false),
         }
@@ -128,16 +146,7 @@ impl Reader {
         expression: &Predicate,
         role: Role,
     ) -> Result<Vetted> {
-        // In WHERE, an aggregate, a window or a function that returns rows is an error.
-        let after = match role {
-            Role::Condition => "\n)",
-            Role::Number => "\n)::float8 IS NOT NULL",
-            Role::Any => "\n) IS NOT NULL",
-        };
-        let trial = |from: &str| {
-            Trial::new(&format!("SELECT 1 FROM {from} WHERE (\n"), expression.text(), after)
-        };
-        let real = trial(&table.from);
+        let real = Trial::of(&table.from, expression, role);
         let plan = match self.try_out(&real).await {
             Ok(plan) => plan,
             Err(fault) => {
@@ -149,7 +158,7 @@ impl Reader {
         };
         let volatile_itself = match &table.stand_in {
             Some(stand_in) => {
-                let planned = self.try_out(&trial(stand_in)).await;
+                let planned = self.try_out(&Trial::of(stand_in, expression, role)).await;
                 self.unless_refused(planned)?.is_none_or(|plan| is_volatile(&plan))
             }
             None => is_volatile(&plan),

@@ -1,17 +1,17 @@
 //! The stored pages behind a view or a SELECT.
 
-use super::Reader;
-use super::catalog::Entry;
 use super::dialect::PostgresSql;
-use super::explain::Node;
+use super::entry::Entry;
 use super::pages::Pages;
-use super::settings::Steering;
+use super::plan::Node;
+use super::reader::Reader;
+use super::steering::Steering;
 use crate::model::Result;
 use crate::sql::{SampleableSelect, Select, TableName};
 
 impl Reader {
     /// Under a policy, the text of a view that reads as another role would give this one other rows.
-    pub(super) async fn lenses_of_view(
+    pub(super) async fn selects_of_view(
         &mut self,
         name: &TableName,
         view: &Entry,
@@ -24,38 +24,38 @@ impl Reader {
         Ok(if may_differ { Vec::new() } else { SampleableSelect::all(&select, &PostgresSql) })
     }
 
-    /// The most pages that any of these lenses is a lens on.
+    /// The most pages that any of these SELECTs can be sampled by.
     pub(super) async fn pages_through(
         &mut self,
-        mut lenses: Vec<SampleableSelect>,
+        mut selects: Vec<SampleableSelect>,
         plan: &Node,
     ) -> Result<Option<Pages>> {
         // A function in the outputs can multiply rows as a join does.
         let multiplies = plan.nodes().iter().any(|node| node.kind == "ProjectSet");
         let mut best: Option<Pages> = None;
         for _ in 0..SampleableSelect::MOST_TRIED {
-            let Some(lens) = lenses.pop() else { break };
-            let Some(bases) = self.bases_of(&lens).await? else { continue };
+            let Some(select) = selects.pop() else { break };
+            let Some(bases) = self.bases_of(&select).await? else { continue };
             let mut views = Vec::new();
-            for (name, (entry, _)) in lens.bases().zip(&bases) {
+            for (name, (entry, _)) in select.bases().zip(&bases) {
                 let is_view = !entry.is_stored();
                 views.push(if is_view {
-                    Some(self.lenses_of_view(name, entry).await?)
+                    Some(self.selects_of_view(name, entry).await?)
                 } else {
                     None
                 });
             }
             if views.iter().any(Option::is_some) {
-                lenses.extend(lens.through(&views));
+                selects.extend(select.through(&views));
                 continue;
             }
             let mut each = Vec::new();
-            for (name, (entry, scan)) in lens.bases().zip(&bases) {
+            for (name, (entry, scan)) in select.bases().zip(&bases) {
                 each.push(self.pages(name, entry, scan).await?);
             }
             let each: Option<Vec<_>> = each.into_iter().collect();
             let each = each.filter(|each| {
-                lens.shows_every_branch(
+                select.shows_every_branch(
                     &each.iter().map(Pages::bytes).collect::<Vec<_>>(),
                     multiplies,
                 )
@@ -64,18 +64,18 @@ impl Reader {
             // The last comes first, and a join is written from the table that drives it.
             let least = best.as_ref().map_or(1, Pages::bytes);
             if let Some(pages) = pages.filter(|pages| pages.bytes() >= least) {
-                best = self.seen_through(pages, lens).await?.or(best);
+                best = self.seen_through(pages, select).await?.or(best);
             }
         }
         Ok(best)
     }
 
-    /// Each of a lens's tables with the plan that scans it, if this role may read them all.
-    async fn bases_of(&mut self, lens: &SampleableSelect) -> Result<Option<Vec<(Entry, Node)>>> {
+    /// Each of a SELECT's tables with the plan that scans it, if this role may read them all.
+    async fn bases_of(&mut self, select: &SampleableSelect) -> Result<Option<Vec<(Entry, Node)>>> {
         let mut bases = Vec::new();
-        for name in lens.bases() {
+        for name in select.bases() {
             let scan = format!("SELECT 1 FROM {}", name.sql());
-            let Some(plan) = self.explain(&scan, Steering::None).await? else { return Ok(None) };
+            let Some(plan) = self.explain(&scan, Steering::NONE).await? else { return Ok(None) };
             bases.push((self.entry(name).await?, plan));
         }
         Ok(Some(bases))

@@ -16,7 +16,7 @@ pub(crate) struct Forecast {
     /// What reading units costs beyond their pages, whatever is asked of the rows.
     pub(crate) base: Overhead,
     /// The part of `base` that no plan shows: a function in a policy or in a view's conditions.
-    pub(crate) hidden: Overhead,
+    pub(crate) unplanned: Overhead,
     /// Subqueries look each row's key up, as reading their tables once would cost too much.
     pub(crate) follows_keys: bool,
     /// Subqueries scan their small tables, as an index would touch a page for every row.

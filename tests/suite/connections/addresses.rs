@@ -102,6 +102,36 @@ fn options_and_pgtz_shape_the_session() {
 }
 
 #[test]
+fn options_in_the_string_replace_pgoptions() {
+    let db = Db::new(
+        Engine::Postgres,
+        "create schema other; create table other.me as select 'other' place;
+         create table me as select 'public' place",
+    );
+    let options = [("PGOPTIONS", "-c search_path=other")];
+    connects(&db.url(), &options, "place = 'other'");
+    connects(&format!("{}?options=-cwork_mem%3D5MB", db.url()), &options, "place = 'public'");
+    connects(&format!("{}?options=", db.url()), &options, "place = 'public'");
+}
+
+#[test]
+fn dates_are_read_in_the_servers_own_order_and_zone() {
+    let server = Server::start(Folder::new(), "datestyle = 'ISO, DMY'\ntimezone = 'Asia/Tokyo'");
+    let db = Db::on(
+        &server,
+        "create table days as select date '2024-01-01' + n as d from generate_series(0, 365) n;
+         create table minutes as select timestamptz '2024-03-01 00:00Z' + n * interval '1 minute' as at
+         from generate_series(0, 2159) n;
+         create view by_day as select at::date as day from minutes",
+    );
+    let report = db.measure(&["--from", "days", "--where", "d < '03/04/2024'"]);
+    assert_eq!(report["joint"]["count"], 93);
+    let report = db.measure(&["--from", "by_day", "--where", "day = '2024-03-01'"]);
+    assert_eq!(report["joint"]["count"], 900);
+    assert_eq!(report["source"]["time_zone"], "Asia/Tokyo");
+}
+
+#[test]
 fn a_server_that_is_down_silent_or_unwilling_is_a_clear_error() {
     let (_held, down) = closed_port();
     fails(&format!("postgres://127.0.0.1:{down}"), &[], 3, "connection refused");

@@ -3,6 +3,7 @@
 
 mod addresses;
 mod deployments;
+mod keyless;
 mod passwords;
 mod tls;
 

@@ -23,17 +23,17 @@ const MAKE_CERTIFICATES: &str = "
     rsa() { name=$1; shift; openssl req -x509 -subj /CN=db.test -key rsa.key -out $name.crt $@; }
     rsa rsa -sha512; rsa pss -sha384 -sigopt rsa_padding_mode:pss";
 
-struct Certificates(Folder);
+pub(super) struct Certificates(Folder);
 
 impl Certificates {
-    fn new() -> Self {
+    pub(super) fn new() -> Self {
         let folder = Folder::new();
         let mut shell = Command::new("sh");
         Outcome::of(shell.args(["-ec", MAKE_CERTIFICATES]).current_dir(folder.path())).success();
         Self(folder)
     }
 
-    fn path(&self, file: &str) -> String {
+    pub(super) fn path(&self, file: &str) -> String {
         self.0.path().join(file).display().to_string()
     }
 

@@ -78,15 +78,13 @@ fn ctrl_c_and_sigterm_cancel_the_query_before_the_process_ends() {
 #[ignore = "needs PgBouncer; .ci/run runs it"]
 fn ctrl_c_cancels_the_query_behind_a_pooler() {
     let db = Db::new(Engine::Postgres, SLOW);
-    // With one connection in the pool, there is none to send `pg_cancel_backend` through.
+    // With one connection in the pool, the cancellation must not need another.
     for connections in [2, 1] {
         let pooler = Pooler::start(db.server(), connections);
         let child = stuck(&db, &pooler.url("postgres", db.name()));
         signal(&child, "INT");
         ended(child).exits(130);
-        if connections > 1 || db.server().version() >= 14 {
-            wait_until("the query ends", || sleeping(&db) == 0);
-        }
+        wait_until("the query ends", || sleeping(&db) == 0);
     }
 }
 

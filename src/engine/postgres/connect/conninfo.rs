@@ -2,8 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::bad_option;
-use super::parameters::{Parameters, mentions_password};
+use super::parameters::{Parameters, bad_option, mentions_password};
 use crate::model::{Error, Result};
 
 const URL_HELP: &str = "The form is postgres://user:password@host:5432/database?sslmode=require. \
@@ -16,12 +15,11 @@ pub(super) fn resembles(target: &str) -> bool {
     let target = target.trim_start().to_lowercase();
     let begins = |prefixes: [&str; 2]| prefixes.iter().any(|prefix| target.starts_with(prefix));
     let is_word = |key: &str| key.trim_end().chars().all(|c| c.is_ascii_alphabetic() || c == '_');
-    !begins(["sqlite:", "file:"])
-        && (begins(["postgres:", "postgresql:"])
-            || target.contains("://")
-            || target.split_once('=').is_some_and(|(key, _)| is_word(key))
-            || target.rsplit_once('@').is_some_and(|(login, _)| login.contains(':'))
-            || mentions_password(&target))
+    begins(["postgres:", "postgresql:"])
+        || target.contains("://")
+        || target.split_once('=').is_some_and(|(key, _)| is_word(key))
+        || target.rsplit_once('@').is_some_and(|(login, _)| login.contains(':'))
+        || mentions_password(&target)
 }
 
 pub(super) fn parse(target: &str) -> Result<Parameters> {
@@ -186,7 +184,7 @@ mod tests {
 
     #[test]
     fn paths_are_not_connection_strings() {
-        for path in ["postgres.db", "./a=b.db", "me@home.db", "sqlite://a.db?mode=ro", "data"] {
+        for path in ["postgres.db", "./a=b.db", "me@home.db", "data"] {
             assert!(!resembles(path), "{path}");
         }
     }

@@ -9,7 +9,6 @@ use rustls::CertificateError;
 
 use super::host::Host;
 use super::passfile::Password;
-use super::trust::caused_by;
 use crate::model::{Error, ErrorCode};
 
 const NO_RULE_OR_ROLE: &str = "28000";
@@ -27,10 +26,9 @@ pub(super) enum Failure {
         code: String,
         message: String,
     },
-    /// The other end said something that the driver can't follow.
-    Protocol {
-        about_login: bool,
-    },
+    NotPostgres,
+    /// The server asks for a login that the driver can't give.
+    UnknownLogin,
     NoTls,
     /// The login can't be tied to the TLS connection, and had to be.
     Unbound,
@@ -40,7 +38,6 @@ pub(super) enum Failure {
         path: PathBuf,
         fault: String,
     },
-    NoTemporaryFolder(io::Error),
     WrongKind,
 }
 
@@ -50,22 +47,19 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<sqlx::Error> for Failure {
-    fn from(error: sqlx::Error) -> Self {
-        match error {
-            sqlx::Error::Io(error) => error.into(),
-            sqlx::Error::Database(error) => Self::Refused {
-                code: error.code().unwrap_or_default().into_owned(),
-                message: error.message().to_owned(),
-            },
-            sqlx::Error::Tls(error) => Self::Tls(rustls::Error::General(error.to_string())),
-            // The driver's words are not passed on: some quote characters of the password.
-            other => {
-                let text = other.to_string().to_lowercase();
-                Self::Protocol {
-                    about_login: text.contains("authentication") || text.contains("sasl"),
-                }
-            }
+impl From<tokio_postgres::Error> for Failure {
+    fn from(error: tokio_postgres::Error) -> Self {
+        if let Some(refusal) = error.as_db_error() {
+            let (code, message) = (refusal.code().code().to_owned(), refusal.message().to_owned());
+            return Self::Refused { code, message };
+        }
+        if error.is_closed() {
+            return Self::Network(ErrorKind::UnexpectedEof.into());
+        }
+        match error.into_source().map(|cause| cause.downcast::<io::Error>()) {
+            Some(Ok(error)) if error.kind() != ErrorKind::InvalidInput => (*error).into(),
+            Some(Err(_)) => Self::UnknownLogin,
+            _ => Self::NotPostgres,
         }
     }
 }
@@ -85,7 +79,7 @@ impl Failure {
     pub(super) fn depends_on_encryption(&self) -> bool {
         match self {
             Self::Refused { code, .. } => code == NO_RULE_OR_ROLE,
-            Self::NoTls | Self::Tls(_) | Self::File { .. } | Self::NoTemporaryFolder(_) => true,
+            Self::NoTls | Self::Tls(_) | Self::File { .. } => true,
             _ => false,
         }
     }
@@ -107,11 +101,11 @@ impl Failure {
                 format!("it timed out after {} s", limit.as_secs()),
                 "Check the host, the port and any firewall, or raise connect_timeout.",
             ),
-            Self::Protocol { about_login: true } => (
+            Self::UnknownLogin => (
                 "the login could not be completed".into(),
                 "headcount logs in by password, SCRAM, peer or certificate, and not by Kerberos or OAuth.",
             ),
-            Self::Protocol { about_login: false } => {
+            Self::NotPostgres => {
                 ("what answered is not Postgres".into(), "Check the host and the port.")
             }
             Self::NoTls => (
@@ -131,10 +125,6 @@ impl Failure {
                 } else {
                     "Give a readable PEM file that has no passphrase."
                 },
-            ),
-            Self::NoTemporaryFolder(error) => (
-                format!("TLS needs a socket in a temporary folder: {error}"),
-                "Set TMPDIR to a short path that you can write to.",
             ),
             Self::WrongKind => (
                 "it is not the kind of server that target_session_attrs asks for".into(),
@@ -206,6 +196,10 @@ fn tls_words(error: &rustls::Error) -> (String, &'static str) {
             "its certificate is for another host name".into(),
             "Give the certificate's name as `host`, with the address as `hostaddr` if need be.",
         ),
+        rustls::Error::InvalidCertificate(CertificateError::ApplicationVerificationFailure) => (
+            "it does not hold the key of the certificate that it shows".into(),
+            "Something may stand between you and the server. Check the host and the network.",
+        ),
         _ if caused_by(error, &webpki::Error::UnsupportedCertVersion) => (
             "its certificate is in X.509 version 1, which can't be verified".into(),
             "Issue it again with a subjectAltName, which makes it version 3.",
@@ -215,4 +209,12 @@ fn tls_words(error: &rustls::Error) -> (String, &'static str) {
             "Check sslmode, sslrootcert and the server's certificate.",
         ),
     }
+}
+
+/// Whether `error` wraps `cause`, for which rustls has no variant of its own.
+pub(super) fn caused_by(error: &rustls::Error, cause: &webpki::Error) -> bool {
+    let rustls::Error::InvalidCertificate(CertificateError::Other(other)) = error else {
+        return false;
+    };
+    other.0.downcast_ref() == Some(cause)
 }

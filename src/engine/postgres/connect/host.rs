@@ -4,10 +4,9 @@ use std::fmt;
 use std::net::IpAddr;
 use std::path::Path;
 
-use sqlx::postgres::PgConnectOptions;
+use tokio_postgres::Config;
 
-use super::bad_option;
-use super::parameters::Parameters;
+use super::parameters::{Parameters, bad_option};
 use super::passfile::Password;
 use crate::model::Result;
 
@@ -24,12 +23,12 @@ pub(super) struct Host {
     pub(super) address: Option<IpAddr>,
     pub(super) port: u16,
     pub(super) password: Password,
-    pub(super) options: PgConnectOptions,
+    pub(super) login: Config,
 }
 
 impl Host {
     /// One for each entry of the lists in `host`, `hostaddr` and `port`.
-    pub(super) fn all(parameters: &Parameters, login: &PgConnectOptions) -> Result<Vec<Self>> {
+    pub(super) fn all(parameters: &Parameters, login: &Config) -> Result<Vec<Self>> {
         let list = |key| -> Vec<&str> {
             parameters
                 .get(key)
@@ -56,12 +55,10 @@ impl Host {
                 (None, None) => default_name(port).to_owned(),
             };
             let password = password(parameters, login, &name, port);
-            let options = login.clone().port(port).password(password.text());
-            let options = match address {
-                Some(address) => options.host(&address.to_string()).hostaddr(address),
-                None => options.host(&name),
-            };
-            Ok(Self { name, address, port, password, options })
+            let mut login = login.clone();
+            // With none it sends an empty one, so that it is the server that says no.
+            login.password(password.text());
+            Ok(Self { name, address, port, password, login })
         };
         (0..count).map(host).collect()
     }
@@ -122,13 +119,17 @@ fn default_name(port: u16) -> &'static str {
     SOCKET_FOLDERS.into_iter().find(has_socket).unwrap_or("localhost")
 }
 
-fn password(parameters: &Parameters, login: &PgConnectOptions, host: &str, port: u16) -> Password {
+fn password(parameters: &Parameters, login: &Config, host: &str, port: u16) -> Password {
     if let Some(given) = parameters.get("password") {
         return Password::Given(given.to_owned());
     }
     let Some(file) = parameters.file("passfile", ".pgpass") else { return Password::Missing };
     // Lines about `localhost` also serve the usual socket.
     let alias = if SOCKET_FOLDERS.contains(&host) { "localhost" } else { host };
-    let (port, database) = (port.to_string(), login.get_database().unwrap_or_default());
-    Password::look_up(&file, &[host, alias], [&port, database, login.get_username()])
+    let (port, database) = (port.to_string(), login.get_dbname().unwrap_or_default());
+    Password::look_up(
+        &file,
+        &[host, alias],
+        [&port, database, login.get_user().unwrap_or_default()],
+    )
 }

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::bad_option;
-use crate::model::Result;
 use crate::model::error::nearest;
+use crate::model::{Error, ErrorCode, Result};
 
 /// The parameters that we act on, each with its variable if it has one.
 const HONOURED: [(&str, Option<&str>); 19] = [
@@ -149,4 +148,8 @@ pub(super) fn mentions_password(text: &str) -> bool {
 /// An environment variable that is set and not empty.
 pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub(super) fn bad_option(message: impl Into<String>, help: impl Into<String>) -> Error {
+    Error::new(ErrorCode::BadOption, message, help)
 }

@@ -3,8 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::bad_option;
-use super::parameters::{Parameters, check_value, variable};
+use super::parameters::{Parameters, bad_option, check_value, variable};
 use crate::model::error::nearest;
 use crate::model::{Error, ErrorCode, Result};
 

@@ -1,19 +1,18 @@
 //! `target_session_attrs`: which of several hosts will do.
 
-use sqlx::{PgConnection, Row};
-
-use super::bad_option;
-use super::parameters::Parameters;
+use super::connection::Connection;
+use super::failure::Failure;
+use super::parameters::{Parameters, bad_option};
 use crate::model::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wanted {
+pub(super) enum SessionAttrs {
     Any,
     ReadOnly(bool),
     Standby(bool),
 }
 
-impl Wanted {
+impl SessionAttrs {
     /// What to look for among all the hosts, and then what to settle for.
     pub(super) fn in_order(parameters: &Parameters) -> Result<&'static [Self]> {
         match parameters.get("target_session_attrs").unwrap_or("any") {
@@ -30,7 +29,7 @@ impl Wanted {
         }
     }
 
-    pub(super) async fn is_met_by(self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+    pub(super) async fn is_met_by(self, connection: &mut Connection) -> Result<bool, Failure> {
         let (question, answer) = match self {
             Self::Any => return Ok(true),
             Self::ReadOnly(answer) => {
@@ -38,7 +37,7 @@ impl Wanted {
             }
             Self::Standby(answer) => ("SELECT pg_catalog.pg_is_in_recovery()", answer),
         };
-        // A simple query is one message, so a pooler can't switch servers halfway through it.
-        Ok(sqlx::raw_sql(question).fetch_one(connection).await?.try_get::<bool, _>(0)? == answer)
+        let row = connection.driver.run(connection.client.query_typed_one(question, &[])).await??;
+        Ok(row.try_get::<_, bool>(0)? == answer)
     }
 }

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::bad_option;
-use super::parameters::{Parameters, variable};
+use super::parameters::{Parameters, bad_option, variable};
 use crate::model::Result;
 
 /// Variables that libpq sends as settings. They win over `options`.

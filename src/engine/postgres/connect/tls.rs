@@ -7,34 +7,42 @@ use rustls::ClientConfig;
 use rustls::crypto::{CryptoProvider, ring};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use sqlx::postgres::PgSslMode;
-use sqlx::{ConnectOptions, PgConnection};
+use tokio_postgres::config::ChannelBinding;
 
+use super::connection::Connection;
 use super::failure::Failure;
 use super::host::Host;
-use super::parameters::Parameters;
+use super::parameters::{Parameters, bad_option};
+use super::socket::Socket;
 use super::trust::{Roots, Trust, read_pem};
-use super::{bad_option, tunnel};
 use crate::model::Result;
 
-#[derive(Clone, Copy)]
-enum Way {
-    Plain,
-    /// The driver's own TLS if the server has any, with no certificates: the quickest way.
-    Offered,
-    /// Our TLS, or nothing.
-    Tunnel,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Disable,
+    Allow,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
 }
 
-#[derive(Clone)]
+/// What one attempt asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Encryption {
+    Off,
+    IfOffered,
+    Required,
+}
+
 pub(super) struct Tls {
-    mode: PgSslMode,
+    mode: Mode,
     roots: Option<Roots>,
     revocations: Option<PathBuf>,
     /// The client's certificate and its key.
     identity: Option<(PathBuf, PathBuf)>,
-    /// The login must be tied to the connection.
-    binds: bool,
+    /// Whether the login is tied to the server's certificate.
+    binding: ChannelBinding,
 }
 
 impl Tls {
@@ -42,20 +50,26 @@ impl Tls {
         let system = parameters.get("sslrootcert") == Some("system");
         let mode =
             parameters.get("sslmode").unwrap_or(if system { "verify-full" } else { "prefer" });
-        let mode = mode.parse().map_err(|_| {
-            bad_option(
-                "`sslmode` has an unknown value.",
-                "Use disable, allow, prefer, require, verify-ca or verify-full.",
-            )
-        })?;
-        if system && !matches!(mode, PgSslMode::VerifyFull) {
+        let mode = match &*mode.to_lowercase() {
+            "disable" => Mode::Disable,
+            "allow" => Mode::Allow,
+            "prefer" => Mode::Prefer,
+            "require" => Mode::Require,
+            "verify-ca" => Mode::VerifyCa,
+            "verify-full" => Mode::VerifyFull,
+            _ => {
+                let help = "Use disable, allow, prefer, require, verify-ca or verify-full.";
+                return Err(bad_option("`sslmode` has an unknown value.", help));
+            }
+        };
+        if system && !matches!(mode, Mode::VerifyFull) {
             return Err(bad_option(
                 "sslrootcert=system needs sslmode=verify-full.",
                 "Anybody can get a certificate from a public authority, so its name must be checked.",
             ));
         }
         let existing = |key, usual| parameters.file(key, usual).filter(|path| path.exists());
-        let verifies = matches!(mode, PgSslMode::VerifyCa | PgSslMode::VerifyFull);
+        let verifies = matches!(mode, Mode::VerifyCa | Mode::VerifyFull);
         let root_file = parameters.file("sslrootcert", ".postgresql/root.crt").unwrap_or_default();
         let roots = if system {
             Some(Roots::System)
@@ -64,16 +78,17 @@ impl Tls {
             (verifies || root_file.exists()).then_some(Roots::File(root_file))
         };
         let certificate = existing("sslcert", ".postgresql/postgresql.crt");
-        let binds = match parameters.get("channel_binding") {
-            None | Some("disable" | "prefer") => false,
-            Some("require") => true,
+        let binding = match parameters.get("channel_binding") {
+            Some("disable") => ChannelBinding::Disable,
+            None | Some("prefer") => ChannelBinding::Prefer,
+            Some("require") => ChannelBinding::Require,
             Some(_) => {
                 let message = "`channel_binding` has an unknown value.";
                 return Err(bad_option(message, "Use disable, prefer or require."));
             }
         };
         Ok(Self {
-            binds,
+            binding,
             mode,
             roots,
             revocations: existing("sslcrl", ".postgresql/root.crl"),
@@ -81,44 +96,36 @@ impl Tls {
         })
     }
 
-    pub(super) async fn connect(&self, host: &Host) -> Result<PgConnection, Failure> {
-        let has_files = self.roots.is_some() || self.identity.is_some();
-        let (first, others): (Way, &[Way]) = match self.mode {
-            _ if host.is_socket() => (Way::Plain, &[]),
-            PgSslMode::Disable => (Way::Plain, &[]),
-            _ if self.binds => (Way::Tunnel, &[]),
-            PgSslMode::Allow => (Way::Plain, &[Way::Tunnel]),
-            PgSslMode::Prefer if has_files => (Way::Tunnel, &[Way::Plain]),
-            // The driver balks at some old certificates even when it isn't checking them.
-            PgSslMode::Prefer => (Way::Offered, &[Way::Tunnel, Way::Plain]),
-            PgSslMode::Require | PgSslMode::VerifyCa | PgSslMode::VerifyFull => (Way::Tunnel, &[]),
+    pub(super) async fn connect(&self, host: &Host) -> Result<Connection, Failure> {
+        let (first, second) = match self.mode {
+            _ if host.is_socket() => (Encryption::Off, None),
+            Mode::Disable => (Encryption::Off, None),
+            _ if self.binding == ChannelBinding::Require => (Encryption::Required, None),
+            Mode::Allow => (Encryption::Off, Some(Encryption::Required)),
+            Mode::Prefer => (Encryption::IfOffered, Some(Encryption::Off)),
+            Mode::Require | Mode::VerifyCa | Mode::VerifyFull => (Encryption::Required, None),
         };
-        let mut outcome = self.attempt(first, host).await;
-        for &way in others {
-            match outcome {
-                Err(earlier) if earlier.depends_on_encryption() => {
-                    outcome = self.attempt(way, host).await.map_err(|later| earlier.or(later));
-                }
-                _ => break,
+        match (self.attempt(first, host).await, second) {
+            (Err(earlier), Some(second)) if earlier.depends_on_encryption() => {
+                self.attempt(second, host).await.map_err(|later| earlier.or(later))
             }
+            (outcome, _) => outcome,
         }
-        outcome
     }
 
-    async fn attempt(&self, way: Way, host: &Host) -> Result<PgConnection, Failure> {
-        let mode = match way {
-            Way::Plain | Way::Offered if self.binds => return Err(Failure::Unbound),
-            Way::Plain => PgSslMode::Disable,
-            Way::Offered => PgSslMode::Prefer,
-            Way::Tunnel => return tunnel::connect(host, self.config()?, self.binds).await,
-        };
-        Ok(host.options.clone().ssl_mode(mode).connect().await?)
+    async fn attempt(&self, encryption: Encryption, host: &Host) -> Result<Connection, Failure> {
+        let tls = (encryption != Encryption::Off).then(|| self.config()).transpose()?.map(Arc::new);
+        let socket = Socket::open(host, tls.clone()).await?;
+        if encryption == Encryption::Required && !socket.is_encrypted {
+            return Err(Failure::NoTls);
+        }
+        Connection::log_in(socket, host, tls, self.binding).await
     }
 
     fn config(&self) -> Result<ClientConfig, Failure> {
-        #[allow(deprecated, reason = "sqlx uses ring too, and it builds without CMake")]
+        #[allow(deprecated, reason = "ring builds without CMake")]
         let provider = Arc::new(ring::default_provider());
-        let check_name = matches!(self.mode, PgSslMode::VerifyFull);
+        let check_name = matches!(self.mode, Mode::VerifyFull);
         let trust =
             Trust::new(self.roots.as_ref(), self.revocations.as_deref(), check_name, &provider)?;
         let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))

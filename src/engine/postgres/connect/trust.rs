@@ -7,14 +7,21 @@ use std::sync::Arc;
 
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::CryptoProvider;
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls13_signature_with_raw_key,
+};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
+use x509_cert::Certificate;
+use x509_cert::der::oid::ObjectIdentifier;
+use x509_cert::der::oid::db::rfc5912 as oid;
+use x509_cert::der::oid::db::rfc8410::{ID_ED_448, ID_ED_25519};
+use x509_cert::der::{Decode, Encode};
 
-use super::der;
-use super::failure::Failure;
+use super::failure::{Failure, caused_by};
 
 #[derive(Clone)]
 pub(super) enum Roots {
@@ -34,11 +41,11 @@ pub(super) fn read_pem<T: PemObject>(key: &'static str, path: &Path) -> Result<V
 
 #[derive(Debug)]
 pub(super) struct Trust {
-    /// With no roots there is encryption, but no proof of who is at the other end.
+    /// With no roots, the other end proves only that it holds the key of the certificate it shows.
     chain: Option<Arc<WebPkiServerVerifier>>,
     roots: Vec<CertificateDer<'static>>,
     check_name: bool,
-    schemes: Vec<SignatureScheme>,
+    algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl Trust {
@@ -48,9 +55,9 @@ impl Trust {
         check_name: bool,
         provider: &Arc<CryptoProvider>,
     ) -> Result<Self, Failure> {
-        let schemes = provider.signature_verification_algorithms.supported_schemes();
+        let algorithms = provider.signature_verification_algorithms;
         let (roots, path) = match source {
-            None => return Ok(Self { chain: None, roots: Vec::new(), check_name, schemes }),
+            None => return Ok(Self { chain: None, roots: Vec::new(), check_name, algorithms }),
             Some(Roots::System) => {
                 (rustls_native_certs::load_native_certs().certs, Path::new("system"))
             }
@@ -63,7 +70,7 @@ impl Trust {
             .with_crls(revoked.unwrap_or_default())
             .build()
             .map_err(|error| Failure::file("sslrootcert", path, error))?;
-        Ok(Self { chain: Some(chain), roots, check_name, schemes })
+        Ok(Self { chain: Some(chain), roots, check_name, algorithms })
     }
 }
 
@@ -101,8 +108,15 @@ impl ServerCertVerifier for Trust {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let Some(chain) = &self.chain else { return Ok(HandshakeSignatureValid::assertion()) };
-        chain.verify_tls12_signature(message, certificate, signature)
+        let key = public_key(certificate)?;
+        let key =
+            webpki::RawPublicKeyEntity::try_from(&key).or(Err(CertificateError::BadEncoding))?;
+        let schemes = self.algorithms.mapping.iter().filter(|(name, _)| *name == signature.scheme);
+        let mut algorithms = schemes.flat_map(|(_, algorithms)| *algorithms);
+        algorithms
+            .any(|by| key.verify_signature(*by, message, signature.signature()).is_ok())
+            .then(HandshakeSignatureValid::assertion)
+            .ok_or_else(key_not_held)
     }
 
     fn verify_tls13_signature(
@@ -111,19 +125,48 @@ impl ServerCertVerifier for Trust {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let Some(chain) = &self.chain else { return Ok(HandshakeSignatureValid::assertion()) };
-        chain.verify_tls13_signature(message, certificate, signature)
+        let key = public_key(certificate)?;
+        verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
+            .map_err(|_| key_not_held())
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.schemes.clone()
+        self.algorithms.supported_schemes()
     }
 }
 
-/// Whether `error` wraps `cause`, for which rustls has no variant of its own.
-pub(super) fn caused_by(error: &Error, cause: &webpki::Error) -> bool {
-    let Error::InvalidCertificate(CertificateError::Other(other)) = error else { return false };
-    other.0.downcast_ref() == Some(cause)
+/// The server's signature on the handshake is not by its certificate's key.
+fn key_not_held() -> Error {
+    CertificateError::ApplicationVerificationFailure.into()
+}
+
+/// webpki would refuse a certificate in X.509 version 1, which `openssl x509 -req` long made.
+fn public_key(certificate: &CertificateDer<'_>) -> Result<SubjectPublicKeyInfoDer<'static>, Error> {
+    let key = Certificate::from_der(certificate)
+        .and_then(|parsed| parsed.tbs_certificate().subject_public_key_info().to_der());
+    Ok(key.or(Err(CertificateError::BadEncoding))?.into())
+}
+
+/// A certificate's hash by the function that signed it, or by SHA-256 for MD5 and SHA-1.
+pub(super) fn fingerprint(certificate: &CertificateDer<'_>) -> Option<Vec<u8>> {
+    let algorithm = Certificate::from_der(certificate).ok()?.signature_algorithm().clone();
+    // RSA-PSS names the bare function among its parameters.
+    let written = algorithm.to_der().ok()?;
+    let names = |name: &ObjectIdentifier| {
+        written.windows(name.as_bytes().len()).any(|bytes| bytes == name.as_bytes())
+    };
+    let by = |functions: &[ObjectIdentifier]| functions.iter().any(names);
+    if by(&[oid::SHA_512_WITH_RSA_ENCRYPTION, oid::ECDSA_WITH_SHA_512, oid::ID_SHA_512]) {
+        Some(Sha512::digest(certificate).to_vec())
+    } else if by(&[oid::SHA_384_WITH_RSA_ENCRYPTION, oid::ECDSA_WITH_SHA_384, oid::ID_SHA_384]) {
+        Some(Sha384::digest(certificate).to_vec())
+    } else if by(&[oid::SHA_224_WITH_RSA_ENCRYPTION, oid::ECDSA_WITH_SHA_224, oid::ID_SHA_224]) {
+        Some(Sha224::digest(certificate).to_vec())
+    } else {
+        // An Edwards curve signs with no such function, so nothing can be tied to it.
+        let is_edwards = by(&[ID_ED_25519, ID_ED_448]);
+        (!is_edwards).then(|| Sha256::digest(certificate).to_vec())
+    }
 }
 
 fn check_name(certificate: &CertificateDer<'_>, host: &ServerName<'_>) -> Result<(), Error> {
@@ -135,23 +178,10 @@ fn check_name(certificate: &CertificateDer<'_>, host: &ServerName<'_>) -> Result
     else {
         return verdict;
     };
-    let parsed = webpki::EndEntityCert::try_from(certificate).ok();
-    match parsed.as_ref().and_then(|parsed| common_name(parsed.subject())) {
-        Some(name) if presented.is_empty() && covers(name, &host.to_str()) => Ok(()),
+    let parsed = Certificate::from_der(certificate);
+    match parsed.and_then(|parsed| parsed.tbs_certificate().subject().common_name()) {
+        Ok(Some(name)) if presented.is_empty() && covers(&name.value(), &host.to_str()) => Ok(()),
         _ => verdict,
-    }
-}
-
-/// The first common name in a subject, which is a series of `SET { SEQUENCE { type, value } }`.
-fn common_name(mut subject: &[u8]) -> Option<&str> {
-    const COMMON_NAME: &[u8] = &[0x55, 0x04, 0x03];
-    loop {
-        let (set, rest) = der::element(subject)?;
-        let (kind, value) = der::element(der::element(set)?.0)?;
-        if kind == COMMON_NAME {
-            return str::from_utf8(der::element(value)?.0).ok();
-        }
-        subject = rest;
     }
 }
 

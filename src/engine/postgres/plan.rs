@@ -1,0 +1,163 @@
+//! A query plan, as EXPLAIN gives it.
+
+use serde::Deserialize;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Node {
+    #[serde(rename = "Node Type")]
+    pub(super) kind: String,
+    #[serde(rename = "Parent Relationship")]
+    pub(super) relationship: String,
+    #[serde(rename = "Join Type")]
+    pub(super) join: Option<String>,
+    #[serde(rename = "Subplan Name")]
+    subplan: String,
+    #[serde(rename = "Schema")]
+    schema: Option<String>,
+    #[serde(rename = "Relation Name")]
+    relation: Option<String>,
+    #[serde(rename = "CTE Name")]
+    pub(super) cte: Option<String>,
+    #[serde(rename = "Index Name")]
+    pub(super) index: Option<String>,
+    #[serde(rename = "Index Cond")]
+    pub(super) index_condition: Option<String>,
+    #[serde(rename = "Filter")]
+    pub(super) filter: Option<String>,
+    #[serde(rename = "Join Filter")]
+    join_filter: Option<String>,
+    #[serde(rename = "One-Time Filter")]
+    gate: Option<String>,
+    #[serde(rename = "Output")]
+    output: Vec<String>,
+    #[serde(rename = "Remote SQL")]
+    pub(super) remote_sql: Option<String>,
+    #[serde(rename = "Plan Rows")]
+    pub(super) rows: f64,
+    #[serde(rename = "Plan Width")]
+    pub(super) width: f64,
+    #[serde(rename = "Startup Cost")]
+    first_row_cost: f64,
+    #[serde(rename = "Total Cost")]
+    pub(super) cost: f64,
+    #[serde(rename = "Plans")]
+    pub(super) children: Vec<Node>,
+}
+
+impl Node {
+    /// This node and all below it.
+    pub(super) fn nodes(&self) -> Vec<&Self> {
+        self.walk(|_| true)
+    }
+
+    /// The scans that give the plan's own rows, and not a subquery's.
+    pub(super) fn scans(&self) -> Vec<&Self> {
+        let mut nodes = self.walk(|child| !child.is_subquery());
+        nodes.retain(|node| node.relation.is_some() || node.is_foreign());
+        nodes
+    }
+
+    fn walk(&self, enters: impl Fn(&Self) -> bool) -> Vec<&Self> {
+        let (mut nodes, mut waiting) = (Vec::new(), vec![self]);
+        while let Some(node) = waiting.pop() {
+            nodes.push(node);
+            waiting.extend(node.children.iter().rev().filter(|child| enters(child)));
+        }
+        nodes
+    }
+
+    pub(super) fn input(&self, side: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.relationship == side)
+    }
+
+    pub(super) fn table(&self) -> Option<(String, String)> {
+        self.schema.clone().zip(self.relation.clone())
+    }
+
+    pub(super) fn is_subquery(&self) -> bool {
+        matches!(&*self.relationship, "SubPlan" | "InitPlan")
+    }
+
+    pub(super) fn is_foreign(&self) -> bool {
+        self.kind == "Foreign Scan"
+    }
+
+    /// Whether the planner has seen that its input is empty, and nothing makes a row out of none.
+    pub(super) fn gives_nothing(&self) -> bool {
+        let mut inputs = self.children.iter().filter(|child| !child.is_subquery());
+        match &*self.kind {
+            _ if self.gate.as_deref() == Some("false") => true,
+            "Aggregate" => false,
+            "Append" | "Merge Append" => inputs.all(Self::gives_nothing),
+            _ => inputs.any(Self::gives_nothing),
+        }
+    }
+
+    /// Whether a condition or an output, here or below, calls a function of this name.
+    pub(super) fn calls(&self, name: &str) -> bool {
+        self.nodes().iter().any(|node| node.itself_calls(name))
+    }
+
+    pub(super) fn itself_calls(&self, name: &str) -> bool {
+        let is_in = |text: &String| {
+            text.match_indices(name).any(|(at, _)| {
+                !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+                    && text[at + name.len()..].trim_start_matches('"').starts_with('(')
+            })
+        };
+        [&self.filter, &self.join_filter].into_iter().flatten().chain(&self.output).any(is_in)
+    }
+
+    /// Whether its filter tests something computed, of which there are no statistics.
+    pub(super) fn filters_by_an_expression(&self) -> bool {
+        let mut after_brackets = self.filter.iter().flat_map(|text| text.split(") ").skip(1));
+        after_brackets.any(|rest| !rest.starts_with("AND ") && !rest.starts_with("OR "))
+    }
+
+    /// Whether it reads the pages that a probe chose.
+    pub(super) fn is_chosen_pages(&self) -> bool {
+        let remote = self.remote_sql.as_ref().is_some_and(|sql| sql.contains("ctid >="));
+        remote || matches!(&*self.kind, "Tid Range Scan" | "Sample Scan")
+    }
+
+    /// Whether a child runs once, however many rows this node handles.
+    pub(super) fn keeps(&self, child: &Self) -> bool {
+        match &*child.relationship {
+            "InitPlan" => true,
+            "SubPlan" => self.names("hashed", child),
+            _ => matches!(&*child.kind, "Hash" | "Materialize"),
+        }
+    }
+
+    /// The children that will run. Postgres 13 shows two ways to run an EXISTS, and takes the
+    /// cheaper for the rows that it expects. Where that is a close call, both are counted.
+    pub(super) fn running(&self) -> impl Iterator<Item = &Self> {
+        const CLEARLY: f64 = 2.0;
+        let loser = |(at, pair): (usize, &[Self])| {
+            let [looped, hashed] = pair else { return None };
+            let words = format!("alternatives: {} or hashed", looped.subplan);
+            let rest = (looped.cost - looped.first_row_cost) / looped.rows.max(1.0);
+            let looping = self.rows * (looped.first_row_cost + rest);
+            if !(looped.is_subquery() && self.names(&words, hashed)) {
+                None
+            } else if self.rows <= 1.0 || looping * CLEARLY < hashed.cost {
+                Some(at + 1)
+            } else {
+                (hashed.cost * CLEARLY < looping).then_some(at)
+            }
+        };
+        let losers: Vec<_> = self.children.windows(2).enumerate().filter_map(loser).collect();
+        let children = self.children.iter().enumerate();
+        children.filter(move |(at, _)| !losers.contains(at)).map(|(_, child)| child)
+    }
+
+    /// Whether an expression of this node has a subplan's name after these words.
+    fn names(&self, words: &str, child: &Self) -> bool {
+        let phrase = format!("{words} {}", child.subplan);
+        self.output.iter().chain(&self.filter).chain(&self.join_filter).any(|text| {
+            let mut uses = text.match_indices(&phrase).map(|(at, _)| &text[at + phrase.len()..]);
+            uses.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        })
+    }
+}

@@ -1,0 +1,19 @@
+SELECT json_build_object(
+  'version', current_setting('server_version_num')::int,
+  'database', current_database(),
+  'page_bytes', current_setting('block_size')::int,
+  'counts_reads', current_setting('track_counts')::bool,
+  'statement_timeout', current_setting('statement_timeout'),
+  'role', current_user,
+  'zone', current_setting('timezone'),
+  'zone_is_chosen', EXISTS (
+    SELECT FROM pg_db_role_setting
+    WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+      AND setrole IN (0, quote_ident(session_user)::regrole::oid)
+      AND setconfig::text ILIKE '%timezone=%'
+  )
+),
+-- The statement of a client that has vanished ends, where the server can tell.
+CASE WHEN current_setting('server_version_num')::int >= 140000 AND version() LIKE '%linux%'
+  THEN set_config('client_connection_check_interval', '250', true)
+END

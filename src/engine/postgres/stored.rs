@@ -1,0 +1,129 @@
+//! How tables are stored, as far as this run has learnt it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Deserialize;
+
+use super::entry::Entry;
+use super::plan::Node;
+use crate::sql::TableName;
+
+/// Statistics are called old once this share of a table has changed, which is twice what makes
+/// autovacuum analyse it.
+const STALE_SHARE: f64 = 0.2;
+
+/// A table that a plan scans.
+#[derive(Debug, Clone, Deserialize)]
+pub(super) struct Stored {
+    pub(super) oid: i64,
+    schema: String,
+    name: String,
+    pub(super) foreign: bool,
+    pub(super) bytes: u64,
+    pub(super) known_pages: i64,
+    known_rows: f64,
+    visible_pages: i64,
+    pub(super) dead_rows: f64,
+    changed_rows: f64,
+    toast: i64,
+    pub(super) toast_bytes: u64,
+    /// This role may read it by its own name.
+    pub(super) open: bool,
+    pub(super) secured: bool,
+    pub(super) rewritten: bool,
+    pub(super) indexes: Vec<StoredIndex>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub(super) struct StoredIndex {
+    pub(super) oid: i64,
+    pub(super) name: String,
+    of_toast: bool,
+    pub(super) bytes: u64,
+    pub(super) partial: bool,
+    /// It may lead to any number of rows that then fail its condition, unseen by a read limit.
+    pub(super) lossy: bool,
+}
+
+impl Stored {
+    pub(super) fn sql(&self) -> String {
+        TableName { schema: Some(self.schema.clone()), name: self.name.clone() }.sql()
+    }
+
+    /// Its schema's name and its own.
+    pub(super) fn name(&self) -> (String, String) {
+        (self.schema.clone(), self.name.clone())
+    }
+
+    pub(super) fn is_analysed(&self) -> bool {
+        self.known_rows > 0.0
+    }
+
+    /// The statistics' rows, scaled to this many pages. Zero rows is no more known than -1 is.
+    pub(super) fn rows(&self, pages: u64) -> Option<f64> {
+        let known = self.known_rows > 0.0 && self.known_pages > 0;
+        let scaled = known.then(|| self.known_rows * pages as f64 / self.known_pages as f64);
+        if pages == 0 { Some(0.0) } else { scaled }
+    }
+
+    pub(super) fn is_stale(&self, pages: u64) -> bool {
+        let known = self.known_pages as f64;
+        let grown = (pages as f64 - known).abs() > STALE_SHARE * known;
+        pages > 0 && (grown || self.changed_rows > STALE_SHARE * self.known_rows)
+    }
+
+    /// The share of its pages that an index alone can't vouch for.
+    pub(super) fn unvouched_share(&self, pages: u64) -> f64 {
+        (1.0 - self.visible_pages as f64 / pages.max(1) as f64).clamp(0.0, 1.0)
+    }
+
+    /// The relations that hold its values out of line, if it has any such values.
+    pub(super) fn toast_oids(&self) -> Vec<i64> {
+        let indexes = self.indexes.iter().filter(|index| index.of_toast).map(|index| index.oid);
+        indexes.chain([self.toast]).filter(|_| self.toast_bytes > 0).collect()
+    }
+
+    pub(super) fn index(&self, name: &str) -> Option<&StoredIndex> {
+        self.indexes.iter().find(|index| index.name == name)
+    }
+}
+
+/// What this run has learnt about storage.
+#[derive(Default)]
+pub(super) struct Store {
+    pub(super) tables: HashMap<(String, String), Stored>,
+    /// By their names in SQL.
+    pub(super) entries: HashMap<String, Entry>,
+    /// The relations that rows may lead to, beyond their own pages.
+    pub(super) beyond: BTreeSet<i64>,
+    /// For each condition with a path, the relations on that path.
+    pub(super) routes: HashMap<String, Vec<i64>>,
+    /// The names of the functions that users made which may read any table.
+    pub(super) reading_functions: Option<Vec<String>>,
+    /// Whether any table of the database has row security, once that has been asked.
+    pub(super) has_policies: Option<bool>,
+}
+
+impl Store {
+    /// What all the tables take that the run has met.
+    pub(super) fn bytes(&self) -> u64 {
+        self.tables.values().map(|table| table.bytes).sum()
+    }
+
+    /// Has read limits watch those of the relations that no plan showed, which a function must have read.
+    pub(super) fn watch_strangers(&mut self, mut touched: Vec<i64>) {
+        if self.reading_functions.is_none() {
+            return;
+        }
+        let oids = |table: &Stored| -> Vec<_> {
+            table.indexes.iter().map(|index| index.oid).chain([table.oid]).collect()
+        };
+        let known: BTreeSet<_> = self.tables.values().flat_map(oids).collect();
+        touched.retain(|oid| !known.contains(oid));
+        self.beyond.extend(touched);
+    }
+
+    pub(super) fn scanned_by(&self, node: &Node) -> Option<&Stored> {
+        self.tables.get(&node.table()?)
+    }
+}
