@@ -32,7 +32,8 @@
 //! | --- | --- | --- |
 //! | List tables and columns | [`Database::tables`], [`Database::describe`] | [`TableSummary`], [`TableDescription`] |
 //! | Count a [`Request`] | [`Database::measure`] | [`Report`] |
-//! | Take a SELECT apart | [`Database::audit`] | [`Report`], with [`Trust`] |
+//! | Take a statement apart | [`Database::audit`] | [`Report`], with [`Trust`] |
+//! | Audit a migration or a dbt project | [`Database::audit_file`] | [`Audits`] |
 //! | See what either would read | [`Database::plan`], [`Database::plan_audit`] | [`Plan`] |
 //! | Decide expectations | [`Database::check`] | [`Report::outcome`] |
 //! | Draw rows for a judge | [`Database::sample`] | [`Sample`] |
@@ -81,6 +82,8 @@ pub use model::{
     Among, Bounds, CallerMarks, Claim, Consequence, Constraint, ConstraintExpect, ConstraintType,
     Expect, LiftExpect, Rate, RateWord, Request, Zone,
 };
+// Statements, and what they would change.
+pub use model::{Audits, Cascade, Param, Silenced, SqlFile, StatementKind};
 // How a run may read.
 pub use model::{Cancel, Observer, Options, Plan, PlanStep, Progress, Strategy};
 // What it finds.

@@ -1,6 +1,7 @@
 //! A request's whole way: it is measured, then assessed, then held against its expectations.
 
-use crate::analysis::check::{Baseline, Check};
+use crate::analysis::audit::audit;
+use crate::analysis::check::{Baseline, Check, described};
 use crate::analysis::ledger;
 use crate::analysis::measure::{
     Extras, Measurement, StoppingRule, measure_in, plan_in, require_rates,
@@ -35,6 +36,9 @@ pub(crate) async fn check(
     baseline: Option<&Baseline>,
     options: &Options,
 ) -> Result<Report> {
+    if let Some(sql) = &request.sql {
+        return check_statement(connection, sql, &described(request), baseline, options).await;
+    }
     let check = Check::new(request, baseline, options)?;
     let undecided = |report: &Report, answers: &Answers| check.undecided(report, answers);
     let mut run = connection.begin(options).await?;
@@ -42,6 +46,23 @@ pub(crate) async fn check(
     let Measurement { mut report, answers, .. } = run.finish(outcome).await?;
     report.expectations = check.conclude(&report, &answers)?;
     ledger::reassess(request, options, connection.dialect(), &mut report);
+    Ok(report)
+}
+
+async fn check_statement(
+    connection: &mut Connection,
+    sql: &str,
+    request: &Request,
+    baseline: Option<&Baseline>,
+    options: &Options,
+) -> Result<Report> {
+    let check = Check::new(request, baseline, options)?;
+    // An audit has no rule for stopping once a bound is decided, so it reads what the budget allows.
+    let thorough = Options { precision: 0.0, ..options.clone() };
+    let mut report = audit(connection, sql, Some(request), &thorough).await?;
+    report.expectations = check.conclude_audit(&report)?;
+    let request = Request { constraints: Vec::new(), ..request.clone() };
+    ledger::reassess(&request, options, connection.dialect(), &mut report);
     Ok(report)
 }
 

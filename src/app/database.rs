@@ -1,10 +1,13 @@
 //! Everything that can be asked of a database.
 
+use crate::analysis::audit::{self, Task};
 use crate::analysis::check::Baseline;
+use crate::analysis::inquiry;
 use crate::analysis::judge::{self, Judge, Judgments, Sample, Sampling};
-use crate::analysis::{audit, inquiry};
 use crate::count::survey::{self, Connection};
-use crate::model::{Options, Plan, Report, Request, Result, TableDescription, TableSummary};
+use crate::model::{
+    Audits, Options, Plan, Report, Request, Result, SqlFile, TableDescription, TableSummary,
+};
 
 /// An open connection to a database that is only ever read.
 pub struct Database {
@@ -49,8 +52,9 @@ impl Database {
         inquiry::check(&mut self.connection, request, baseline, options).await
     }
 
-    /// Takes one SELECT apart and measures it, without running it. The report holds the ways in
-    /// which the query may be wrong, the ledger and the action.
+    /// Takes one statement apart and measures it, without running it. The report holds the ways in
+    /// which it may be wrong, the ledger and the action. A DELETE, UPDATE, INSERT or CREATE is never
+    /// sent: the SELECT of its rows is measured. [`Request::params`] has its parameters' values.
     ///
     /// The request says what was asked for, and its `from` overrides the choice of pool. Without
     /// one, or with one that has no constraints, every predicate of the query counts as asked for.
@@ -71,6 +75,31 @@ impl Database {
         options: &Options,
     ) -> Result<Plan> {
         audit::plan_audit(&mut self.connection, sql, request, options).await
+    }
+
+    /// Audits each statement of a file with a budget of its own, and adds the results to `audits`.
+    ///
+    /// A statement's error is one of those results. The call itself fails only if it is cancelled
+    /// or the database can't be reached.
+    pub async fn audit_file(
+        &mut self,
+        file: &SqlFile,
+        request: Option<&Request>,
+        options: &Options,
+        audits: &mut Audits,
+    ) -> Result<()> {
+        audit::audit_file(&mut self.connection, (file, Task::Audit), request, options, audits).await
+    }
+
+    /// What [`Database::audit_file`] would do. It reads no rows.
+    pub async fn plan_audit_file(
+        &mut self,
+        file: &SqlFile,
+        request: Option<&Request>,
+        options: &Options,
+        audits: &mut Audits,
+    ) -> Result<()> {
+        audit::audit_file(&mut self.connection, (file, Task::Plan), request, options, audits).await
     }
 
     /// Draws rows for a judge, inside the budget. It is the only call that returns a table's

@@ -29,12 +29,9 @@ pub(crate) struct Case {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code, reason = "only an audit skips, notes or warns")]
 pub(crate) enum Status {
     Pass,
     Skipped,
-    /// It passes, and is annotated as worth knowing.
-    Notice,
     /// It passes, and is annotated as a risk.
     Warning,
     Inconclusive,
@@ -63,7 +60,7 @@ fn test_case(suite: &Suite, case: &Case) -> TestCase {
         status
     };
     let mut status = match case.status {
-        Status::Pass | Status::Notice | Status::Warning => TestCaseStatus::success(),
+        Status::Pass | Status::Warning => TestCaseStatus::success(),
         Status::Skipped => TestCaseStatus::skipped(),
         // Not a skip, which most viewers would show as a pass.
         Status::Inconclusive => problem(NonSuccessKind::Error, "inconclusive"),
@@ -77,7 +74,7 @@ fn test_case(suite: &Suite, case: &Case) -> TestCase {
     test.extra.insert("line".into(), case.line.to_string().into());
     match case.status {
         Status::Pass => test.set_system_out(xml(&case.message)),
-        Status::Notice | Status::Warning => test.set_system_out(xml(&case.details)),
+        Status::Warning => test.set_system_out(xml(&case.details)),
         _ => &mut test,
     };
     test
@@ -97,7 +94,6 @@ pub(crate) fn github(suites: &[Suite]) -> String {
 fn annotation(suite: &Suite, case: &Case) -> Option<String> {
     let command = match case.status {
         Status::Pass | Status::Skipped => return None,
-        Status::Notice => "notice",
         Status::Warning | Status::Inconclusive => "warning",
         Status::Fail | Status::Error => "error",
     };

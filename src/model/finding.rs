@@ -105,6 +105,14 @@ finding_codes! {
     IntegerDivision = "integer-division",
     /// A limit cuts the result.
     Truncated = "truncated",
+    /// A DELETE or an UPDATE has no WHERE.
+    NoWhere = "no-where",
+    /// A foreign key would make a DELETE or an UPDATE fail.
+    KeyConflict = "key-conflict",
+    /// A foreign key would set other rows' references to NULL, or to their default.
+    SetNull = "set-null",
+    /// A comment that is meant to silence a finding lacks a known code or a reason.
+    BadSilence = "bad-silence",
     /// The data contradicts a claim.
     ClaimContradicted = "claim-contradicted",
     /// Some judged rows have no usable label.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Among};
+use super::{Action, Among, Figure, StatementKind};
 
 /// How well a claim is supported. Ordered from the weakest.
 #[derive(
@@ -170,13 +170,25 @@ pub struct Mark {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Audited {
-    /// The query, or this branch of it.
+    /// The statement with its parameters' values written in, or this branch of it.
     pub sql: String,
     /// Which pool was chosen, and why.
     pub pool_reason: String,
     /// The predicates of the request that only the data matched to the query's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub matches: Vec<InferredMatch>,
+    /// What the statement does.
+    #[serde(default)]
+    pub statement: StatementKind,
+    /// The rows that it would delete, update or write, unless it is a SELECT.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub touched: Option<Figure>,
+}
+
+impl Audited {
+    pub(crate) fn new(sql: String, pool_reason: String, matches: Vec<InferredMatch>) -> Self {
+        Self { sql, pool_reason, matches, statement: StatementKind::Select, touched: None }
+    }
 }
 
 /// Two predicates that are written differently, and kept the same rows.

@@ -1,6 +1,7 @@
 //! Plain data: what goes in and what comes out. Everything else depends on this module.
 
 mod action;
+mod audits;
 mod catalog;
 mod change;
 mod checks;
@@ -13,6 +14,7 @@ mod judged;
 mod ledger;
 mod observed;
 mod options;
+mod param;
 mod plan;
 mod report;
 mod request;
@@ -21,9 +23,12 @@ mod score;
 pub(crate) mod secrets;
 pub(crate) mod set;
 mod span;
+mod sql_file;
+mod statement;
 pub(crate) mod words;
 
 pub use action::*;
+pub use audits::*;
 pub use catalog::*;
 pub(crate) use change::{Change, Movement};
 pub use checks::*;
@@ -36,9 +41,12 @@ pub use judged::*;
 pub use ledger::*;
 pub(crate) use observed::Observed;
 pub use options::*;
+pub use param::*;
 pub use plan::*;
 pub use report::*;
 pub use request::*;
 pub use runs::*;
 pub use score::*;
 pub(crate) use span::Span;
+pub use sql_file::*;
+pub use statement::*;

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Audited, ConstraintType, Correlation, Expectation, Fidelity, Figure, Finding, Judged,
-    MaybeFigure, Outcome, Trust,
+    Audited, Cascade, ConstraintType, Correlation, Expectation, Fidelity, Figure, Finding, Judged,
+    MaybeFigure, Outcome, Silenced, Trust,
 };
 
 /// The counts, the score and the findings of one request.
@@ -52,6 +52,12 @@ pub struct Report {
     /// How the query was taken apart, in an audit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub audited: Option<Audited>,
+    /// For an audited DELETE or UPDATE, the rows that foreign keys would take along.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cascades: Option<Vec<Cascade>>,
+    /// The findings that comments in the audited SQL set aside.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub silenced: Vec<Silenced>,
     /// The ledger, the inflation audit, the scorecard and the action.
     #[serde(flatten)]
     pub trust: Option<Trust>,

@@ -1,9 +1,11 @@
 //! What the caller asks for.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CallerMarks, Claim, ConstraintExpect, Expect, RateSource};
+use super::{CallerMarks, Claim, ConstraintExpect, Expect, Param, RateSource, StatementKind};
 
 /// A pool and the constraints that pick rows from it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -16,10 +18,18 @@ pub struct Request {
     /// The pool: a table, `schema.table`, a view, or a SELECT in parentheses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// A statement to audit, in place of a pool to measure. Only `check` and `audit` take it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sql: Option<String>,
+    /// The values of the audited statement's parameters, by name or by number from 1.
+    #[serde(rename = "param", alias = "params", skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, Param>,
     /// The constraints, in order.
     pub constraints: Vec<Constraint>,
-    /// What is at stake in acting on the answer.
+    /// What is at stake in acting on the answer. For a DELETE or an UPDATE it defaults to `high`.
     pub consequence: Consequence,
+    #[serde(skip)]
+    pub(crate) states_consequence: Stated,
     /// Statements about the answer, for the ledger to check.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
@@ -29,6 +39,17 @@ pub struct Request {
     /// What must hold of the whole request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect: Option<Expect>,
+}
+
+/// Whether a key was given. Two requests are equal whatever this says, as a request that is written
+/// out gives every key.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Stated(pub(crate) bool);
+
+impl PartialEq for Stated {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// What is at stake.
@@ -141,6 +162,17 @@ impl Request {
     /// A request on a pool, with no constraints yet.
     pub fn new(from: impl Into<String>) -> Self {
         Self { from: Some(from.into()), ..Self::default() }
+    }
+
+    /// Says what is at stake. Unlike setting the field, it can make a DELETE's consequence low.
+    pub fn with_consequence(self, consequence: Consequence) -> Self {
+        Self { consequence, states_consequence: Stated(true), ..self }
+    }
+
+    /// What is at stake in a statement of this kind.
+    pub(crate) fn consequence_of(&self, kind: StatementKind) -> Consequence {
+        let changes = matches!(kind, StatementKind::Delete | StatementKind::Update);
+        if changes && !self.states_consequence.0 { Consequence::High } else { self.consequence }
     }
 
     /// Adds a constraint.

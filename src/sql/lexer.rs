@@ -44,7 +44,7 @@ pub(super) fn lex(text: &str, dialect: DialectRef) -> Result<Vec<Token>, (Flaw, 
 }
 
 /// The kind and length of the token with which `rest` begins.
-fn next(rest: &str, dialect: DialectRef) -> Lexed {
+pub(super) fn next(rest: &str, dialect: DialectRef) -> Lexed {
     if let Some(token) = dialect.token(rest).or_else(|| quoted::next(rest)) {
         return token;
     }

@@ -7,19 +7,27 @@ use super::token::Kind;
 use crate::model::{Error, ErrorCode, Result};
 
 /// Keywords that a value follows, so that `?`, `:` or `%` after one is no operator.
-const BEFORE_A_VALUE: [&str; 15] = [
+const BEFORE_A_VALUE: [&str; 19] = [
     "and", "or", "not", "in", "like", "ilike", "between", "when", "then", "else", "select",
-    "where", "from", "limit", "offset",
+    "where", "from", "limit", "offset", "having", "on", "by", "case",
 ];
-const COMPARISONS: [&str; 7] = ["=", "<", ">", "<=", ">=", "<>", "!="];
+/// Operators that are read as one with a `?` or a `%` that touches them.
+const BEFORE_A_SIGN: [&str; 12] = ["=", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", "||"];
 /// Operators and functions with which a query may be looking for markers in its data.
 const PATTERN_TESTS: [&str; 6] = ["like", "ilike", "glob", "regexp", "~", "~*"];
 const TEXT_SEARCHES: [&str; 5] = ["replace", "regexp_replace", "instr", "strpos", "position"];
+const DBT_CALLS: [&str; 5] = ["ref(", "source(", "config(", "is_incremental(", "dbt_utils."];
 /// A marker is looked for in this many bytes from its start.
 const LONGEST_MARKER: usize = 200;
 
 pub(super) fn refuse(source: &Source) -> Result<()> {
     refuse_at(source, source.positions().find_map(|at| marker(source, at)))
+}
+
+/// Refuses a template's marker, and lets parameters be.
+pub(super) fn refuse_template(source: &Source) -> Result<()> {
+    let mut markers = source.positions().filter_map(|at| marker(source, at));
+    refuse_at(source, markers.find(|span| source.text[span.clone()].contains(['{', '}'])))
 }
 
 /// Refuses a marker inside a string, which the engines would take for the value.
@@ -64,6 +72,9 @@ fn quoted_marker(text: &str, string: Range<usize>) -> Option<Range<usize>> {
 fn refuse_at(source: &Source, marker: Option<Range<usize>>) -> Result<()> {
     let Some(span) = marker else { return Ok(()) };
     let (what, help) = match source.text[span.clone()].contains(['{', '}']) {
+        true if is_dbt(&source.text) => {
+            ("template marker", "Run `dbt compile`, then audit the project with --dbt FOLDER.")
+        }
         true => ("template marker", "Render the template first, and give the SQL that it makes."),
         false => ("parameter", "Write the value in its place, such as 42 or 'text'."),
     };
@@ -72,16 +83,31 @@ fn refuse_at(source: &Source, marker: Option<Range<usize>>) -> Result<()> {
     Err(Error::new(ErrorCode::BadSql, message, help).at(None, &source.text, span))
 }
 
+/// Whether a template calls one of dbt's own functions.
+fn is_dbt(text: &str) -> bool {
+    let mut tags = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    tags.any(|tag| DBT_CALLS.iter().any(|call| tag.contains(call)))
+}
+
 /// The bytes of the marker that begins at this token, if one does.
-fn marker(source: &Source, at: usize) -> Option<Range<usize>> {
+pub(super) fn marker(source: &Source, at: usize) -> Option<Range<usize>> {
     let (spelling, span) = (source.spelling(at), source.span(at));
     let next = source.span(at + 1);
     let touches_next = next.start == span.end && !next.is_empty();
     let is_sign = |sign| match spelling.strip_suffix(sign) {
         Some("") => expects_value(source, at),
         // `=?` may be read as one operator.
-        Some(before) => COMPARISONS.contains(&before),
+        Some(before) => BEFORE_A_SIGN.contains(&before),
         None => false,
+    };
+    // A slice's colon touches the bound before it.
+    let before = at.wrapping_sub(1);
+    let follows_word =
+        source.kind(before) == Some(Kind::Word) && source.span(before).end < span.start;
+    let is_named_percent = || {
+        let name = source.spelling(at + 2);
+        let rest = &source.text[span.end..source.span(at + 4).end];
+        spelling.ends_with('%') && source.name(at + 2).is_some() && rest == format!("({name})s")
     };
     let through = |closer: char| {
         let rest = &source.text[span.start..];
@@ -93,8 +119,14 @@ fn marker(source: &Source, at: usize) -> Option<Range<usize>> {
             Some(span.start..through('}'))
         }
         Kind::Marker => Some(span),
-        Kind::Colon if touches_next && expects_value(source, at) => Some(span.start..next.end),
-        Kind::Operator if is_sign('?') => Some(span.end - 1..span.end),
+        Kind::Colon if touches_next && (expects_value(source, at) || follows_word) => {
+            Some(span.start..next.end)
+        }
+        Kind::Operator if is_sign('?') => {
+            let is_numbered = touches_next && source.kind(at + 1) == Some(Kind::Number);
+            Some(span.end - 1..if is_numbered { next.end } else { span.end })
+        }
+        Kind::Operator if is_named_percent() => Some(span.end - 1..source.span(at + 4).end),
         Kind::Operator if touches_next && is_sign('%') => match source.spelling(at + 1) {
             "(" => Some(span.end - 1..through(')') + 1),
             "s" | "d" => Some(span.end - 1..next.end),

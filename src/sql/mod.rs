@@ -20,6 +20,7 @@ mod sampleable;
 mod select;
 mod shape;
 mod source;
+pub(crate) mod statement;
 pub(crate) mod syntax;
 pub(crate) mod token;
 mod tree;

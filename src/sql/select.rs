@@ -7,16 +7,64 @@ use sqlparser::ast::Query;
 use super::source::Source;
 use super::tree::{self, Parsed};
 use super::vet::vet;
-use super::{DialectRef, enclose, markers};
+use super::{DialectRef, enclose};
 use crate::model::{Error, ErrorCode, Result};
 
-const QUERY_STARTS: [&str; 4] = ["select", "with", "values", "table"];
-/// These only choose the message: whatever doesn't begin as a query is refused.
-const OTHER_STATEMENTS: [&str; 32] = [
-    "alter", "analyze", "attach", "begin", "call", "cluster", "comment", "commit", "copy",
-    "create", "declare", "delete", "detach", "do", "drop", "execute", "explain", "grant", "insert",
-    "lock", "merge", "pragma", "prepare", "refresh", "reindex", "revoke", "rollback", "set",
-    "show", "truncate", "update", "vacuum",
+pub(super) const QUERY_STARTS: [&str; 4] = ["select", "with", "values", "table"];
+/// These tell a statement from a slip of the pen. Whatever doesn't begin as a query is never sent.
+pub(super) const OTHER_STATEMENTS: [&str; 52] = [
+    "abort",
+    "alter",
+    "analyse",
+    "analyze",
+    "attach",
+    "begin",
+    "call",
+    "checkpoint",
+    "close",
+    "cluster",
+    "comment",
+    "commit",
+    "copy",
+    "create",
+    "deallocate",
+    "declare",
+    "delete",
+    "detach",
+    "discard",
+    "do",
+    "drop",
+    "end",
+    "execute",
+    "explain",
+    "fetch",
+    "grant",
+    "import",
+    "insert",
+    "listen",
+    "load",
+    "lock",
+    "merge",
+    "move",
+    "notify",
+    "pragma",
+    "prepare",
+    "reassign",
+    "refresh",
+    "reindex",
+    "release",
+    "reset",
+    "revoke",
+    "rollback",
+    "savepoint",
+    "security",
+    "set",
+    "show",
+    "start",
+    "truncate",
+    "unlisten",
+    "update",
+    "vacuum",
 ];
 
 /// One statement that only reads.
@@ -39,11 +87,6 @@ impl Select {
         }
         let parsed = tree::parse(&source, |parser| parser.parse_query());
         Ok(Self(Arc::new(Vetted { text: source.text, parsed })))
-    }
-
-    /// Refuses a template that was never rendered, and whose markers all stand inside quotes.
-    pub(crate) fn require_rendered(&self, dialect: DialectRef) -> Result<()> {
-        markers::refuse_quoted(&Source::exact(self.text(), dialect)?)
     }
 
     /// The text, less what pasting added to it.

@@ -15,11 +15,16 @@ const DEEPEST_NESTING: usize = 200;
 /// Refuses text that could leave its parentheses, lacks a value, does more than read, or would be
 /// too large to plan.
 pub(super) fn vet(source: &Source) -> Result<()> {
-    one_statement(source)?;
-    markers::refuse(source)?;
-    balanced(source)?;
+    well_formed(source)?;
     effects::refuse(source)?;
     expansion::refuse(source, &HashMap::new())
+}
+
+/// The same, for a statement that is only taken apart, and so may do anything.
+pub(super) fn well_formed(source: &Source) -> Result<()> {
+    one_statement(source)?;
+    markers::refuse(source)?;
+    balanced(source)
 }
 
 fn one_statement(source: &Source) -> Result<()> {

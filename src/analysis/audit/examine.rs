@@ -1,5 +1,6 @@
 //! The audit of one SELECT.
 
+use super::amend::amend;
 use super::asked::{self, Outcome, Reader};
 use super::checks::{Checks, integer_division};
 use super::complete::{cut_finding, lifted};
@@ -160,7 +161,10 @@ impl Job<'_> {
         report.findings.extend(lifted(&self.branches));
         report.branches.clone_from(&self.branches);
         let (sql, pool_reason) = (self.text.clone(), draft.reason.clone());
-        report.audited = Some(Audited { sql, pool_reason, matches });
+        report.audited = Some(Audited::new(sql, pool_reason, matches));
+        if self.text == self.opened.text {
+            amend(run, &self.opened.statement, report).await?;
+        }
         let written = self.asked_for.request.map(|request| &*request.claims).unwrap_or_default();
         ledger::assess_as_written(run, &draft.request, written, &mut measurement).await?;
         Ok(measurement.report)

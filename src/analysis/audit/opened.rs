@@ -5,13 +5,15 @@ use super::query::{Catalog, Prepared, Table, Taken, prepare, print, tables_in};
 use crate::count::follow_up::attempt;
 use crate::count::survey::Run;
 use crate::model::{Request, Result};
+use crate::sql::statement::Statement;
 use crate::sql::{Predicate, Relation, Select};
 
 /// An audit may read its tables whole about this many times before looking keys up is cheaper.
 const PASSES: u64 = 8;
 
 pub(super) struct Opened {
-    /// As the caller wrote it.
+    pub(super) statement: Statement,
+    /// The SELECT that stands for it.
     pub(super) text: String,
     pub(super) prepared: Taken<Prepared>,
     /// The query's own rows.
@@ -24,22 +26,21 @@ impl Opened {
     /// Vets the whole query, and looks its tables and the request's up. It reads no rows.
     pub(super) async fn open(
         run: &mut Run<'_>,
-        sql: &str,
-        request: Option<&Request>,
+        statement: &Statement,
+        request: &Request,
     ) -> Result<Self> {
-        let dialect = run.dialect();
-        let select = Select::parse(sql, dialect)?;
-        select.require_rendered(dialect)?;
+        let (dialect, blame) = (run.dialect(), |error| statement.blame(error));
+        let select = Select::parse(&statement.select.text, dialect).map_err(blame)?;
         let prepared = select.tree().ok_or("syntax that only the database knows");
         let prepared = prepared.and_then(|tree| prepare(tree, dialect));
         // The database would refuse random() as volatile, and would count a sample's rows.
         let steady = prepared.as_ref().ok().filter(|one| one.shuffled || !one.samples.is_empty());
         let steady = steady.map_or_else(|| select.sql(), |one| format!("({})", print(&one.query)));
-        let result = describe(run, &steady).await?;
+        let result = describe(run, &steady).await.map_err(blame)?;
 
         let mut catalog = Catalog { dialect, tables: Vec::new() };
         let mut names: Vec<_> = prepared.iter().flat_map(|one| tables_in(&one.query)).collect();
-        for sql in request.into_iter().flat_map(expressions) {
+        for sql in expressions(request) {
             names.extend(Predicate::parse(sql, dialect)?.tree().into_iter().flat_map(tables_in));
         }
         names.sort_unstable();
@@ -52,7 +53,7 @@ impl Opened {
         let is_small =
             catalog.bytes().is_some_and(|bytes| bytes <= run.options().max_read / PASSES);
         let (text, costs) = (select.text().to_owned(), CostModel { dialect, is_small });
-        Ok(Self { text, prepared, result, catalog, costs })
+        Ok(Self { statement: statement.clone(), text, prepared, result, catalog, costs })
     }
 }
 

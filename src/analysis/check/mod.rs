@@ -10,8 +10,10 @@ mod diff;
 mod figures;
 mod findings;
 mod gate;
+mod statement;
 
 pub use baseline::Baseline;
+pub(crate) use statement::described;
 
 use crate::analysis::measure::Layout;
 use crate::count::survey::Answers;
@@ -21,6 +23,7 @@ use crate::model::{
 };
 use advice::Reading;
 use gate::{Gate, Needs, Rows};
+use statement::Positions;
 
 /// A request's expectations and its baseline, while they are being decided.
 pub(crate) struct Check<'a> {
@@ -55,6 +58,18 @@ impl<'a> Check<'a> {
 
     pub(crate) fn conclude(&self, report: &Report, answers: &Answers) -> Result<Vec<Expectation>> {
         Ok(Reading::of(report, answers.caveats(), self.options).conclude(self.gates(report)?))
+    }
+
+    /// The same for the audit of the request's statement, whose constraints are the statement's own.
+    pub(crate) fn conclude_audit(&self, report: &Report) -> Result<Vec<Expectation>> {
+        let positions = Positions::of(self.request, report);
+        let (request, lost) = positions.align(self.request, report);
+        let gates =
+            Check { request: &request, layout: Layout::of(&request), ..*self }.gates(report)?;
+        let mut all = Reading::of(report, &Default::default(), self.options).conclude(gates);
+        all.iter_mut().for_each(|expectation| positions.restore_key(expectation));
+        all.extend(lost);
+        Ok(all)
     }
 
     fn gates(&self, report: &Report) -> Result<Vec<Gate>> {

@@ -27,7 +27,8 @@ pub(super) fn decide(
     scorecard: &Scorecard,
 ) -> Action {
     let findings = all_findings(report);
-    let high_stakes = request.consequence == Consequence::High;
+    let kind = report.audited.as_ref().map(|audited| audited.statement).unwrap_or_default();
+    let high_stakes = request.consequence_of(kind) == Consequence::High;
     let exact = report.joint.is_some_and(|joint| joint.is_measured());
     let unproven = high_stakes && !(exact && unchecked(report).next().is_none());
     let cap =
@@ -137,15 +138,19 @@ fn all_findings(report: &Report) -> Vec<&Finding> {
 /// What to watch while acting on the answer.
 fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
     let mut signals = Vec::new();
-    if let Some(rows) = report.delivered.or(report.joint) {
+    let touched = report.audited.as_ref().and_then(|audited| audited.touched);
+    if let Some(rows) = touched.or(report.delivered).or(report.joint) {
         let before = if uncounted(report).next().is_some() {
             ", before the filters that were not counted"
         } else {
             ""
         };
         // A query that sums its rows up returns one.
-        let how =
-            if report.audited.is_some() { " in the result, or behind its totals" } else { "" };
+        let how = if report.audited.is_some() && touched.is_none() {
+            " in the result, or behind its totals"
+        } else {
+            ""
+        };
         let (expected, other) = if is_pinned(rows) {
             (words::whole(rows.count()), "any other number")
         } else {

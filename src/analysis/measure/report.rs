@@ -74,6 +74,8 @@ pub(super) fn build(
         seed,
         correlation: None,
         audited: None,
+        cascades: None,
+        silenced: Vec::new(),
         trust: None,
         branches: Vec::new(),
     };

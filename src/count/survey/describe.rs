@@ -48,7 +48,6 @@ impl Run<'_> {
 
     /// The keys that are declared from and to a table that the run has opened, among the tables
     /// that may be named. It reads no rows.
-    #[allow(dead_code)]
     pub(crate) async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
         let mut keys = self.engine.foreign_keys(table).await?;
         if let Some(allowlist) = &self.allowlist {

@@ -11,7 +11,6 @@ use std::ops::Range;
 use std::time::Instant;
 
 pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Overhead, Path};
-#[allow(unused_imports)]
 pub(crate) use foreign_key::{Enforcement, ForeignKey, ForeignKeys, KeyAction};
 #[allow(unused_imports)]
 pub(crate) use listing::{Found, Joinable, Listed, ListedRow, Listing, Lookups, Scalar, ValueType};

@@ -4,6 +4,7 @@
 //! typed values out of the tree, and what it finds wrong is a `Fault`, which knows a path of keys.
 //! Only then does the `Document` look for that path in the text. Files of rows are `records`.
 
+mod dbt;
 mod document;
 mod fault;
 mod field;
@@ -15,6 +16,7 @@ mod number;
 mod rate;
 pub(crate) mod records;
 mod request;
+mod template_lines;
 mod text;
 mod validate;
 mod yaml;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::document::Document;
 use super::fault::Fault;
 use super::field::Field;
-use super::validate::validate;
+use super::validate::{has_no_statement, validate};
 use crate::model::{Error, ErrorCode, Request, Result};
 
 impl Request {
@@ -26,14 +26,15 @@ impl Request {
         read(Field::top(&value)).map_err(unplaced)
     }
 
-    /// Checks a request that may have been built or changed in code.
+    /// Checks a request that is about to be measured, and may have been built or changed in code.
     pub(crate) fn validate(&self) -> Result<()> {
-        validate(self).map_err(unplaced)
+        validate(self).and_then(|()| has_no_statement(self)).map_err(unplaced)
     }
 }
 
 fn read(top: Field) -> Result<Request, Fault> {
-    let request = top.read()?;
+    let mut request: Request = top.read()?;
+    request.states_consequence.0 = top.get("consequence")?.is_some();
     validate(&request)?;
     Ok(request)
 }

@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use super::fault::Fault;
 use super::number::within;
 use crate::model::{
-    Bounds, CallerMarks, Claim, Constraint, ConstraintType, Expect, LiftExpect, Rate, Request,
+    Bounds, CallerMarks, Claim, Constraint, ConstraintType, Expect, LiftExpect, Param, Rate,
+    Request,
 };
 
 /// A survey holds 128 predicates, and the rest are kept for claims and findings.
@@ -41,10 +42,38 @@ pub(super) fn validate(request: &Request) -> Checked {
         return Err(Fault::limit(message, "Split the request.").under("claims"));
     }
     key("from", request.from.as_deref(), not_blank)?;
+    key("sql", request.sql.as_deref(), not_blank)?;
+    request
+        .params
+        .iter()
+        .try_for_each(|(name, value)| key(name, Some(value), param))
+        .map_err(|fault| fault.under("param"))?;
     each("constraints", &request.constraints, constraint)?;
     each("claims", &request.claims, claim)?;
     key("scorecard", request.scorecard, marks)?;
     key("expect", request.expect.as_ref(), |stated| expect(stated, &request.constraints))
+}
+
+/// An audit has taken these two keys out by the time that it measures.
+pub(super) fn has_no_statement(request: &Request) -> Checked {
+    let name = match (&request.sql, request.params.is_empty()) {
+        (Some(_), _) => "sql",
+        (None, false) => "param",
+        (None, true) => return Ok(()),
+    };
+    let help =
+        "Give the request to `audit` or `check`. To measure, write `from` and `constraints`.";
+    Err(Fault::new(format!("`{name}` belongs to the audit of a statement"), help).of_key(name))
+}
+
+fn param(param: &Param) -> Checked {
+    let items = param.value().as_array().map_or(std::slice::from_ref(param.value()), Vec::as_slice);
+    if items.iter().any(|item| item.is_array() || item.is_object()) {
+        let help =
+            "Give text, a number, true, false, null, or a list of those. JSON goes in quotes.";
+        return Err(Fault::new("it is not a value that SQL has", help));
+    }
+    Ok(())
 }
 
 fn constraint(constraint: &Constraint) -> Checked {

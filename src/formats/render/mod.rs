@@ -3,8 +3,10 @@
 //! A result is first put into words as a [`Page`]. The terminal, Markdown and HTML writers then lay
 //! that page out, so the three always say the same, and each escapes text in one place.
 
+mod audits;
 mod band;
 mod bits;
+mod change;
 mod chart;
 mod charts;
 mod checks;

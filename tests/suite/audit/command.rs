@@ -20,10 +20,10 @@ fn tag_of<'a>(report: &'a Value, words: &str) -> &'a Value {
 }
 
 #[test]
-fn anything_but_one_select_is_refused_with_the_reason() {
+fn a_query_that_does_more_than_read_or_lacks_a_value_is_refused_with_the_reason() {
     let cases = [
-        ("delete from orders", "DELETE"),
-        ("with gone as (delete from orders returning *) select * from gone", "changes data"),
+        ("drop table orders", "DROP"),
+        ("with new as (insert into orders default values returning *) table new", "changes data"),
         ("select * into copy from orders", "SELECT INTO"),
         ("select * from orders for update", "FOR UPDATE"),
         ("select 1; select 2", "statement"),

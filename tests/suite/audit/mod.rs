@@ -5,3 +5,4 @@ mod corpus;
 mod large;
 mod places;
 mod shop;
+mod statements;

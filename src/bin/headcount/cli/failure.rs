@@ -8,6 +8,7 @@ use headcount::{Error, ErrorCode, Format, Result, Style};
 use super::interrupt;
 use super::output::{error_style, print, style, tell};
 
+const FAILED: u8 = 1;
 const WRONG_INPUT: u8 = 2;
 const DATABASE_FAILED: u8 = 3;
 
@@ -28,8 +29,14 @@ pub(super) fn report(mut error: Error) -> ExitCode {
     ExitCode::from(status(&error))
 }
 
-/// The exit status for an error.
-pub(super) fn status(error: &Error) -> u8 {
+/// The exit status for several results. One that could not be had outranks one that failed, as the
+/// set is then incomplete.
+pub(super) fn exit<'a>(errors: impl IntoIterator<Item = &'a Error>, has_failed: bool) -> ExitCode {
+    let broken = errors.into_iter().map(status).min();
+    broken.or(has_failed.then_some(FAILED)).map_or(ExitCode::SUCCESS, ExitCode::from)
+}
+
+fn status(error: &Error) -> u8 {
     match error.code {
         ErrorCode::Cancelled => interrupt::status(),
         code if code.is_database() => DATABASE_FAILED,

@@ -1,13 +1,14 @@
 //! Arguments in, exit code out.
 
 mod audit;
-mod batch;
 mod check;
+mod ci_output;
 mod completions;
 mod database;
 mod demo;
 mod diff;
 mod failure;
+mod files;
 mod history;
 mod interrupt;
 mod judge;
@@ -40,7 +41,7 @@ Examples:
 
 Exit status:
   0  A report was made, whatever its findings
-  1  An expectation failed
+  1  An expectation failed, or a finding reached --fail-on
   2  The input is wrong, or was refused
   3  The database can't be reached or read
   4  `check` could not decide within the budget";

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use headcount::{Constraint, Error, ErrorCode, Rate, Request, Result, read_input};
+use headcount::{Constraint, Error, ErrorCode, Param, Rate, Request, Result, read_input};
 
 use super::values;
 
@@ -39,12 +39,27 @@ pub(super) struct RequestFlags {
     injected: Vec<String>,
 }
 
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(super) struct ParamArgs {
+    /// The value of :NAME or %(NAME)s in a statement; 1=VALUE is $1, ?1 or the first ?. Repeatable
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = param)]
+    pub(super) values: Vec<(String, Param)>,
+}
+
+/// Splits at the first `=`, since the value may hold one and a name can't.
+fn param(flag: &str) -> Result<(String, Param), &'static str> {
+    let (name, value) =
+        flag.split_once('=').ok_or("write NAME=VALUE, such as city=Oslo or 1=42")?;
+    Ok((name.trim().to_owned(), Param::typed(value)))
+}
+
 impl RequestArgs {
     /// Reads the file, if there is one, and adds the flags.
     pub(super) fn request(&self, is_judged: bool) -> Result<Request> {
         let request = self.file.as_deref().map(read).transpose()?.unwrap_or_default();
         let request = self.flags.add_to(request, is_judged)?;
-        if request.from.is_none() {
+        if request.from.is_none() && request.sql.is_none() {
             return Err(Error::new(
                 ErrorCode::BadRequest,
                 "The request names no table.",

@@ -2,8 +2,8 @@
 //! neither its SQL nor the database's address, reaches an agent by default.
 
 use headcount::{
-    Claimant, ConstraintReport, Error, ErrorCode, Finding, Options, Report, Strategy, TableSummary,
-    Trust,
+    Claimant, ConstraintReport, Error, ErrorCode, Finding, Options, Report, StatementKind,
+    Strategy, TableSummary, Trust,
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -103,7 +103,16 @@ fn counts(report: &Report) -> Map<String, Value> {
     put(
         &mut counts,
         "audited",
-        report.audited.as_ref().map(|audited| pick(audited, &["pool_reason"])),
+        report.audited.as_ref().map(|audited| match audited.statement {
+            StatementKind::Select => pick(audited, &["pool_reason"]),
+            _ => pick(audited, &["statement", "touched", "pool_reason"]),
+        }),
+    );
+    put(&mut counts, "cascades", &report.cascades);
+    put(
+        &mut counts,
+        "silenced",
+        report.silenced.iter().map(|one| pick(one, &["code", "reason"])).collect::<Value>(),
     );
     counts
 }

@@ -26,8 +26,8 @@ or estimated (a guess). `fetch` is what getting the rows would cost. To ask \"at
 expect: {joint: {max: 500}}; `outcome` is pass, fail or inconclusive. Never returns rows.";
 
 const AUDIT: &str = "\
-Takes one SELECT apart and counts what each filter and join does, without running it. Finds dropped \
-or unasked filters, fan-out, join loss, NULL loss and truncation, checks claims, and gives an \
+Takes one statement apart and counts what each filter and join does, without running it. Finds dropped \
+or unasked filters, fan-out, join loss, NULL loss and truncation, checks claims, counts cascades, and gives an \
 `action`. Never returns rows.";
 
 pub(super) fn all() -> Vec<Tool> {
@@ -36,10 +36,11 @@ pub(super) fn all() -> Vec<Tool> {
         "containing": text("List only the names that contain this"),
     });
     let audit = json!({
-        "sql": text("One SELECT"),
+        "sql": text("One SELECT, DELETE, UPDATE, INSERT ... SELECT or CREATE ... AS"),
         "request": {
             "type": "object",
-            "description": "What was asked for: constraints, claims and consequence, as in measure",
+            "description": "What was asked for: constraints, claims and consequence, as in measure. \
+                `param` has the values of parameters: {\"1\": 5, \"city\": \"Oslo\"}",
         },
     });
     vec![

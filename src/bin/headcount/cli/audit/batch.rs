@@ -6,24 +6,19 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
-use headcount::{Error, ErrorCode, Report, Request, Result};
+use headcount::{Error, ErrorCode, Level, Report, Request, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::audit::with_pool;
-use super::output::{is_closed, print, tell};
-use super::record::RecordArgs;
-use super::{DatabaseArgs, progress};
+use super::asked::Asked;
+use crate::cli::database::DatabaseArgs;
+use crate::cli::output::{is_closed, print, tell};
+use crate::cli::record::RecordArgs;
+use crate::cli::{failure, progress};
 
 /// The same as for a whole file of any other kind. Memory then stays flat whatever the input.
 const LONGEST_LINE: u64 = 32 << 20;
 const LINE_HELP: &str = r#"Write each line as {"id": ..., "sql": "SELECT ...", "request": {...}}."#;
-
-/// What the flags say, for the lines that don't.
-pub(super) struct Defaults {
-    pub(super) request: Option<Request>,
-    pub(super) from: Option<String>,
-}
 
 #[derive(Serialize)]
 struct Audited<'a> {
@@ -34,7 +29,8 @@ struct Audited<'a> {
 
 pub(super) async fn run(
     path: &Path,
-    defaults: &Defaults,
+    asked: &Asked,
+    fail_on: Option<Level>,
     args: &DatabaseArgs,
     record: &RecordArgs,
 ) -> Result<ExitCode> {
@@ -45,13 +41,14 @@ pub(super) async fn run(
     let (mut input, total) = open(path).map_err(unreadable)?;
     let (mut database, options) = args.connect().await?;
     let (mut tally, mut line, mut number) = (BTreeMap::<String, u64>::new(), Vec::new(), 0u64);
+    let (mut first_error, mut has_failed) = (None, false);
     progress::count("Audited", 0, total);
     while !is_closed() && next_line(&mut input, &mut line).map_err(unreadable)? {
         number += 1;
         if line.trim_ascii().is_empty() {
             continue;
         }
-        let (id, job) = read(&line, defaults);
+        let (id, job) = read(&line, asked);
         let outcome = match job {
             Ok((sql, request)) => database.audit(&sql, request.as_ref(), &options).await,
             Err(error) => Err(error),
@@ -63,6 +60,8 @@ pub(super) async fn run(
                         .unwrap_or_default(),
                 )?;
                 record.keep(&report).await;
+                let gravest = report.findings.iter().map(|finding| finding.level).max();
+                has_failed |= fail_on.is_some() && gravest >= fail_on;
                 let level = json!(report.trust.map(|trust| trust.action.level));
                 level.as_str().unwrap_or_default().to_owned()
             }
@@ -74,6 +73,7 @@ pub(super) async fn run(
                     tell(&summary(&tally));
                     return Err(error);
                 }
+                first_error.get_or_insert(error);
                 "with an error".to_owned()
             }
         };
@@ -81,7 +81,8 @@ pub(super) async fn run(
         progress::count("Audited", tally.values().sum(), total);
     }
     tell(&summary(&tally));
-    Ok(ExitCode::SUCCESS)
+    // A gate must not pass what it could not look at.
+    Ok(failure::exit(first_error.iter().filter(|_| fail_on.is_some()), has_failed))
 }
 
 /// The input, and its number of queries when it can be read twice.
@@ -110,7 +111,7 @@ fn next_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
 }
 
 /// A line's id, which is null if it has none, and its query and request.
-fn read(line: &[u8], defaults: &Defaults) -> (Value, Result<(String, Option<Request>)>) {
+fn read(line: &[u8], asked: &Asked) -> (Value, Result<(String, Option<Request>)>) {
     let bad = |message: String| Error::new(ErrorCode::BadInput, message, LINE_HELP);
     if line.len() as u64 > LONGEST_LINE {
         let message = format!("The line is longer than the limit of {} MiB.", LONGEST_LINE >> 20);
@@ -128,10 +129,10 @@ fn read(line: &[u8], defaults: &Defaults) -> (Value, Result<(String, Option<Requ
         return (id, Err(bad("The line has no `sql` that is a string.".to_owned())));
     };
     let request = match request {
-        Value::Null => Ok(defaults.request.clone()),
+        Value::Null => Ok(None),
         own => Request::from_json(own).map(Some),
     };
-    (id, request.map(|request| (sql, with_pool(request, defaults.from.as_deref()))))
+    (id, request.map(|request| (sql, asked.applied_to(request))))
 }
 
 fn summary(tally: &BTreeMap<String, u64>) -> String {

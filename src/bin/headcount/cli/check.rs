@@ -1,19 +1,18 @@
 //! `headcount check`.
 
-mod files;
-
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::ValueEnum;
 use headcount::{
     Baseline, Checks, Database, Error, ErrorCode, Format, Options, Outcome, Plan, Request, Result,
     read_input,
 };
 
+use super::ci_output::{CiOutputArgs, Form};
+use super::files::{self, Kind, name};
 use super::output::{error_style, print, style, tell};
 use super::record::RecordArgs;
-use super::request::RequestFlags;
+use super::request::{ParamArgs, RequestFlags};
 use super::{DatabaseArgs, failure};
 
 const EXAMPLES: &str = "\
@@ -29,7 +28,12 @@ Exit status:
   3  The database can't be reached or read
   4  None failed, but one could not be decided within the budget";
 
-const FAILED: u8 = 1;
+const REQUESTS: Kind = Kind {
+    extensions: &["yaml", "yml", "json"],
+    code: ErrorCode::BadRequest,
+    noun: "requests",
+    help: "A request's file ends in .yaml, .yml or .json.",
+};
 const INCONCLUSIVE: u8 = 4;
 
 /// Hold requests against their `expect` blocks or a baseline, for CI
@@ -52,41 +56,16 @@ pub(super) struct Args {
     flags: RequestFlags,
 
     #[command(flatten)]
+    params: ParamArgs,
+
+    #[command(flatten)]
     database: DatabaseArgs,
 
     #[command(flatten)]
     record: RecordArgs,
 
     #[command(flatten)]
-    output: Output,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Output")]
-#[group(multiple = false)]
-struct Output {
-    /// Print JSON: the report of one request, or a list of them for several or a folder
-    #[arg(long)]
-    json: bool,
-
-    /// Print only what didn't pass
-    #[arg(long)]
-    brief: bool,
-
-    /// The form of the result [default: table]
-    #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Form>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Form {
-    Table,
-    Brief,
-    Json,
-    Markdown,
-    Html,
-    Junit,
-    Github,
+    output: CiOutputArgs,
 }
 
 /// A request as it was read.
@@ -103,11 +82,18 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     for Input { file, text, request } in args.inputs() {
         let blame = |error| args.in_file(error, file.as_deref());
         let result = async {
-            let request = request?;
+            let mut request = request?;
+            if request.sql.is_some() {
+                request.params.extend(args.params.values.clone());
+            }
             let (database, options) = connected(&args.database, &mut connection).await?;
             options.ledger = args.output.form() == Form::Html && args.is_single();
             if args.database.dry_run {
-                plans.push(database.plan(&request, options).await.map_err(blame)?);
+                let plan = match &request.sql {
+                    Some(sql) => database.plan_audit(sql, Some(&request), options).await,
+                    None => database.plan(&request, options).await,
+                };
+                plans.push(plan.map_err(blame)?);
                 return Ok(None);
             }
             database.check(&request, baseline.as_ref(), options).await.map(Some).map_err(blame)
@@ -130,14 +116,11 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     for report in checks.reports() {
         args.record.keep(report).await;
     }
-    // A check that could not run outranks one that failed, as the set of results is then incomplete.
-    let broken = errors.into_iter().map(failure::status).min();
-    Ok(ExitCode::from(broken.unwrap_or(match checks.outcome() {
-        _ if args.database.dry_run => 0,
-        Some(Outcome::Pass) => 0,
-        Some(Outcome::Inconclusive) => INCONCLUSIVE,
-        _ => FAILED,
-    })))
+    let outcome = if args.database.dry_run { Some(Outcome::Pass) } else { checks.outcome() };
+    if errors.is_empty() && outcome == Some(Outcome::Inconclusive) {
+        return Ok(ExitCode::from(INCONCLUSIVE));
+    }
+    Ok(failure::exit(errors, outcome != Some(Outcome::Pass)))
 }
 
 /// Connects for the first request that needs it, and tries only once.
@@ -173,12 +156,15 @@ impl Args {
                 .and_then(|text| self.flags.add_to(Request::parse(text, file.as_deref())?, false));
             Input { file, text: text.unwrap_or_default(), request }
         };
-        files::find(&self.requests, self.baseline.as_deref()).into_iter().map(read).collect()
+        files::find(&self.requests, &REQUESTS, self.baseline.as_deref())
+            .into_iter()
+            .map(read)
+            .collect()
     }
 
     /// Told from the arguments, so that the JSON's shape doesn't depend on a folder's contents.
     fn is_single(&self) -> bool {
-        self.requests.len() <= 1 && !self.requests.iter().any(|path| files::is_folder(path))
+        files::is_one(&self.requests)
     }
 
     /// Says which of several requests the database refused.
@@ -214,33 +200,6 @@ impl Args {
             form => checks.render(form.format(), style()),
         }
     }
-}
-
-impl Output {
-    fn form(&self) -> Form {
-        match (self.json, self.brief) {
-            (true, _) => Form::Json,
-            (_, true) => Form::Brief,
-            _ => self.format.unwrap_or(Form::Table),
-        }
-    }
-}
-
-impl Form {
-    fn format(self) -> Format {
-        match self {
-            Self::Table | Self::Junit | Self::Github => Format::Table,
-            Self::Brief => Format::Brief,
-            Self::Json => Format::Json,
-            Self::Markdown => Format::Markdown,
-            Self::Html => Format::Html,
-        }
-    }
-}
-
-/// Standard input has no name.
-fn name(path: &Path) -> Option<String> {
-    (path != "-").then(|| path.to_string_lossy().into_owned())
 }
 
 /// `2`, `2x` or `100%`. A bare number under 1 could be a share or a factor, so it is refused.

@@ -1,0 +1,7 @@
+//! Statements as people have them: changes, parameters, files, and a gate in CI.
+
+mod changes;
+mod files;
+mod gates;
+mod market;
+mod parameters;
