@@ -7,6 +7,7 @@ mod check;
 mod cli;
 mod connections;
 mod corpus;
+mod dbt;
 mod demo;
 mod differential;
 mod docs;
