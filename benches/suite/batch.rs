@@ -2,7 +2,7 @@
 
 #[path = "../../tests/suite/audit/shop.rs"]
 #[allow(dead_code, reason = "the tests use the rest of it")]
-mod shop;
+pub mod shop;
 
 use std::time::Instant;
 

@@ -5,16 +5,18 @@ mod counts;
 mod history;
 mod inputs;
 mod mcp;
+mod models;
 mod neighbours;
 mod spread;
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
-const BENCHMARKS: [(&str, fn()); 7] = [
+const BENCHMARKS: [(&str, fn()); 8] = [
     ("counts", counts::run),
     ("inputs", inputs::run),
     ("neighbours", neighbours::run),
     ("batch", batch::run),
+    ("models", models::run),
     ("spread", spread::run),
     ("history", history::run),
     ("mcp", mcp::run),
