@@ -58,6 +58,9 @@ pub struct RecordedRun {
     pub outcome: Option<Outcome>,
     /// The level of its gravest finding.
     pub level: Option<Level>,
+    /// Other requests may have been recorded as the same one.
+    #[serde(skip)]
+    pub(crate) is_ambiguous: bool,
 }
 
 /// The runs that matched a filter, the newest first.
@@ -93,7 +96,7 @@ impl Trend {
     pub fn new(runs: Runs) -> Self {
         let mut last: Option<Observed> = None;
         let step = |run: RecordedRun| {
-            let now = run.joint.map(Observed::count);
+            let now = run.joint.filter(|_| !run.is_ambiguous).map(Observed::count);
             let change = last.zip(now).map(|(before, now)| Change::between(before, now));
             last = now.or(last);
             TrendStep {

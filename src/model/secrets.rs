@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 const HIDDEN: &str = "***";
+/// What a column such as `has_password` is compared with. Nobody's secret is among them.
+const FLAGS: [&str; 10] = ["0", "1", "t", "f", "true", "false", "y", "n", "yes", "no"];
 
 /// The text with `***` for the password in each `scheme://user:password@` and `password=value`.
 pub(crate) fn hide(text: &str) -> String {
@@ -17,6 +19,11 @@ pub(crate) fn hide(text: &str) -> String {
         done = done.max(secret.end);
     }
     shown + &text[done..]
+}
+
+/// Whether `hide` has taken something out of the text.
+pub(crate) fn has_hidden(text: &str) -> bool {
+    in_urls(text).chain(in_settings(text)).any(|secret| text[secret].starts_with(HIDDEN))
 }
 
 /// Up to the last `@`, as people paste passwords without escaping them.
@@ -50,7 +57,8 @@ fn in_settings(text: &str) -> impl Iterator<Item = Range<usize>> {
             None => return None,
         };
         done = secret.end;
-        Some(secret)
+        let value = text[secret.clone()].trim_end_matches([')', ',', ';', '"']);
+        (!FLAGS.iter().any(|flag| flag.eq_ignore_ascii_case(value))).then_some(secret)
     })
 }
 
@@ -88,6 +96,7 @@ mod tests {
     fn other_text_is_left_alone() {
         for text in [
             "password = old_password",
+            "(has_password=0) or has_password = 'Y'",
             "password = '' or password is null",
             "url = 'https://example.com:8080/a' and mail = 'a@b'",
             "https://example.com/a:b@c",

@@ -116,6 +116,53 @@ fn no_password_is_stored() {
     assert!(!String::from_utf8_lossy(&fs::read(path(&db)).unwrap()).contains("s3cret"));
 }
 
+/// Each condition keeps 100 rows or 900.
+fn accounts() -> Db {
+    let flag = "case when n <= 100 then 1 else 0 end as has_password";
+    let secret = "case when n <= 100 then 's3cret-a' else 's3cret-b' end as password";
+    Db::new(
+        Engine::Sqlite,
+        &format!("create table t as select {flag}, {secret} from {}", series(1000)),
+    )
+}
+
+#[test]
+fn requests_that_differ_beside_the_word_password_have_their_own_trends() {
+    for [few, many] in [
+        ["has_password=1", "has_password=0"],
+        ["has_password = '1' or has_password=1", "has_password = '0' or has_password=0"],
+        ["password = 's3cret-a'", "password = 's3cret-b'"],
+    ] {
+        let db = accounts();
+        for condition in [few, many, few] {
+            Outcome::of(recorder(&db, condition).arg("--ledger")).success();
+        }
+        let trend = json(&db, &["history", "--trend"]);
+        assert_eq!([&trend[0]["id"], &trend[1]["id"]], [1, 3], "{trend:#}");
+        assert_eq!(trend[1]["verdict"], "same");
+        let changes = json(&db, &["diff", "1", "2"])["changes"].to_string();
+        assert!(!changes.contains("\"constraint\""), "{changes}");
+        assert!(!String::from_utf8_lossy(&fs::read(path(&db)).unwrap()).contains("s3cret"));
+        let brief = read(&db, &["history", "1", "--brief"]).success().stdout;
+        assert_eq!(brief.contains("headcount measure"), !few.contains("s3cret"), "{brief}");
+    }
+}
+
+#[test]
+fn runs_that_the_first_release_masked_alike_are_not_compared() {
+    let db = accounts();
+    for condition in ["has_password=0", "has_password=1"] {
+        record(&db, condition);
+    }
+    Session::sqlite(&path(&db)).execute(
+        r#"update runs set request_id = 1;
+           update requests set constraints = '[["verified","has_password=***"]]' where id = 1"#,
+    );
+    let trend = json(&db, &["history", "--trend"]);
+    assert_eq!(trend[1]["joint"]["count"], 100);
+    assert!(trend[1]["ratio"].is_null(), "{trend:#}");
+}
+
 #[test]
 fn a_history_in_the_first_format_still_opens_and_takes_new_runs() {
     let db = numbers(Engine::Sqlite);

@@ -1,6 +1,7 @@
 //! The runs that a user asked to keep, in a SQLite file of the tool's own.
 
 mod file;
+mod masking;
 mod rows;
 
 use std::path::{Path, PathBuf};

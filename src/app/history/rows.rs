@@ -4,23 +4,21 @@ use std::time::SystemTime;
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{QueryBuilder, Row, Sqlite, SqliteConnection};
 
 use super::file::Fault;
+use super::masking::{is_ambiguous, masked};
 use crate::model::{
-    ConstraintReport, Outcome, RecordedRun, Report, RunFilter, Runs, Source, secrets, words,
+    ConstraintReport, Outcome, RecordedRun, Report, RunFilter, Runs, Source, words,
 };
 
 /// Enough of the constraints to know a request by.
 const LONGEST_SUMMARY: usize = 200;
 
 pub(super) async fn insert(db: &mut SqliteConnection, report: &Report) -> Result<i64, Fault> {
-    let mut json = serde_json::to_value(report)?;
-    hide_passwords(&mut json);
     // Every column comes from the cleaned copy.
-    let report: Report = serde_json::from_value(json)?;
+    let report = masked(report)?;
     let source = &report.source;
 
     let request: i64 = sqlx::query_scalar(
@@ -56,15 +54,6 @@ pub(super) async fn insert(db: &mut SqliteConnection, report: &Report) -> Result
     let keep = sqlx::query("INSERT INTO reports (run_id, report) VALUES (?, ?)");
     keep.bind(run).bind(serde_json::to_string(&report)?).execute(db).await?;
     Ok(run)
-}
-
-fn hide_passwords(json: &mut Value) {
-    match json {
-        Value::String(text) => *text = secrets::hide(text),
-        Value::Array(items) => items.iter_mut().for_each(hide_passwords),
-        Value::Object(entries) => entries.values_mut().for_each(hide_passwords),
-        _ => {}
-    }
 }
 
 /// A file goes by its full path, so that one file has one trend and its namesakes have theirs.
@@ -106,7 +95,7 @@ fn listing_query(filter: &RunFilter) -> QueryBuilder<Sqlite> {
     // CROSS JOIN keeps `runs` outermost, so that it is read newest first and only as far as needed.
     let mut query = QueryBuilder::new(
         "SELECT runs.id, unix_ms, label, outcome, level, fidelity, pool, joint,
-                engine, database, relation, summary
+                engine, database, relation, summary, constraints
          FROM runs CROSS JOIN requests ON requests.id = request_id WHERE 1",
     );
     if let Some(run) = filter.same_request_as {
@@ -164,6 +153,8 @@ fn recorded_run(row: &SqliteRow) -> Result<RecordedRun, Fault> {
         fidelity_score: row.try_get("fidelity")?,
         outcome: named(row.try_get("outcome")?)?,
         level: named(row.try_get("level")?)?,
+        is_ambiguous: is_ambiguous(row.try_get("relation")?)
+            || is_ambiguous(row.try_get("constraints")?),
     })
 }
 
