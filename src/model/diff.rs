@@ -19,7 +19,7 @@ pub struct Diff {
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Compared {
-    pub(crate) figure: Quantity,
+    pub(crate) figure: Subject,
     pub(crate) description: String,
     pub(crate) verdict: Movement,
     /// Null in JSON for a rise from zero.
@@ -33,7 +33,7 @@ pub(crate) struct Compared {
 /// What is compared: the pool by its size, and constraints and the joint by their rates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Quantity {
+pub(crate) enum Subject {
     Pool,
     Constraint,
     Joint,

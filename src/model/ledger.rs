@@ -53,6 +53,13 @@ pub struct Claim {
     pub share: Option<f64>,
     /// A claimed mean of `of` over the survivors.
     pub mean: Option<f64>,
+    /// The least that the number is claimed to be. Without `count`, `share` or `mean`, the number
+    /// is the mean of `of`, or else a share if a bound lies between 0 and 1, or else a count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_least: Option<f64>,
+    /// The most that it is claimed to be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_most: Option<f64>,
     /// The SQL expression that `mean` is about.
     pub of: Option<String>,
     /// The SQL condition that `count` or `share` is about.
@@ -65,6 +72,31 @@ pub struct Claim {
     pub zone: Option<Zone>,
     /// What the claim rests on: a source, or a chain of reasoning.
     pub basis: Option<String>,
+}
+
+/// What a claimed number is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Quantity {
+    Count,
+    Share,
+    Mean,
+}
+
+impl Claim {
+    /// The kind of number that it is about, if any, and its value, unless it gives only bounds.
+    pub(crate) fn number(&self) -> Option<(Quantity, Option<f64>)> {
+        let given = [
+            (Quantity::Count, self.count),
+            (Quantity::Share, self.share),
+            (Quantity::Mean, self.mean),
+        ];
+        given.into_iter().find(|(_, value)| value.is_some()).or_else(|| {
+            self.at_least.or(self.at_most)?;
+            let is_share = self.at_least.iter().chain(&self.at_most).any(|n| 0.0 < *n && *n < 1.0);
+            let kind = if is_share { Quantity::Share } else { Quantity::Count };
+            Some((if self.of.is_some() { Quantity::Mean } else { kind }, None))
+        })
+    }
 }
 
 /// Marks of the scorecard, from 1 to 5, that the caller sets.

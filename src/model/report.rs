@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Audited, Cascade, ConstraintType, Correlation, Expectation, Fidelity, Figure, Finding, Judged,
-    MaybeFigure, Outcome, Silenced, Trust,
+    Audited, Cascade, ConstraintType, Correlation, Expectation, Fidelity, Figure, Finding,
+    FindingCode, Judged, MaybeFigure, Outcome, Silenced, Trust,
 };
 
 /// The counts, the score and the findings of one request.
@@ -21,6 +21,9 @@ pub struct Report {
     pub source: Source,
     /// What the reader must know, the gravest first.
     pub findings: Vec<Finding>,
+    /// Findings that the run lacked the counts, or the request, to look for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untested: Vec<FindingCode>,
     /// The score.
     #[serde(flatten)]
     pub fidelity: Fidelity,

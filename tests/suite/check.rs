@@ -4,6 +4,7 @@ mod baseline;
 mod bounds;
 mod files;
 mod formats;
+mod untested;
 mod wrong_database;
 mod zero;
 

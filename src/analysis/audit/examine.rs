@@ -160,6 +160,10 @@ impl Job<'_> {
         }
         report.findings.extend(lifted(&self.branches));
         report.branches.clone_from(&self.branches);
+        if !self.asked_for.is_complete {
+            use FindingCode::{DroppedFilter, InjectedFilter, NearMiss};
+            report.untested.extend([DroppedFilter, InjectedFilter, NearMiss]);
+        }
         let (sql, pool_reason) = (self.text.clone(), draft.reason.clone());
         report.audited = Some(Audited::new(sql, pool_reason, matches));
         if self.text == self.opened.text {

@@ -1,7 +1,7 @@
 //! Comparing two reports.
 
 use super::compare::{counterparts, same_joint};
-use crate::model::{Change, Compared, Diff, Finding, Observed, Quantity, Report, Side};
+use crate::model::{Change, Compared, Diff, Finding, Observed, Report, Side, Subject};
 
 impl Diff {
     /// Compares two reports. Constraints are matched by their SQL, or else by their descriptions.
@@ -13,19 +13,19 @@ impl Diff {
         };
 
         let pool = |report: &Report| Some(Observed::count(report.pool));
-        compare(Quantity::Pool, "Pool", pool(before), pool(after));
+        compare(Subject::Pool, "Pool", pool(before), pool(after));
         for (constraint, earlier) in after.constraints.iter().zip(&matched) {
             let earlier = earlier.and_then(|at| before.constraints.get(at));
             let was = earlier.and_then(|earlier| Observed::rate(earlier, before.pool));
             let is = Observed::rate(constraint, after.pool);
-            compare(Quantity::Constraint, &constraint.description, was, is);
+            compare(Subject::Constraint, &constraint.description, was, is);
         }
         let joint = Observed::joint_rate;
         let same = same_joint(after, before, &matched);
         let name = if same { "Joint" } else { "Joint, of other constraints" };
-        compare(Quantity::Joint, name, joint(before), joint(after));
+        compare(Subject::Joint, name, joint(before), joint(after));
         let fidelity = Observed::fidelity;
-        compare(Quantity::Fidelity, "Fidelity", fidelity(before), fidelity(after));
+        compare(Subject::Fidelity, "Fidelity", fidelity(before), fidelity(after));
 
         let added = after.constraints.iter().zip(&matched).filter(|(_, at)| at.is_none());
         let removed = before.constraints.iter().enumerate();
@@ -43,7 +43,7 @@ impl Diff {
 }
 
 impl Compared {
-    fn new(figure: Quantity, description: &str, before: Observed, after: Observed) -> Self {
+    fn new(figure: Subject, description: &str, before: Observed, after: Observed) -> Self {
         let side = |Observed { span, rows, .. }: Observed| Side { span, rows };
         let change = Change::between(before, after);
         Self {

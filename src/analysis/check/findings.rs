@@ -3,7 +3,9 @@
 use super::gate::{Asked, Gate, Needs, Remedy, Rows};
 use crate::analysis::findings::is_seen;
 use crate::formats::phrase;
-use crate::model::{Expect, Figure, Finding, FindingCode, Method, Outcome, Report};
+use crate::model::{
+    ConstraintReport, ConstraintType, Expect, Figure, Finding, FindingCode, Method, Outcome, Report,
+};
 
 /// A gate for each finding that must not appear.
 pub(super) fn forbidden(expect: &Expect, report: &Report) -> Vec<Gate> {
@@ -15,10 +17,45 @@ pub(super) fn forbidden(expect: &Expect, report: &Report) -> Vec<Gate> {
                 .answer(Outcome::Fail, &finding.message)
                 .advising(&finding.help)
                 .needing(Needs::Precision),
-            None => not_raised(asked, *code, report),
+            None => match never_sought(*code, report) {
+                Some((why, help)) => asked.answer(Outcome::Inconclusive, why).advising(help),
+                None => not_raised(asked, *code, report),
+            },
         }
     };
     expect.no_findings.iter().enumerate().map(gate).collect()
+}
+
+/// Why the run did not look for a finding, and what would make it. A code that is not known here to
+/// have been looked for was not.
+fn never_sought(code: FindingCode, report: &Report) -> Option<(&'static str, &'static str)> {
+    use FindingCode::*;
+    const NOT_AUDITED: (&str, &str) =
+        ("only an audit of a query looks for it", "Give the request the query, as `sql`.");
+    let constraints = || report.constraints.iter();
+    let is_uncounted = |it: &ConstraintReport| {
+        it.figure.get().is_none() && (it.predicate.is_some() || it.kind == ConstraintType::Verified)
+    };
+    let is_partial = report.findings.iter().any(|it| matches!(it.code, Opaque | Unchecked));
+    match code {
+        EmptyPool | Unchecked | StaleStatistics | TimeZone | RowSecurity | BudgetSpent
+        | SplitRange | PredicateFailed | ClaimContradicted => None,
+        Unlabeled | StrayRow => constraints()
+            .all(|it| it.judged.is_none())
+            .then_some(("no rows were judged", "Take it out of `no_findings`.")),
+        _ if constraints().any(is_uncounted) => Some((
+            "a constraint has no count",
+            "Give each verified constraint a `where` that raises no error.",
+        )),
+        ZeroMatch | NoHits | Unsatisfiable | AlwaysTrue | Redundant | Overlap | Drift => None,
+        _ if report.audited.is_some() => (is_partial && code != Opaque).then_some((
+            "a part of the query was not checked",
+            "See the report's `opaque` or `unchecked` finding.",
+        )),
+        // The pool may be a SELECT with a limit of its own.
+        Truncated => report.source.relation.starts_with('(').then_some(NOT_AUDITED),
+        _ => (!takes_rows(code)).then_some(NOT_AUDITED),
+    }
 }
 
 /// A finding that is missing for want of evidence has not been ruled out.
@@ -57,6 +94,14 @@ fn not_raised(asked: Asked, code: FindingCode, report: &Report) -> Gate {
         ),
         _ => ("", Vec::new()),
     };
+    if rows.is_empty() && is_untested(code, report) {
+        let gate =
+            asked.answer(Outcome::Inconclusive, "the counts that would show it were not taken");
+        return gate.needing(Needs::Precision).advising(match code {
+            FindingCode::ClaimContradicted => "`measure --ledger` says why a claim stayed open.",
+            _ => "Allow a larger budget, write the SQL more plainly, or say what was asked for.",
+        });
+    }
     if rows.is_empty() {
         return asked.answer(Outcome::Pass, "none").needing(Needs::Precision);
     }
@@ -114,6 +159,12 @@ pub(super) fn wrong_database(expect: &Expect, report: &Report) -> Vec<Gate> {
     gates
 }
 
+/// The finding, from the report or from a branch of its query.
 fn raised(code: FindingCode, report: &Report) -> Option<&Finding> {
-    report.findings.iter().find(|finding| finding.code == code)
+    let own = report.findings.iter().find(|finding| finding.code == code);
+    own.or_else(|| report.branches.iter().find_map(|branch| raised(code, branch)))
+}
+
+fn is_untested(code: FindingCode, report: &Report) -> bool {
+    report.untested.contains(&code) || report.branches.iter().any(|it| is_untested(code, it))
 }

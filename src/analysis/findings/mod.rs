@@ -28,7 +28,7 @@ use std::cmp::Reverse;
 pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
 pub(crate) use dates::is_date;
 pub(crate) use variant::Variant;
-pub(crate) use variants::variants;
+pub(crate) use variants::{untested, variants};
 
 use crate::model::Finding;
 

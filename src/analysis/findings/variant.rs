@@ -1,6 +1,6 @@
 //! A further predicate, made from a constraint's own, whose count confirms a finding.
 
-use crate::model::Figure;
+use crate::model::{Figure, FindingCode};
 use crate::sql::Predicate;
 
 /// Which rows a variant picks.
@@ -16,6 +16,22 @@ pub(super) enum Purpose {
     TimeOfDay { subject: String },
     /// Those that hold their date in another form than a literal's.
     OtherForm { subject: String, literal: String, shows_in_count: bool },
+}
+
+impl Purpose {
+    /// The findings that only a variant can raise.
+    pub(super) const CODES: [FindingCode; 3] =
+        [FindingCode::NullLoss, FindingCode::LastDay, FindingCode::DateFormat];
+
+    /// Which of those it serves.
+    pub(super) fn code(&self) -> Option<FindingCode> {
+        match self {
+            Self::Folded => None,
+            Self::NegativeIsNull => Some(FindingCode::NullLoss),
+            Self::RestOfDay { .. } | Self::TimeOfDay { .. } => Some(FindingCode::LastDay),
+            Self::OtherForm { .. } => Some(FindingCode::DateFormat),
+        }
+    }
 }
 
 /// A predicate that is counted for a finding's sake.

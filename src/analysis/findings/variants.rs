@@ -2,7 +2,8 @@
 
 use super::case::{is_none, is_seen};
 use super::variant::{Purpose, Variant};
-use super::{Case, Setting, date_format, folded, last_day, no_match, null_loss};
+use super::{Case, Setting, Test, date_format, folded, last_day, no_match, null_loss};
+use crate::model::FindingCode;
 use crate::sql::Predicate;
 
 /// A longer predicate is a machine's, and copying its tree would cost more than a finding is worth.
@@ -25,6 +26,18 @@ pub(crate) fn variants(setting: &Setting) -> Vec<Variant> {
         })
     });
     variants.collect()
+}
+
+/// The findings that rest on variants, and that the run could not look for.
+pub(crate) fn untested(case: &Case) -> Vec<FindingCode> {
+    let is_unread = |test: &Test| {
+        test.predicate.text().len() > LONGEST_ORIGINAL || test.predicate.tree().is_none()
+    };
+    let lacks = |code: FindingCode| {
+        let mut variants = case.variants.iter().filter(|one| one.purpose.code() == Some(code));
+        case.tests().any(is_unread) || variants.any(|one| one.is_needed(case))
+    };
+    Purpose::CODES.into_iter().filter(|code| lacks(*code)).collect()
 }
 
 impl Variant {

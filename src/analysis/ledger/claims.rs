@@ -1,6 +1,6 @@
 //! Finding the count, share or mean that each claim is about.
 
-use super::claimed_range::{Quantity, Stated};
+use super::claimed_range::Stated;
 use super::figures::{is_sampled, unchecked};
 use super::reading::Reading;
 use super::verdict::{Check, Found, Verdict, on_claim};
@@ -8,7 +8,7 @@ use crate::analysis::measure::Measurement;
 use crate::count::follow_up::{Counter, Counts, Ticket, Uncounted};
 use crate::count::survey::Run;
 use crate::model::words::quoted;
-use crate::model::{Among, Claim, ConstraintType, ErrorCode, Report, Request, Result};
+use crate::model::{Among, Claim, ConstraintType, ErrorCode, Quantity, Report, Request, Result};
 use crate::sql::{DialectRef, Predicate};
 
 /// Words by which a claim says that it counts among the survivors.
@@ -43,7 +43,7 @@ fn meanings(request: &Request, dialect: DialectRef) -> Result<(Counter, Vec<Vec<
         let condition = claim.predicate.as_ref().map(vetted).transpose()?;
         let value = claim.of.as_ref().map(vetted).transpose()?;
         let text = claim.text.to_lowercase();
-        let either = number(claim).is_some_and(|stated| stated.quantity == Quantity::Count)
+        let either = matches!(claim.number(), Some((Quantity::Count, _)))
             && condition.is_some()
             && !survivors.is_empty()
             && !OF_THE_SURVIVORS.iter().any(|words| text.contains(words));
@@ -74,16 +74,13 @@ pub(super) async fn check(
     let data = Data { counts, report, hides_values: run.options().hide_values };
     let verdicts = written.iter().zip(&meanings).map(|(claim, meanings)| {
         data.require_valid(meanings)?;
-        let check = |stated: Stated| Check { found: data.find(stated, claim, meanings), stated };
-        Ok(on_claim(claim, number(claim).map(check)))
+        let check =
+            |stated: Stated| Check { found: data.find(stated.quantity, claim, meanings), stated };
+        let conditions = request.constraints.iter().map(|one| &one.predicate);
+        let sql: Vec<_> = conditions.chain([&claim.predicate]).flatten().cloned().collect();
+        Ok(on_claim(claim, Stated::of(claim, &sql.join(" ")).map(check)))
     });
     verdicts.collect()
-}
-
-fn number(claim: &Claim) -> Option<Stated> {
-    [(Quantity::Count, claim.count), (Quantity::Share, claim.share), (Quantity::Mean, claim.mean)]
-        .into_iter()
-        .find_map(|(quantity, value)| Some(Stated::read(quantity, value?, &claim.text)))
 }
 
 struct Data<'a> {
@@ -107,12 +104,12 @@ impl Data<'_> {
         Ok(())
     }
 
-    fn find(&self, stated: Stated, claim: &Claim, meanings: &[Meaning]) -> Found {
+    fn find(&self, quantity: Quantity, claim: &Claim, meanings: &[Meaning]) -> Found {
         if claim.among != Some(Among::Pool) && unchecked(self.report).next().is_some() {
             let why = "A verified constraint has no `where`, so the survivors are not known.";
             return Found::Unchecked(why.to_owned());
         }
-        let readings = meanings.iter().map(|meaning| self.read(stated.quantity, claim, meaning));
+        let readings = meanings.iter().map(|meaning| self.read(quantity, claim, meaning));
         readings.collect::<Result<_, _>>().map_or_else(|instead| instead, Found::Readings)
     }
 

@@ -10,6 +10,7 @@ mod command;
 mod entry;
 mod figures;
 mod proof;
+mod prose;
 mod reading;
 mod scorecard;
 mod verdict;
@@ -19,7 +20,8 @@ pub(crate) use claims::claims_counter;
 use crate::analysis::measure::Measurement;
 use crate::count::survey::Run;
 use crate::model::{
-    Claim, Claimant, Inflation, LedgerEntry, Options, Report, Request, Result, Tag, Trust,
+    Claim, Claimant, FindingCode, Inflation, LedgerEntry, Options, Report, Request, Result, Tag,
+    Trust,
 };
 use crate::sql::DialectRef;
 
@@ -45,6 +47,9 @@ pub(crate) async fn assess_as_written(
     let report = &mut measurement.report;
     verdicts.extend(verdict::on_rates(request, report));
     let mut entries = Vec::new();
+    if verdicts.iter().any(|verdict| verdict.is_open) {
+        report.untested.push(FindingCode::ClaimContradicted);
+    }
     for verdict in verdicts {
         report.findings.extend(verdict.finding);
         entries.push(verdict.entry);

@@ -1,14 +1,14 @@
 //! The tag that a caller's claim earns, and the finding when the data contradicts it.
 
 use super::basis::{Support, ceiling};
-use super::claimed_range::{Quantity, Stated};
+use super::claimed_range::Stated;
 use super::entry::{Standing, named, tag_of};
 use super::figures::is_sampled;
 use super::reading::Reading;
 use crate::model::words::quoted;
 use crate::model::{
-    Claim, Claimant, Finding, FindingCode, LedgerEntry, Level, Need, Rate, RateSource, Report,
-    Request, Tag,
+    Claim, Claimant, Finding, FindingCode, LedgerEntry, Level, Need, Quantity, Rate, RateSource,
+    Report, Request, Tag,
 };
 
 /// A number this many times outside an interval is wrong, and not just unlucky: it is a whole bit.
@@ -17,6 +17,8 @@ const FAR: f64 = 2.0;
 pub(super) struct Verdict {
     pub(super) entry: LedgerEntry,
     pub(super) finding: Option<Finding>,
+    /// It has a number that the data neither bore out nor contradicted.
+    pub(super) is_open: bool,
 }
 
 /// The number of a claim, and what the data says.
@@ -40,6 +42,8 @@ enum Agreement {
     Wrong,
     Doubtful,
     Unsupported,
+    /// The text may say something else than the keys.
+    Unclear,
     Consistent,
     Confirmed,
 }
@@ -61,6 +65,7 @@ pub(super) fn on_claim(claim: &Claim, check: Option<Check>) -> Verdict {
         }
         Some((_, found)) => found,
     };
+    let is_open = matches!(agreement, Some(Agreement::Unsupported | Agreement::Unclear));
     let measured = support == Support::Measurement || agreement >= Some(Agreement::Consistent);
     if let Some((tag, rule)) = claim.zone.and_then(|zone| ceiling(zone, measured))
         && tag < standing.tag
@@ -70,7 +75,7 @@ pub(super) fn on_claim(claim: &Claim, check: Option<Check>) -> Verdict {
     }
     standing.tag = standing.tag.min(claim.tag.unwrap_or(Tag::Fact));
     let entry = standing.entry(claim.text.clone(), Claimant::Caller, None);
-    Verdict { entry: LedgerEntry { stated: claim.tag, ..entry }, finding }
+    Verdict { entry: LedgerEntry { stated: claim.tag, ..entry }, finding, is_open }
 }
 
 /// Holds each rate that the caller gave as more than a guess against the count of its `where`.
@@ -85,7 +90,7 @@ pub(super) fn on_rates(request: &Request, report: &Report) -> Vec<Verdict> {
         let reading = Reading::share(figure, report.pool, is_sampled(report, figure), &what)?;
         let text = format!("The rate of {name} is {rate}, {}.", label.as_str());
         let claim = Claim { text, tag: Some(tag_of(label)), ..Claim::default() };
-        let stated = Stated::read(Quantity::Share, rate, "");
+        let stated = Stated::of_number(Quantity::Share, rate, "", "");
         let verdict =
             on_claim(&claim, Some(Check { stated, found: Found::Readings(vec![reading]) }));
         // An approximation never promised to hit the count.
@@ -132,14 +137,14 @@ fn outcome(check: &Check) -> (Agreement, Standing) {
             return (Agreement::Unsupported, Standing::new(Tag::Guess, basis, OPEN));
         }
     };
-    let judged = readings.iter().map(|reading| (agreement(check.stated, reading), reading));
+    let judged = readings.iter().map(|reading| (agreement(&check.stated, reading), reading));
     let best = judged.rev().max_by_key(|(agreement, _)| *agreement);
     let agreement = best.map_or(Agreement::Unsupported, |(agreement, _)| agreement);
     let found = match best {
         Some((_, reading)) if agreement > Agreement::Unsupported => reading.words.clone(),
         _ => readings.iter().map(|r| r.words.as_str()).collect::<Vec<_>>().join(", and "),
     };
-    let claimed = check.stated.value;
+    let claimed = check.stated.words();
     let (tag, basis, risk) = match agreement {
         Agreement::Confirmed => {
             (Tag::Fact, format!("Confirmed: {found}."), "The data may have changed since.")
@@ -152,6 +157,14 @@ fn outcome(check: &Check) -> (Agreement, Standing) {
         Agreement::Unsupported => {
             (Tag::Guess, format!("Too little was read to check {claimed}: {found}."), OPEN)
         }
+        Agreement::Unclear => (
+            Tag::Guess,
+            format!(
+                "Not confirmed, as its words may not mean {claimed}: {found}. Word it plainly, and \
+                 give a bound as `at_least` or `at_most`."
+            ),
+            "The words may be false, whatever the number is.",
+        ),
         Agreement::Doubtful => (
             Tag::Guess,
             format!("It says {claimed}, but {found}."),
@@ -165,16 +178,30 @@ fn outcome(check: &Check) -> (Agreement, Standing) {
     (agreement, Standing::new(tag, basis, risk).spanning(bits))
 }
 
-fn agreement(stated: Stated, reading: &Reading) -> Agreement {
+fn agreement(stated: &Stated, reading: &Reading) -> Agreement {
+    let Reading { low, high, .. } = *reading;
+    match by_number(stated, reading) {
+        Agreement::Confirmed | Agreement::Consistent if !stated.text_allows(low, high) => {
+            Agreement::Unclear
+        }
+        Agreement::Wrong | Agreement::Doubtful if stated.text_excuses(low, high) => {
+            Agreement::Unclear
+        }
+        agreement => agreement,
+    }
+}
+
+fn by_number(stated: &Stated, reading: &Reading) -> Agreement {
+    let claimed = stated.nearest(reading.value);
     let inside = stated.meets(reading.low, reading.high);
     match reading.label {
         RateSource::Measured if inside => Agreement::Confirmed,
         RateSource::Measured => Agreement::Wrong,
-        _ if !inside && is_near(stated.value, reading.low, reading.high) => Agreement::Doubtful,
+        _ if !inside && is_near(claimed, reading.low, reading.high) => Agreement::Doubtful,
         _ if !inside => Agreement::Wrong,
         // Logic's bounds hold nearly any number, so there the estimate itself must be near.
         RateSource::Approximated
-            if reading.sampled || is_near(stated.value, reading.value, reading.value) =>
+            if reading.sampled || is_near(claimed, reading.value, reading.value) =>
         {
             Agreement::Consistent
         }
@@ -211,7 +238,7 @@ mod tests {
 
     fn verdict(count: f64, figure: Figure) -> (Tag, Option<Level>) {
         let reading = Reading::count(figure, figure.method() == Method::Sample, "rows");
-        let stated = Stated::read(Quantity::Count, count, "");
+        let stated = Stated::of_number(Quantity::Count, count, "", "");
         let claim = Claim { tag: Some(Tag::Fact), ..Claim::default() };
         let verdict =
             on_claim(&claim, Some(Check { stated, found: Found::Readings(vec![reading]) }));

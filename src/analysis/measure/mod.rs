@@ -61,9 +61,9 @@ pub(crate) async fn measure_in(
         report::build(request, &layout, answers, subject.source(), setting.options.seed)
     };
     let with_findings = |report: Report, answers: &Answers, variants: &[Variant]| {
-        let findings =
-            findings::find(&Case { setting: &setting, report: &report, answers, variants });
-        Report { findings, ..report }
+        let case = Case { setting: &setting, report: &report, answers, variants };
+        let (findings, untested) = (findings::find(&case), findings::untested(&case));
+        Report { findings, untested, ..report }
     };
     let answers = match extras.until {
         Some(until) => {

@@ -60,6 +60,7 @@ pub(super) fn build(
         label: request.label.clone(),
         source: source.clone(),
         findings: Vec::new(),
+        untested: Vec::new(),
         fidelity: Fidelity::default(),
         fidelity_range: None,
         pool,

@@ -124,7 +124,7 @@ impl Variants {
         let mut all = self.all.clone();
         for (at, ticket) in tickets {
             if let Some(variant) = all.get_mut(*at) {
-                variant.rows = counts.estimate(*ticket).ok();
+                variant.rows = counts.get(*ticket);
             }
         }
         all

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use super::fault::Fault;
 use super::number::within;
 use crate::model::{
-    Bounds, CallerMarks, Claim, Constraint, ConstraintType, Expect, LiftExpect, Param, Rate,
-    Request,
+    Bounds, CallerMarks, Claim, Constraint, ConstraintType, Expect, LiftExpect, Param, Quantity,
+    Rate, Request,
 };
 
 /// A survey holds 128 predicates, and the rest are kept for claims and findings.
@@ -115,12 +115,28 @@ fn claim(claim: &Claim) -> Checked {
         let message = "the claim has more than one of `count`, `share` and `mean`";
         return Err(Fault::new(message, "Make a claim for each number."));
     }
-    let numbered = claim.count.or(claim.share).or(claim.mean).is_some();
-    needs("where", &claim.predicate, numbered, "`count`, `share` or `mean`")?;
-    needs("among", &claim.among, numbered, "`count`, `share` or `mean`")?;
-    needs("share", &claim.share, claim.predicate.is_some(), "`where`")?;
+    let (quantity, value) = claim.number().unzip();
+    let range = match quantity {
+        Some(Quantity::Share) => SHARE,
+        Some(Quantity::Mean) => FINITE,
+        _ => NOT_NEGATIVE,
+    };
+    key("at_least", claim.at_least, |least| number(least, range.clone()))?;
+    key("at_most", claim.at_most, |most| number(most, range.clone()))?;
+    if ![claim.at_least, value.flatten(), claim.at_most].iter().flatten().is_sorted() {
+        let message = "no number is both within `at_least` and `at_most`, and as claimed";
+        return Err(Fault::new(message, "Put them in order: `at_least`, the number, `at_most`."));
+    }
+    let numbers = "`count`, `share` or `mean`, or `at_least` or `at_most`";
+    needs("where", &claim.predicate, quantity.is_some(), numbers)?;
+    needs("among", &claim.among, quantity.is_some(), numbers)?;
+    if quantity == Some(Quantity::Share) {
+        needs("share", &claim.share, claim.predicate.is_some(), "`where`")?;
+        needs("at_least", &claim.at_least, claim.predicate.is_some(), "`where`, to bound a share")?;
+        needs("at_most", &claim.at_most, claim.predicate.is_some(), "`where`, to bound a share")?;
+    }
     needs("mean", &claim.mean, claim.of.is_some(), "`of`")?;
-    needs("of", &claim.of, claim.mean.is_some(), "`mean`")
+    needs("of", &claim.of, quantity == Some(Quantity::Mean), "`mean`")
 }
 
 fn marks(marks: CallerMarks) -> Checked {

@@ -3,7 +3,7 @@
 use super::{Cell, Column, Format, Notice, Page, Style, Table, Tone, json};
 use crate::formats::phrase;
 use crate::formats::rounding::side_by_side;
-use crate::model::{Compared, Diff, Finding, Movement, Quantity, Side, words};
+use crate::model::{Compared, Diff, Finding, Movement, Side, Subject, words};
 
 impl Diff {
     /// The comparison as text that ends in a newline.
@@ -93,7 +93,7 @@ impl Compared {
         let [before, after] = self.shown().map(|Side { span, rows }| {
             let [value, low, high] = [span.value, span.low, span.high].map(phrase::percentage);
             match (self.figure, rows) {
-                (Quantity::Pool, Some(rows)) => Cell::figure(rows),
+                (Subject::Pool, Some(rows)) => Cell::figure(rows),
                 _ if span.is_point() => {
                     Cell::from(value).note(rows.map(words::rows).unwrap_or_default())
                 }
@@ -111,7 +111,7 @@ impl Compared {
 
     fn line(&self) -> String {
         let [before, after] = self.shown().map(|Side { span, rows }| match (self.figure, rows) {
-            (Quantity::Pool, Some(rows)) => words::rows(rows),
+            (Subject::Pool, Some(rows)) => words::rows(rows),
             _ if span.is_point() => phrase::percentage(span.value),
             _ if span.low == 0.0 => format!("at most {}", phrase::percentage(span.high)),
             _ => format!("about {}", phrase::percentage(span.value)),

@@ -189,3 +189,87 @@ fn more_claims_than_one_pass_holds_are_all_checked() {
     let report = ledger(&flights(Engine::Sqlite), &united(json!({"claims": claims})), &[]);
     assert!(claims.iter().all(|claim| verdict(&report, claim) == STANDS));
 }
+
+/// Neither confirmed nor contradicted.
+const OPEN: (&str, Option<&str>) = ("guess", None);
+
+#[track_caller]
+fn assert_verdicts(cases: &[(&str, Value, (&str, Option<&str>))]) {
+    let claims: Vec<_> = cases.iter().map(|(text, rest, _)| fact(text, rest.clone())).collect();
+    let report = ledger(&flights(Engine::Sqlite), &united(json!({"claims": claims})), &[]);
+    let pairs = claims.iter().zip(cases);
+    let wrong = pairs.filter(|(claim, (.., expected))| verdict(&report, claim) != *expected);
+    let wrong: Vec<_> =
+        wrong.map(|(claim, _)| (claim.to_string(), verdict(&report, claim))).collect();
+    assert_eq!(wrong, []);
+}
+
+#[test]
+fn bounds_say_what_is_claimed() {
+    let newark = "origin = 'EWR'";
+    assert_verdicts(&[
+        ("At least 900 match", json!({"at_least": 900}), STANDS),
+        ("900 or more match", json!({"at_least": 900}), STANDS),
+        ("The count exceeds 900", json!({"at_least": 900}), STANDS),
+        ("Plenty match", json!({"at_least": 912}), STANDS),
+        ("The result is not empty", json!({"at_least": 1}), STANDS),
+        ("Lots match", json!({"at_least": 913}), FALLS),
+        ("There are not over 1,000", json!({"at_most": 1000}), STANDS),
+        ("There are not over 100", json!({"at_most": 100}), FALLS),
+        ("Between 900 and 950 match", json!({"at_least": 900, "at_most": 950}), STANDS),
+        ("At least 900, and no more than 950", json!({"at_least": 900, "at_most": 950}), STANDS),
+        ("Over 30% left Newark", json!({"at_least": 0.3, "where": newark}), STANDS),
+        ("Most left Newark", json!({"at_least": 0.5, "where": newark}), FALLS),
+        ("They average over 3 hours", json!({"at_least": 180, "of": "delay"}), STANDS),
+        ("They are hardly late", json!({"at_most": 5, "of": "delay"}), FALLS),
+        ("Fewer than 100 match", json!({"at_least": 100}), OPEN),
+        ("There are not over 200", json!({"at_least": 200}), OPEN),
+        ("Exactly 100 match", json!({"at_least": 100}), OPEN),
+        ("Over 5,000 match", json!({"at_least": 100}), OPEN),
+    ]);
+}
+
+#[test]
+fn words_that_may_say_otherwise_are_not_confirmed() {
+    let elsewhere = "origin <> 'EWR'";
+    assert_verdicts(&[
+        ("United does not have over 100 flights", json!({"count": 100}), OPEN),
+        ("It doesn’t have more than 100", json!({"count": 100}), OPEN),
+        ("It never had at least 100", json!({"count": 100}), OPEN),
+        ("No greater than 100 match", json!({"count": 100}), OPEN),
+        ("It is false that over 100 match", json!({"count": 100}), OPEN),
+        ("Over 100 match? Hardly", json!({"count": 100}), OPEN),
+        ("There are not 912", json!({"count": 912}), OPEN),
+        ("912 is not the number", json!({"count": 912}), OPEN),
+        ("912 flights are not United's", json!({"count": 912}), OPEN),
+        ("The count exceeds 912", json!({"count": 912}), OPEN),
+        ("The count is < 912", json!({"count": 912}), OPEN),
+        ("It has 912 more than Delta", json!({"count": 912}), OPEN),
+        ("5,000 match", json!({"count": 912}), OPEN),
+        ("Half left Newark", json!({"share": 0.33, "where": "origin = 'EWR'"}), OPEN),
+        ("Not all are late", json!({"share": 1, "where": "delay > 0"}), OPEN),
+        ("They average 500", json!({"mean": 181.5, "of": "delay"}), OPEN),
+        ("500 or more match", json!({"count": 500}), OPEN),
+        ("500 or fewer match", json!({"count": 500}), FALLS),
+        ("No fewer than 900 match", json!({"count": 900}), STANDS),
+        ("912 or more match", json!({"count": 912}), STANDS),
+        ("About 900 match in Q1", json!({"count": 912}), STANDS),
+        ("608 did not leave Newark", json!({"count": 608, "where": elsewhere}), STANDS),
+        ("Flights with no stop at Newark: 608", json!({"count": 608, "where": elsewhere}), STANDS),
+        ("None of the 912 is early", json!({"count": 0, "where": "delay < -5"}), STANDS),
+    ]);
+}
+
+#[test]
+fn bounds_that_no_number_meets_are_refused() {
+    for claim in [
+        json!({"at_least": 5, "at_most": 4}),
+        json!({"count": 3, "at_least": 4}),
+        json!({"at_least": -1}),
+        json!({"at_least": 0.5}),
+    ] {
+        let request = united(json!({"claims": [fact("Some", claim)]}));
+        let error = headcount::Request::from_json(request).unwrap_err();
+        assert!(error.message.contains("at_least"), "{error}");
+    }
+}

@@ -80,6 +80,8 @@ pub(super) fn request() -> Value {
         "count": number("Of the joint, or of where"),
         "share": number("Of the joint's rows that meet where, 0 to 1"),
         "mean": number("Of the expression in of, over the joint's rows"),
+        "at_least": number("A bound on that number, or alone on the count"),
+        "at_most": {"type": "number"},
         "where": {"type": "string"},
         "of": {"type": "string"},
         "basis": text("A source, or reasoning"),
