@@ -41,6 +41,22 @@ pub struct Column {
     pub not_null: bool,
 }
 
+impl Column {
+    /// Whether its declared type is one of text.
+    pub(crate) fn is_text(&self) -> bool {
+        self.has_type_like(&["char", "clob", "text"])
+    }
+
+    /// Whether its declared type is one of numbers.
+    pub(crate) fn is_numeric(&self) -> bool {
+        self.has_type_like(&["int", "real", "floa", "doub", "num", "dec"])
+    }
+
+    fn has_type_like(&self, parts: &[&str]) -> bool {
+        !self.declared_type.ends_with(']') && parts.iter().any(|it| self.declared_type.contains(it))
+    }
+}
+
 /// An index.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

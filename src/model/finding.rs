@@ -87,6 +87,10 @@ finding_codes! {
     BudgetSpent = "budget-spent",
     /// A date is written in another form than the text that it is compared with.
     DateFormat = "date-format",
+    /// Digits are compared as text, and numbers would compare otherwise.
+    NumberAsText = "number-as-text",
+    /// A bound on a number lets text or NaN through.
+    NotANumber = "not-a-number",
     /// A range of dates over timestamps loses most of its last day.
     LastDay = "last-day",
     /// Asked for, and missing from the query.

@@ -30,6 +30,17 @@ pub(crate) trait Dialect: Debug + Sync {
     /// A test that a date has a time of day. `None` if a value of that type can have none.
     fn has_time_of_day(&self, value: &str, declared_type: Option<&str>) -> Option<String>;
 
+    /// A test, which never raises, that a value is a number or spells one. Inside a CASE on it,
+    /// `CAST(value AS numeric)` is safe.
+    fn is_number(&self, value: &str) -> String;
+
+    /// A test for a value that is no number, and yet ranks above every number. `None` if a value of
+    /// that type can't be one.
+    fn not_a_number(&self, value: &str, declared_type: &str) -> Option<String>;
+
+    /// A test of a text against a pattern in which `[0-9]` is any digit, and `*` is anything.
+    fn glob(&self, value: &str, pattern: &str) -> String;
+
     /// `own IN (select)`, where NULL equals NULL as it does in GROUP BY. `theirs` are the names of
     /// the SELECT's columns.
     fn among_with_nulls(&self, own: &[String], theirs: &[String], select: &str) -> String;

@@ -5,6 +5,7 @@ mod matches;
 mod nulls;
 mod pairs;
 mod sources;
+mod values;
 
 use serde_json::Value;
 

@@ -126,8 +126,8 @@ fn may_have_an_idle_constraint(report: &Report) -> bool {
 /// Whether it takes rows to raise this finding, and not only the request and the catalog.
 fn takes_rows(code: FindingCode) -> bool {
     use FindingCode::*;
-    [NoHits, Overlap, Drift, NullLoss, LastDay, DateFormat, PredicateFailed, ClaimContradicted]
-        .contains(&code)
+    matches!(code, NoHits | Overlap | Drift | PredicateFailed | ClaimContradicted)
+        || matches!(code, NullLoss | LastDay | DateFormat | NumberAsText | NotANumber)
 }
 
 /// An empty table, or one whose rows are hidden, meets every maximum. These gates keep it from

@@ -5,15 +5,20 @@ use sqlparser::ast::{BinaryOperator, DataType, Expr, Value};
 use super::case::is_seen;
 use super::dates::Written;
 use super::variant::Purpose;
-use super::{Case, Setting, Test};
-use crate::model::{Finding, FindingCode, Level, words};
+use super::{Case, Setting, Test, date_order};
+use crate::model::{Column, Finding, FindingCode, Level, words};
 use crate::sql::syntax::{
     Comparison, Order, comparisons, find_in, leaves, print, string, unnegated,
 };
-use crate::sql::{Dates, Predicate, quote_text};
+use crate::sql::{Dates, DialectRef, Predicate};
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
-    let of = |test| unquoted(case, test).or(cast(case, test)).or(other_form(case, test));
+    let of = |test| {
+        unquoted(case, test)
+            .or(cast(case, test))
+            .or(other_form(case, test))
+            .or(date_order::of(case, test))
+    };
     case.tests().filter_map(|test| Some(of(test)?.about([test.constraint]))).collect()
 }
 
@@ -72,7 +77,7 @@ fn cast(case: &Case, test: &Test) -> Option<Finding> {
 
 fn other_form(case: &Case, test: &Test) -> Option<Finding> {
     case.variants_of(test).find_map(|variant| {
-        let Purpose::OtherForm { subject, literal, .. } = &variant.purpose else { return None };
+        let Purpose::OtherForm { subject, literal } = &variant.purpose else { return None };
         let rows = variant.seen()?;
         // An equality that has hits was written for the rows that are in its form.
         let is_equality =
@@ -85,23 +90,32 @@ fn other_form(case: &Case, test: &Test) -> Option<Finding> {
             words::rows(rows),
             words::quoted(subject),
         );
-        let help = "Write the date exactly as the column stores it, or bring both sides to one \
-                    form with date(...) or datetime(...). A Unix time needs unixepoch('...').";
+        let help = match case.setting.dialect.rules().dates {
+            Dates::Text => {
+                "Write the date exactly as the column stores it, or bring both sides to one \
+                 form with date(...) or datetime(...). A Unix time needs unixepoch('...')."
+            }
+            Dates::Typed => "Turn each form that the column holds into a date before comparing it.",
+        };
         Some(warning(message, help).counting(rows))
     })
 }
 
 pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose, String)> {
-    if setting.dialect.rules().dates != Dates::Text {
-        return Vec::new();
-    }
-    let mut variants: Vec<_> = compared(predicate).filter_map(|one| variant(&one)).collect();
+    let is_text = |one: &Comparison| {
+        setting.dialect.rules().dates == Dates::Text
+            || setting.column(one.subject).is_some_and(Column::is_text)
+    };
+    let mut variants: Vec<_> = compared(predicate)
+        .filter(is_text)
+        .filter_map(|one| variant(&one, setting.dialect))
+        .collect();
     variants.dedup_by(|a, b| a.1 == b.1);
     variants
 }
 
 /// The rows that hold something with digits, in a form that can't be compared with the literal.
-fn variant(comparison: &Comparison) -> Option<(Purpose, String)> {
+fn variant(comparison: &Comparison, dialect: DialectRef) -> Option<(Purpose, String)> {
     let literal = string(comparison.value)?;
     let written = Written::read(literal)?;
     let date = shape(written.date);
@@ -119,12 +133,9 @@ fn variant(comparison: &Comparison) -> Option<(Purpose, String)> {
         Some(separator) => vec![format!("{date}{separator}*"), date],
     };
     let subject = print(comparison.subject);
-    let misfits = forms.iter().map(|form| format!("({subject}) NOT GLOB {}", quote_text(form)));
-    let sql =
-        format!("{} AND ({subject}) GLOB '*[0-9]*'", misfits.collect::<Vec<_>>().join(" AND "));
-    // Such a test against another form is true of every row or of none.
-    let shows_in_count = is_equality || (written.time.is_empty() && written.day().is_some());
-    Some((Purpose::OtherForm { subject, literal: literal.to_owned(), shows_in_count }, sql))
+    let misfits = forms.iter().map(|form| format!("NOT ({})", dialect.glob(&subject, form)));
+    let tests: Vec<_> = misfits.chain([dialect.glob(&subject, "*[0-9]*")]).collect();
+    Some((Purpose::OtherForm { subject, literal: literal.to_owned() }, tests.join(" AND ")))
 }
 
 /// A GLOB pattern for text of the same form.

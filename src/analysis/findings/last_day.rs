@@ -1,9 +1,8 @@
 //! `last-day`: a date that stands for a whole day of timestamps, and is only its first moment.
 
-use sqlparser::ast::Expr;
-
 use super::case::is_none;
 use super::dates::Written;
+use super::operands::calls;
 use super::variant::{Purpose, Variant};
 use super::{Case, Setting, Test};
 use crate::model::{Finding, FindingCode, Level, words};
@@ -52,7 +51,7 @@ fn variants_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String)
     let day = typed_string(end.value).filter(|_| is_alone || end.order == Order::AtMost)?;
     let next = day_after(day)?;
     let subject = print(end.subject);
-    if dates == Dates::Text && is_call_of_date(end.subject) {
+    if dates == Dates::Text && calls(end.subject, "date") {
         return None;
     }
     let declared_type = setting.column(end.subject).map(|column| column.declared_type.as_str());
@@ -62,10 +61,6 @@ fn variants_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String)
         (Purpose::RestOfDay { subject: subject.clone(), day: day.to_owned(), is_alone }, rest),
         (Purpose::TimeOfDay { subject }, has_time),
     ])
-}
-
-fn is_call_of_date(expr: &Expr) -> bool {
-    matches!(expr, Expr::Function(call) if call.name.to_string().eq_ignore_ascii_case("date"))
 }
 
 /// The day after a date that has no time of day.

@@ -4,12 +4,16 @@ mod always_true;
 mod budget_spent;
 mod case;
 mod date_format;
+mod date_order;
 mod dates;
 mod empty_pool;
 mod folded;
 mod last_day;
 mod no_match;
+mod not_a_number;
 mod null_loss;
+mod number_as_text;
+mod operands;
 mod overlap;
 mod predicate_failed;
 mod redundant;
@@ -42,6 +46,8 @@ pub(crate) fn find(case: &Case) -> Vec<Finding> {
     } else {
         // A cause comes before the symptoms that it explains.
         findings.extend(date_format::find(case));
+        findings.extend(number_as_text::find(case));
+        findings.extend(not_a_number::find(case));
         findings.extend(null_loss::find(case));
         findings.extend(no_match::find(case));
         findings.extend(unsatisfiable::find(case));

@@ -15,13 +15,28 @@ pub(super) enum Purpose {
     /// Those whose date has a time of day.
     TimeOfDay { subject: String },
     /// Those that hold their date in another form than a literal's.
-    OtherForm { subject: String, literal: String, shows_in_count: bool },
+    OtherForm { subject: String, literal: String },
+    /// Those in which two dates have different forms.
+    UnlikeForms { sides: [String; 2] },
+    /// Those of them in which that changes how they compare.
+    Misordered { sides: [String; 2] },
+    /// Those that would go the other way if digits were compared as numbers.
+    NumberAsText { subject: String },
+    /// Those of them that are too short for the bound to be meant as a prefix.
+    NoPrefix,
+    /// Those that pass only because of a value that is no number, which `test` picks out.
+    NotANumber { columns: String, test: String },
 }
 
 impl Purpose {
     /// The findings that only a variant can raise.
-    pub(super) const CODES: [FindingCode; 3] =
-        [FindingCode::NullLoss, FindingCode::LastDay, FindingCode::DateFormat];
+    pub(super) const CODES: [FindingCode; 5] = [
+        FindingCode::NullLoss,
+        FindingCode::LastDay,
+        FindingCode::DateFormat,
+        FindingCode::NumberAsText,
+        FindingCode::NotANumber,
+    ];
 
     /// Which of those it serves.
     pub(super) fn code(&self) -> Option<FindingCode> {
@@ -29,7 +44,11 @@ impl Purpose {
             Self::Folded => None,
             Self::NegativeIsNull => Some(FindingCode::NullLoss),
             Self::RestOfDay { .. } | Self::TimeOfDay { .. } => Some(FindingCode::LastDay),
-            Self::OtherForm { .. } => Some(FindingCode::DateFormat),
+            Self::OtherForm { .. } | Self::UnlikeForms { .. } | Self::Misordered { .. } => {
+                Some(FindingCode::DateFormat)
+            }
+            Self::NumberAsText { .. } | Self::NoPrefix => Some(FindingCode::NumberAsText),
+            Self::NotANumber { .. } => Some(FindingCode::NotANumber),
         }
     }
 }
@@ -40,11 +59,18 @@ pub(crate) struct Variant {
     pub(super) constraint: usize,
     pub(super) purpose: Purpose,
     pub(crate) predicate: Predicate,
+    /// The conditions that its rows meet too.
+    pub(super) among: Vec<String>,
     /// Its count, once a survey has taken it.
     pub(crate) rows: Option<Figure>,
 }
 
 impl Variant {
+    /// All that its rows meet.
+    pub(crate) fn conditions(&self) -> Vec<String> {
+        self.among.iter().cloned().chain([self.predicate.text().to_owned()]).collect()
+    }
+
     /// Its rows, if any are known to exist.
     pub(super) fn seen(&self) -> Option<Figure> {
         self.rows.filter(|rows| rows.low() > 0)

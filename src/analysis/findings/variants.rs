@@ -2,7 +2,10 @@
 
 use super::case::{is_none, is_seen};
 use super::variant::{Purpose, Variant};
-use super::{Case, Setting, Test, date_format, folded, last_day, no_match, null_loss};
+use super::{
+    Case, Setting, Test, date_format, date_order, folded, last_day, no_match, not_a_number,
+    null_loss, number_as_text,
+};
 use crate::model::FindingCode;
 use crate::sql::Predicate;
 
@@ -15,17 +18,42 @@ const MOST_PER_CONSTRAINT: usize = 6;
 /// Every variant that a finding could come to need.
 pub(crate) fn variants(setting: &Setting) -> Vec<Variant> {
     let tests = setting.tests.iter().filter(|test| test.predicate.text().len() <= LONGEST_ORIGINAL);
-    let variants = tests.flat_map(|test| {
+    let of = |test: &Test, drafts: Vec<(Purpose, String)>, among: &[String]| {
+        let parsed = drafts.into_iter().take(MOST_PER_CONSTRAINT).filter_map(|(purpose, sql)| {
+            let (predicate, among) =
+                (Predicate::parse(&sql, setting.dialect).ok()?, among.to_vec());
+            Some(Variant { constraint: test.constraint, purpose, predicate, among, rows: None })
+        });
+        parsed.collect::<Vec<_>>()
+    };
+    let of_wording = tests.clone().flat_map(|test| {
         let drafts = folded::variant(test.predicate).into_iter();
         let drafts = drafts.chain(null_loss::variant(test.predicate));
         let drafts = drafts.chain(last_day::variants(setting, test.predicate));
         let drafts = drafts.chain(date_format::variants(setting, test.predicate));
-        drafts.take(MOST_PER_CONSTRAINT).filter_map(|(purpose, sql)| {
-            let predicate = Predicate::parse(&sql, setting.dialect).ok()?;
-            Some(Variant { constraint: test.constraint, purpose, predicate, rows: None })
-        })
+        of(test, drafts.collect(), &[])
     });
-    variants.collect()
+    // These come last because a pass has room for only some, and a glance will do for these.
+    let of_values = tests.flat_map(|test| {
+        let mut drafts = number_as_text::variants(setting, test.predicate);
+        drafts.extend(not_a_number::variant(setting, test.predicate));
+        drafts.extend(date_order::variants(setting, test.predicate));
+        let among = if drafts.is_empty() { Vec::new() } else { guards(setting, test) };
+        of(test, drafts, &among)
+    });
+    of_wording.chain(of_values).collect()
+}
+
+/// The other verified constraints on a test's columns. They may keep its odd values out.
+fn guards(setting: &Setting, test: &Test) -> Vec<String> {
+    let columns: Vec<_> = setting.columns_of(test).collect();
+    let others = setting.tests.iter().filter(|other| {
+        other.position != test.position
+            && setting.verified.has(other.position)
+            && !other.predicate.has_subquery()
+            && columns.iter().any(|column| other.predicate.mentions(&column.name))
+    });
+    others.map(|other| other.predicate.text().to_owned()).collect()
 }
 
 /// The findings that rest on variants, and that the run could not look for.
@@ -43,12 +71,13 @@ pub(crate) fn untested(case: &Case) -> Vec<FindingCode> {
 impl Variant {
     /// Whether it asks how a column is stored, which a few rows tell as well as many.
     pub(crate) fn needs_only_a_glance(&self) -> bool {
-        matches!(self.purpose, Purpose::TimeOfDay { .. } | Purpose::OtherForm { .. })
+        use Purpose::{Folded, Misordered, NegativeIsNull, RestOfDay};
+        !matches!(self.purpose, Folded | NegativeIsNull | RestOfDay { .. } | Misordered { .. })
     }
 
     /// Whether it may be needed although its constraint's count looks ordinary.
     pub(crate) fn is_likely_needed(&self) -> bool {
-        !matches!(self.purpose, Purpose::Folded | Purpose::OtherForm { shows_in_count: true, .. })
+        self.purpose != Purpose::Folded
     }
 
     /// Whether it is still uncounted, and its count could change a finding.
@@ -65,12 +94,11 @@ impl Variant {
             Purpose::RestOfDay { subject, .. } => {
                 case.seen(test, &Purpose::TimeOfDay { subject: subject.clone() }).is_some()
             }
-            Purpose::OtherForm { shows_in_count: true, .. } => {
-                let decided =
-                    null_rows.filter(|nulls| is_seen(*nulls)).map_or(rows, |n| rows.plus(n));
-                !is_seen(rows) || !is_seen(case.report.pool.minus(decided))
+            Purpose::Misordered { sides } => {
+                case.seen(test, &Purpose::UnlikeForms { sides: sides.clone() }).is_some()
             }
-            Purpose::TimeOfDay { .. } | Purpose::OtherForm { .. } => true,
+            Purpose::NotANumber { .. } => !is_none(rows),
+            _ => true,
         }
     }
 }

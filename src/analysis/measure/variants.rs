@@ -114,8 +114,7 @@ impl Variants {
     ) -> (Counter, Vec<(usize, Ticket)>) {
         let mut counter = Counter::on(self.relation.clone());
         let chosen = self.all.iter().enumerate().filter(|(_, one)| wanted(one)).take(most);
-        let tickets =
-            chosen.map(|(at, one)| (at, counter.want(&[one.predicate.text().to_owned()])));
+        let tickets = chosen.map(|(at, one)| (at, counter.want(&one.conditions())));
         let tickets = tickets.collect();
         (counter, tickets)
     }

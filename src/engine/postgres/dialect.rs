@@ -2,7 +2,7 @@
 
 use crate::sql::quoted::{block_comment, closed, line_comment, name, string};
 use crate::sql::token::{Kind, Lexed, is_space, opens_comment, run};
-use crate::sql::{Dates, Denied, Dialect, Rules};
+use crate::sql::{Dates, Denied, Dialect, Rules, quote_text};
 
 const DENIED: Denied = &[
     (
@@ -104,6 +104,23 @@ impl Dialect for PostgresSql {
         declared_type?
             .starts_with("timestamp")
             .then(|| format!("{value} <> date_trunc('day', {value})"))
+    }
+
+    /// The digits are few enough for a numeric, and "C" is a collation that patterns work under.
+    fn is_number(&self, value: &str) -> String {
+        let number = "^ *[+-]?([0-9]{1,99}([.][0-9]{0,99})?|[.][0-9]{1,99}) *$";
+        format!("CAST({value} AS text) COLLATE \"C\" ~ '{number}'")
+    }
+
+    fn not_a_number(&self, value: &str, declared_type: &str) -> Option<String> {
+        let name = declared_type.split('(').next().filter(|_| !declared_type.ends_with(']'))?;
+        matches!(name, "numeric" | "real" | "double precision")
+            .then(|| format!("({value}) = 'NaN'"))
+    }
+
+    fn glob(&self, value: &str, pattern: &str) -> String {
+        let pattern = pattern.replace('.', "[.]").replace('+', "[+]").replace('*', ".*");
+        format!("({value}) COLLATE \"C\" ~ {}", quote_text(&format!("^{pattern}$")))
     }
 
     /// Arrays compare their NULLs as equal, and can be hashed.

@@ -2,7 +2,7 @@
 
 use crate::sql::quoted::{block_comment, closed, line_comment, name, string};
 use crate::sql::token::{Flaw, Kind, Lexed, is_letter, run};
-use crate::sql::{Dates, Denied, Dialect, Rules};
+use crate::sql::{Dates, Denied, Dialect, Rules, quote_text};
 
 const DENIED: Denied = &[
     ("loads code", "load_extension fts3_tokenizer"),
@@ -75,6 +75,22 @@ impl Dialect for SqliteSql {
 
     fn has_time_of_day(&self, value: &str, _: Option<&str>) -> Option<String> {
         Some(format!("({value}) GLOB '????-??-???*'"))
+    }
+
+    /// The comparison turns text into a number only if all of it spells one.
+    fn is_number(&self, value: &str) -> String {
+        format!("CAST({value} AS numeric) = ({value})")
+    }
+
+    fn not_a_number(&self, value: &str, declared_type: &str) -> Option<String> {
+        let is_text = ["char", "clob", "text"].iter().any(|part| declared_type.contains(part));
+        let test =
+            format!("(typeof({value}) IN ('text', 'blob') AND NOT {})", self.is_number(value));
+        (!is_text).then_some(test)
+    }
+
+    fn glob(&self, value: &str, pattern: &str) -> String {
+        format!("({value}) GLOB {}", quote_text(pattern))
     }
 
     /// Only a row with a NULL takes the slow way, which runs the SELECT again.

@@ -190,11 +190,13 @@ fn more_claims_than_one_pass_holds_are_all_checked() {
     assert!(claims.iter().all(|claim| verdict(&report, claim) == STANDS));
 }
 
+type Verdict = (&'static str, Option<&'static str>);
+
 /// Neither confirmed nor contradicted.
 const OPEN: (&str, Option<&str>) = ("guess", None);
 
 #[track_caller]
-fn assert_verdicts(cases: &[(&str, Value, (&str, Option<&str>))]) {
+fn assert_verdicts(cases: &[(&str, Value, Verdict)]) {
     let claims: Vec<_> = cases.iter().map(|(text, rest, _)| fact(text, rest.clone())).collect();
     let report = ledger(&flights(Engine::Sqlite), &united(json!({"claims": claims})), &[]);
     let pairs = claims.iter().zip(cases);

@@ -140,7 +140,7 @@ impl TableCheck {
                 ZeroMatch | NoHits if position >= self.filters => {
                     finding.level == Level::Error && position < self.origins.len()
                 }
-                LastDay | DateFormat => position < self.origins.len(),
+                LastDay | DateFormat | NumberAsText | NotANumber => position < self.origins.len(),
                 ZeroMatch | NoHits | NullLoss | TimeZone => position < self.filters,
                 _ => false,
             };
