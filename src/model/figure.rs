@@ -123,13 +123,6 @@ impl Figure {
         self.combine(self.count.saturating_sub(part.count), low, high, part)
     }
 
-    /// The rows of two sets that share none.
-    pub(crate) fn plus(self, other: Self) -> Self {
-        let high = self.high.zip(other.high).map(|(a, b)| a.saturating_add(b));
-        let low = self.low.saturating_add(other.low);
-        self.combine(self.count.saturating_add(other.count), low, high, other)
-    }
-
     fn combine(self, count: u64, low: u64, high: Option<u64>, other: Self) -> Self {
         match self.rate_source.min(other.rate_source) {
             rate_source @ RateSource::Measured => {

@@ -46,7 +46,8 @@ fn in_settings(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut done = 0;
     ends.into_iter().filter_map(move |end| {
         let value = text.get(end..).filter(|_| end >= done)?;
-        let value = value.trim_start().strip_prefix('=')?.trim_start();
+        let value =
+            value.trim_start_matches(['"', '`', ']']).trim_start().strip_prefix('=')?.trim_start();
         let start = text.len() - value.len();
         let secret = match value.strip_prefix('\'') {
             Some(quoted) => start + 1..start + 1 + quoted_length(quoted),
@@ -86,6 +87,7 @@ mod tests {
             ("pg://ann:password=x@db", "pg://ann:***"),
             ("dsn = 'host=db PassWord=s3' and x", "dsn = 'host=db PassWord=***' and x"),
             (r"password = 'a b\'c''d' or y", "password = '***' or y"),
+            ("\"password\" = 's3'", "\"password\" = '***'"),
             ("password='unclosed", "password='***"),
         ] {
             assert_eq!(hide(text), shown);

@@ -174,6 +174,9 @@ impl Prose {
         let hint = HINTS.iter().find(|(_, leading, trailing)| {
             ending(unfilled, leading) > 0 || has(self.after(last, HINT_REACH), trailing)
         });
+        let own_words = &self.words[last + 1..next_number(&self.words, last)];
+        let next_bound = BOUNDS.iter().map(|(_, phrases)| ending(own_words, phrases)).max();
+        let own_words = &own_words[..own_words.len() - next_bound.unwrap_or(0)];
         let earlier = &before[..first - bound.map_or(0, |(length, _)| length)];
         let side = bound.map(|(_, side)| side).or(hint.map(|(side, ..)| *side));
         // "No greater than 5" denies its bound, and "users with no email: 5" denies nothing.
@@ -192,7 +195,7 @@ impl Prose {
             hint: side,
             negations: count(earlier, NEGATIONS) + absences,
             is_unclear: has(&self.words, DENIALS)
-                || self.has_stray_negative(&self.words[last + 1..next_number(&self.words, last)])
+                || self.has_stray_negative(own_words)
                 || ending(before, BEFORE_A_TERM) > 0
                     && next_number(&self.words, last) == self.words.len()
                 || starts(after, AFTER_A_TERM),

@@ -4,7 +4,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::formats::shell;
-use crate::model::{Report, secrets};
+use crate::model::{Claimant, Report, Tag, secrets};
 
 /// Begins the mark on a text from which a password was taken.
 const MARK: &str = " /* mark ";
@@ -14,7 +14,8 @@ pub(super) fn masked(original: &Report) -> serde_json::Result<Report> {
     let mut json = serde_json::to_value(original)?;
     hide_passwords(&mut json);
     let mut report: Report = serde_json::from_value(json)?;
-    mend(&mut report, original);
+    let sql_has_one = report.cost.sql != original.cost.sql;
+    mend(&mut report, original, sql_has_one);
     Ok(report)
 }
 
@@ -32,7 +33,16 @@ fn hide_passwords(json: &mut Value) {
     }
 }
 
-fn mend(report: &mut Report, original: &Report) {
+fn mend(report: &mut Report, original: &Report, sql_has_one: bool) {
+    // Our own statements repeat a value in forms that no pattern would find.
+    if sql_has_one {
+        report.cost.sql.clear();
+        let ledger = report.trust.iter_mut().flat_map(|trust| &mut trust.ledger);
+        for entry in ledger.filter(|it| it.claimant == Claimant::Report && it.tag == Tag::Fact) {
+            "Counted exactly. The statement quoted a password, and was not kept."
+                .clone_into(&mut entry.basis);
+        }
+    }
     mark(&mut report.source.relation, &original.source.relation);
     for (constraint, original) in report.constraints.iter_mut().zip(&original.constraints) {
         mark(&mut constraint.description, &original.description);
@@ -53,7 +63,11 @@ fn mend(report: &mut Report, original: &Report) {
             *sentence = shell::sentence(step);
         }
     }
-    report.branches.iter_mut().zip(&original.branches).for_each(|(one, was)| mend(one, was));
+    report
+        .branches
+        .iter_mut()
+        .zip(&original.branches)
+        .for_each(|(one, was)| mend(one, was, sql_has_one));
 }
 
 /// Two bytes of a hash tell two texts apart but for one time in 65,536, and are far too few to give

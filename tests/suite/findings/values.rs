@@ -97,7 +97,7 @@ fn dates_in_two_forms_are_found_where_they_change_a_comparison() {
             let found = at.raises("date-format", &["due < datetime('2025-03-05 12:00', '-1 day')"]);
             at.assert_counts(&found, ROWS / 3);
             at.assert_counts(&at.raises("date-format", &["day < due"]), ROWS / 10);
-            at.raises("date-format", &["n > date('2025-03-05')"]);
+            at.raises("date-format", &["day >= date('2024-03-05', '-1 day')"]);
             for sound in [
                 "due < datetime('2025-03-09 12:00')",
                 "due >= date('2025-03-05', '-1 day')",

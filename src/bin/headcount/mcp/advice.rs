@@ -2,8 +2,8 @@
 //! command line, whose options no tool has.
 
 use headcount::{
-    Action, ActionStep, FindingCode, Level, Need, Options, Outcome, RateSource, Report,
-    StepPurpose, Strategy,
+    Action, ActionStep, Error, ErrorCode, FindingCode, Level, Need, Options, Outcome, RateSource,
+    Report, StepPurpose, Strategy,
 };
 use serde_json::{Value, json};
 
@@ -100,6 +100,15 @@ pub(super) fn reworded(mut item: Value, need: Option<Need>) -> Value {
     }
     .into();
     item
+}
+
+/// Replaces the help of a run that had no time to report anything.
+pub(super) fn reworded_error(mut error: Error) -> Error {
+    if error.code == ErrorCode::BudgetSpent {
+        error.help =
+            "Call again without `timeout`, or with simpler SQL, or tell the operator.".into();
+    }
+    error
 }
 
 pub(super) fn action(action: &Action, read_on: Option<&ReadOn>) -> Value {

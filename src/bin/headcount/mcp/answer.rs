@@ -2,8 +2,8 @@
 //! neither its SQL nor the database's address, reaches an agent by default.
 
 use headcount::{
-    Claimant, ConstraintReport, Error, ErrorCode, Finding, Options, Report, StatementKind,
-    Strategy, TableSummary, Trust,
+    Claimant, ConstraintReport, Error, Finding, Options, Report, StatementKind, Strategy,
+    TableSummary, Trust,
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -23,16 +23,10 @@ const FIGURE: [&str; 5] = ["count", "low", "high", "rate_source", "method"];
 
 pub(super) fn error(error: &Error) -> Value {
     let near = error.place.as_ref().and_then(|place| place.text.get(place.span.start..));
-    let help = match error.code {
-        ErrorCode::BudgetSpent => {
-            "Call again without `timeout`, or with simpler SQL, or tell the operator."
-        }
-        _ => &error.help,
-    };
     let mut body = json!({
         "code": error.code,
         "message": clip(&error.message, ERROR_CHARS),
-        "help": clip(help, ERROR_CHARS),
+        "help": clip(&error.help, ERROR_CHARS),
     });
     if let Some(near) = near.filter(|near| !near.is_empty()) {
         body["near"] = clip(near, NEAR_CHARS).into();

@@ -10,7 +10,7 @@ use headcount::{
 };
 use serde_json::Value;
 
-use super::advice::{Bound, ReadOn};
+use super::advice::{Bound, ReadOn, reworded_error};
 use super::answer;
 use super::call::{Call, RequestedLimits, Task};
 use super::rate_limit::PerMinute;
@@ -72,7 +72,7 @@ impl Session {
             _ => told.load(Ordering::Relaxed),
         };
         self.per_minute.charge(bytes, started.elapsed(), Instant::now());
-        Ok(match outcome? {
+        Ok(match outcome.map_err(reworded_error)? {
             Outcome::Names(names) => names,
             Outcome::Report(report) => {
                 let read_on = ReadOn::after(&report, &options, bound, call.as_sent);
