@@ -191,7 +191,8 @@ fn missing_evidence(
     let prepare = |text: String| ActionStep::new(StepPurpose::Prepare, text);
     let inexact = report.joint.filter(|joint| !joint.is_measured());
     let is_audit = report.audited.is_some();
-    let is_open = inexact.is_some() || has_finding(report, FindingCode::Unchecked);
+    let is_unread = |one: &Finding| one.code == FindingCode::Unchecked && one.needs.is_some();
+    let is_open = inexact.is_some() || report.findings.iter().any(is_unread);
     // The checks went short of rows just as the joint did, so only another audit gets both.
     if is_audit && is_open && commands.options.strategy != Strategy::Exact {
         let step = "Finish the counts and the checks, adding any --request or --from that you gave";

@@ -66,9 +66,13 @@ fn news(step: ActionStep) -> Option<ActionStep> {
         StepPurpose::Resolve | StepPurpose::Repeat => None,
         StepPurpose::Count if step.arguments.is_empty() => None,
         purpose if shell::line(&step.arguments).len() > LONGEST_COMMAND => {
-            let how =
-                if purpose == StepPurpose::Count { "Add --method exact" } else { "See --verbose" };
-            Some(ActionStep::new(purpose, format!("{}. {how}.", step.text)))
+            let text = match purpose {
+                StepPurpose::Count => {
+                    "To finish the counts, run this again with --method exact.".into()
+                }
+                _ => format!("{}. --verbose shows the command.", step.text),
+            };
+            Some(ActionStep::new(purpose, text))
         }
         _ => Some(step),
     }

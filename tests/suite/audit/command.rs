@@ -225,3 +225,20 @@ fn an_audit_fits_a_screen_unless_it_is_verbose() {
     assert!(long.contains("Ledger") && !short.contains("Ledger"));
     assert!(show(&["--verbose", "--format", "markdown"]).contains("### Ledger"));
 }
+
+#[test]
+fn a_check_that_fails_gives_its_cause_and_blames_no_budget() {
+    let setup = "create table a (id integer primary key);
+                 create table b (id integer primary key, a_id integer, doc text);
+                 insert into a values (1), (2); insert into b values (1, 1, 'x'), (2, 1, 'y')";
+    for (engine, failing) in [(Engine::Postgres, "b.doc::int"), (Engine::Sqlite, "json(b.doc)")] {
+        let sql =
+            format!("select sum(a.id) from a join b on b.a_id = a.id where {failing} is not null");
+        let args = ["--json", "--timeout=120s", "--sql", &sql];
+        let report = Db::new(engine, setup).run("audit", &args).success().json();
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        let open = findings.find(|finding| finding["code"] == "unchecked").unwrap();
+        assert!(open["message"].as_str().unwrap().contains("failed on some row"), "{open}");
+        assert!(!format!("{open} {}", report["action"]).contains("--m"), "{:#}", report["action"]);
+    }
+}

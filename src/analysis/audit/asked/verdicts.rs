@@ -8,7 +8,7 @@ use crate::analysis::audit::located::Located;
 use crate::analysis::audit::query::Parts;
 use crate::analysis::findings::{is_none, is_seen};
 use crate::model::words::quoted;
-use crate::model::{Figure, Finding, FindingCode, InferredMatch, Level, words};
+use crate::model::{Figure, Finding, FindingCode, InferredMatch, Level, Need, words};
 
 /// How a query stands to a request.
 #[derive(Default)]
@@ -131,6 +131,7 @@ fn unchecked(requested: &RequestedFilter, place: &str) -> Finding {
         format!("{} was not found, and may stand in {place}.", quoted(&requested.text)),
         "Look for it there, audit that part on its own, or raise --max-read.",
     )
+    .needing(Need::Reading)
 }
 
 fn injected(text: &str, rows: Option<Figure>) -> Finding {
