@@ -11,17 +11,16 @@ use super::limits::{DEEPEST_NESTING, LARGEST_INPUT, MOST_VALUES, too_deep};
 use super::locate::{Span, bytes_of, events};
 use super::text::line_at;
 
-/// A value may have a key, a start and an end.
-const MOST_EVENTS: usize = 3 * MOST_VALUES;
+/// Keys count as well as values.
+const MOST_NODES: usize = 2 * MOST_VALUES;
 const QUOTE_SQL: &str = "Put `>-` after the key, and the SQL on the next line, indented.";
 
 pub(super) fn parse(text: &str) -> Result<Value, Misread> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
             max_depth: DEEPEST_NESTING,
-            // A key is a node too.
-            max_nodes: 2 * MOST_VALUES,
-            max_events: MOST_EVENTS,
+            max_nodes: MOST_NODES,
+            max_events: 2 * MOST_NODES,
             max_total_scalar_bytes: LARGEST_INPUT as usize,
             enforce_alias_anchor_ratio: false,
         },
@@ -44,8 +43,12 @@ pub(super) fn parse(text: &str) -> Result<Value, Misread> {
 /// what was meant as SQL, that is an error.
 fn protected(text: &str) -> Result<String, Misread> {
     let (mut protected, mut copied, mut key) = (String::new(), 0, String::new());
-    for (event, span) in events(text).map_while(Result::ok).take(MOST_EVENTS) {
+    let nodes = events(text).map_while(Result::ok).filter(|(event, _)| event.is_node());
+    for (count, (event, span)) in nodes.enumerate() {
         let span = bytes_of(&span);
+        if count == MOST_NODES {
+            return Err((too_large(), span));
+        }
         if event.tag().is_some_and(|tag| !tag.is_yaml_core_schema()) {
             return Err((Fault::new("YAML reads the `!` before this as a tag", QUOTE_SQL), span));
         }
@@ -107,10 +110,7 @@ fn explain(error: &Error, text: &str) -> Misread {
     let invalid = |problem: &str| Fault::new(format!("not valid YAML: {problem}"), help);
     let fault = match error.original_error() {
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
-        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => Fault::limit(
-            format!("the YAML and its aliases expand past the limit of {MOST_VALUES} values"),
-            "Split the file, and put no alias inside another's anchor.",
-        ),
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => too_large(),
         Error::ExternalMessage { source, msg, .. } => match &**source {
             ExternalMessageSource::Parser(scan)
                 if matches!(scan.kind(), ErrorKind::RecursionLimitExceeded) =>
@@ -127,6 +127,12 @@ fn explain(error: &Error, text: &str) -> Misread {
         other => invalid(other.to_string().split(" at line ").next().unwrap_or_default()),
     };
     (fault, span)
+}
+
+fn too_large() -> Fault {
+    let limit = format!("{MOST_NODES} keys and values, or {} MiB", LARGEST_INPUT >> 20);
+    let help = "Split the file, and put no alias inside another's anchor.";
+    Fault::limit(format!("the YAML and its aliases expand past the limit of {limit}"), help)
 }
 
 fn syntax_help(text: &str, number: usize) -> &'static str {
