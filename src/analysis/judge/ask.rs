@@ -19,7 +19,7 @@ use crate::formats::input::quoted;
 use crate::model::{Error, ErrorCode, Options, Progress, Request, Result, words};
 
 /// A judge that gives no label in this many calls is broken, and more calls would only cost money.
-const PATIENCE: usize = 20;
+const MOST_CALLS_WITHOUT_LABEL: usize = 20;
 
 /// Far beyond any use, and few enough that the calls can be counted and the processes started.
 const MOST_RUNS: usize = 1000;
@@ -100,7 +100,7 @@ impl Judge {
         let mut has_label = !lines.is_empty();
         // Until there is a label no more calls start, and all of these are awaited, so that whether
         // a judge is given up never depends on which calls end first.
-        let on_trial = PATIENCE.max(self.jobs);
+        let on_trial = MOST_CALLS_WITHOUT_LABEL.max(self.jobs);
         let mut first = None;
         let mut running = FuturesUnordered::new();
         let mut open = open.into_iter().enumerate().peekable();
@@ -109,7 +109,7 @@ impl Judge {
                 && let Some((turn, (prompt, run))) =
                     open.next_if(|(turn, _)| has_label || *turn < on_trial)
             {
-                running.push(async move { (turn, prompt, run, self.put(prompt, run).await) });
+                running.push(async move { (turn, prompt, run, self.ask_once(prompt, run).await) });
             }
             let (turn, prompt, run, outcome) = tokio::select! {
                 biased;
@@ -128,13 +128,13 @@ impl Judge {
             tell(lines.len());
         }
         match first.filter(|_| !has_label) {
-            Some(outcome) => Err(useless(lines.len(), outcome)),
+            Some(outcome) => Err(no_label(lines.len(), outcome)),
             None => Ok(Judgments { origin: Some(journal.name), lines, ..Judgments::default() }),
         }
     }
 
     /// Puts one question to the judge, and returns its own words.
-    async fn put(&self, prompt: &Prompt<'_>, run: usize) -> Result<String, Failure> {
+    async fn ask_once(&self, prompt: &Prompt<'_>, run: usize) -> Result<String, Failure> {
         let question =
             format!("Does this describe the row: {}? Answer {YES} or {NO}.", prompt.question);
         let input = json!({
@@ -243,7 +243,7 @@ fn cancelled(answers: usize, journal: &Journal) -> Error {
     Error::new(ErrorCode::Cancelled, message, "Run the same command again to resume.")
 }
 
-fn useless(calls: usize, first: Result<String, Failure>) -> Error {
+fn no_label(calls: usize, first: Result<String, Failure>) -> Error {
     // Enough for the last line of a stack trace.
     const SHOWN_COMPLAINT: usize = 300;
     let what = match first {

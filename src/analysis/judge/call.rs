@@ -18,7 +18,7 @@ const KEPT_COMPLAINT: usize = 2048;
 
 /// How long output may still arrive after the judge has ended. Only a process that it left behind,
 /// such as a model server, keeps the pipes open for longer.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+const WAIT_FOR_OUTPUT: Duration = Duration::from_millis(500);
 
 /// Why a call gave no response.
 #[derive(Debug, Clone)]
@@ -62,28 +62,28 @@ async fn converse(
     let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
         return Err(io::ErrorKind::BrokenPipe.into());
     };
-    let tell = async move {
+    let send = async move {
         // A judge may answer without reading all of its input.
         let _ = stdin.write_all(input.as_bytes()).await;
         Ok(())
     };
-    let listen = drain(stdout, |chunk| {
+    let read_output = drain(stdout, |chunk| {
         response.extend_from_slice(chunk);
         response.len() <= LONGEST_RESPONSE
     });
-    let overhear = drain(stderr, |chunk| {
+    let read_errors = drain(stderr, |chunk| {
         complaint.extend_from_slice(chunk);
         complaint.drain(..complaint.len().saturating_sub(KEPT_COMPLAINT));
         true
     });
-    let mut exchange = std::pin::pin!(async { tokio::try_join!(tell, listen, overhear) });
+    let mut exchange = std::pin::pin!(async { tokio::try_join!(send, read_output, read_errors) });
     tokio::select! {
         outcome = &mut exchange => {
             outcome?;
             judge.0.wait().await
         }
         status = judge.0.wait() => {
-            tokio::time::timeout(LAST_WORDS, exchange).await.ok().transpose()?;
+            tokio::time::timeout(WAIT_FOR_OUTPUT, exchange).await.ok().transpose()?;
             status
         }
     }

@@ -108,7 +108,7 @@ impl Rates {
             }
             Self::Judged(judge, sampling) => {
                 let mut options = options.clone();
-                options.observer = narrator(&judge.file_for(request, sampling)?);
+                options.observer = progress_log(&judge.file_for(request, sampling)?);
                 database.measure_with_judge(request, judge, sampling, &options).await
             }
         }
@@ -116,11 +116,11 @@ impl Rates {
 }
 
 /// Says where the answers go and how many were there already, and then how far the judge has come.
-fn narrator(file: &Path) -> Observer {
+fn progress_log(file: &Path) -> Observer {
     let file = file.to_string_lossy().escape_debug().to_string();
     let started = AtomicBool::new(false);
     Observer::new(move |step| {
-        progress::hear(step);
+        progress::update(step);
         let Progress::Judged { calls, of, .. } = step else { return };
         if started.swap(true, Ordering::Relaxed) {
             if !stderr().is_terminal() && calls % of.div_ceil(LOGGED_STEPS).max(1) == 0 {

@@ -33,10 +33,10 @@ pub(super) fn start() -> Observer {
             bar
         });
     }
-    Observer::new(hear)
+    Observer::new(update)
 }
 
-pub(super) fn hear(progress: Progress) {
+pub(super) fn update(progress: Progress) {
     match progress {
         Progress::ExactPass { bytes: Some(bytes), .. } => {
             tell(&format!("An exact pass will read about {}. Ctrl-C stops it.", HumanBytes(bytes)));
