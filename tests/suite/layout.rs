@@ -21,9 +21,6 @@ const CONNECT: &str = "engine/connect.rs";
 const OWN_SQLITE_FILES: [&str; 4] =
     ["app/history/file.rs", "app/history/mod.rs", "app/history/rows.rs", "app/demo/mod.rs"];
 
-/// The folders that still have circles. The list may only shrink.
-const TANGLED: [&str; 2] = ["bin/headcount/cli/", "engine/postgres/"];
-
 fn real(root: &str) -> Source {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     Source::load(root, &|file| std::fs::read_to_string(src.join(file)).ok())
@@ -101,18 +98,13 @@ fn a_group_uses_only_those_before_it() {
 
 #[test]
 fn no_files_import_each_other() {
-    let mut circles: Vec<_> = library_and_binary().iter().flat_map(circles).collect();
-    circles.retain(|circle| {
-        !TANGLED.iter().any(|folder| circle.split(' ').all(|file| file.starts_with(folder)))
-    });
+    let circles: Vec<_> = library_and_binary().iter().flat_map(circles).collect();
     assert_eq!(circles, [""; 0], "Move what these files share to a file of its own.");
 }
 
 #[test]
 fn an_engine_is_named_only_in_its_folder() {
-    let mut strays: Vec<_> = library_and_binary().iter().flat_map(stray_engine_names).collect();
-    // The one that remains. `connect` makes the same test, so it can go.
-    strays.retain(|stray| stray != "engine/postgres/connect/conninfo.rs: \"sqlite:\"");
+    let strays: Vec<_> = library_and_binary().iter().flat_map(stray_engine_names).collect();
     assert_eq!(strays, [""; 0], "Ask the `Dialect` or the `Engine`.");
 }
 
