@@ -88,9 +88,9 @@ pub use model::{Audits, Cascade, Param, Silenced, SqlFile, StatementKind};
 pub use model::{Cancel, Observer, Options, Plan, PlanStep, Progress, Strategy};
 // What it finds.
 pub use model::{
-    Access, Audited, ConstraintReport, Correlation, Cost, Expectation, Fetch, Figure, Finding,
-    FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Need, Outcome, Pair,
-    QueryPlace, RateSource, Report, Source,
+    Access, Audited, ConditionRows, ConstraintReport, Correlation, Cost, Expectation, Fetch,
+    Figure, Finding, FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Need, Outcome,
+    Pair, QueryPlace, RateSource, Report, RowsBehind, Source,
 };
 // Several reports together.
 pub use model::{Checks, Diff, RecordedRun, RunFilter, Runs, Trend};

@@ -31,6 +31,11 @@ pub(crate) trait Engine: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Those of these functions that may give several rows where they stand after SELECT.
+    async fn set_returning(&mut self, _functions: Vec<String>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Looks a relation up, without reading rows.
     async fn open(&mut self, relation: &Relation) -> Result<OpenRelation>;
 

@@ -105,6 +105,8 @@ finding_codes! {
     FanOut = "fan-out",
     /// A join drops unmatched rows.
     JoinLoss = "join-loss",
+    /// A join or a subquery has no condition, or not the one that the keys call for.
+    JoinCondition = "join-condition",
     /// A division of integers drops a fraction that seems to be wanted.
     IntegerDivision = "integer-division",
     /// A limit cuts the result.

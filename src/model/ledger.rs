@@ -215,12 +215,46 @@ pub struct Audited {
     /// The rows that it would delete, update or write, unless it is a SELECT.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub touched: Option<Figure>,
+    /// Where the pool is a query's groups, the rows of which they are made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows_behind: Option<RowsBehind>,
 }
 
 impl Audited {
     pub(crate) fn new(sql: String, pool_reason: String, matches: Vec<InferredMatch>) -> Self {
-        Self { sql, pool_reason, matches, statement: StatementKind::Select, touched: None }
+        Self {
+            sql,
+            pool_reason,
+            matches,
+            statement: StatementKind::Select,
+            touched: None,
+            rows_behind: None,
+        }
     }
+}
+
+/// The rows that a query groups.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RowsBehind {
+    /// The table whose rows they are, or the tables whose joined rows they are.
+    pub tables: Vec<String>,
+    /// All of them.
+    pub pool: Figure,
+    /// Those that meet every condition, and so lie in a group.
+    pub joint: Figure,
+    /// Each condition of WHERE, and each join that may drop rows.
+    pub conditions: Vec<ConditionRows>,
+}
+
+/// The rows behind a query's groups that meet one condition.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ConditionRows {
+    /// The condition, as the query words it.
+    pub description: String,
+    /// The rows that meet it, whatever the others say.
+    pub rows: Figure,
 }
 
 /// Two predicates that are written differently, and kept the same rows.

@@ -81,6 +81,8 @@ pub(crate) struct Rules {
     pub(crate) wide_sums_are_integers: bool,
     /// A subquery that only equalities tie to the outer row is run once, and hashed.
     pub(crate) hashes_subqueries: bool,
+    /// NULL sorts above every value, unless ORDER BY says otherwise. Else it sorts below.
+    pub(crate) nulls_sort_high: bool,
     pub(crate) dates: Dates,
 }
 

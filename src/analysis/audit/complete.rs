@@ -29,7 +29,9 @@ impl Draft {
             }
             let is_named =
                 |one: &Constraint| one.limit.is_none() && one.description.as_ref() == Some(&about);
+            let is_limit = main.limit.as_ref().is_some_and(|limit| limit.text() == about);
             let named = self.request.constraints.iter().position(is_named);
+            let named = named.or(is_limit.then_some(self.parts.len()));
             let finding = Finding { place: places.find(&sql), ..finding };
             finding.about(parts.first().map(|(at, _)| *at).or(named))
         });
@@ -46,7 +48,19 @@ impl Draft {
                 own.level = Level::Note;
             }
         }
+        if let (Some(limit), Some(rows)) = (&main.limit, answers.count(layout.delivered)) {
+            self.cut(report, (limit, main.order.as_deref()), rows);
+        }
         for finding in placed {
+            // That an order decides a cut is not to be said of one that splits a tie.
+            let is_of_it = |own: &Finding| {
+                own.code == finding.code
+                    && own.level < finding.level
+                    && own.constraints.first() == finding.constraints.first()
+            };
+            if finding.code == FindingCode::Truncated && !finding.constraints.is_empty() {
+                report.findings.retain(|own| !is_of_it(own));
+            }
             // The report's own survey may have seen what a NULL in a subquery does to a constraint.
             let is_on_plain = finding
                 .constraints
@@ -62,9 +76,6 @@ impl Draft {
             if !report.findings.iter().any(says_it) {
                 report.findings.push(finding);
             }
-        }
-        if let (Some(limit), Some(rows)) = (&main.limit, answers.count(layout.delivered)) {
-            self.cut(report, (limit, main.order.as_deref()), rows);
         }
         for finding in report.findings.iter_mut().filter(|finding| finding.place.is_none()) {
             let first = finding.constraints.first();

@@ -2,6 +2,7 @@
 
 use super::amend::amend;
 use super::asked::{self, Outcome, Reader};
+use super::behind;
 use super::checks::{Checks, integer_division};
 use super::complete::{cut_finding, lifted};
 use super::draft::Draft;
@@ -20,6 +21,11 @@ use crate::model::{
 };
 use crate::sql::Places;
 
+/// What the groups leave of the report's share of the bytes, for the rows behind them.
+const BESIDE_ROWS_BEHIND: f64 = 0.8;
+/// The share that those may then take, so that the checks still have theirs.
+const ROWS_BEHIND_SHARE: f64 = 0.5;
+
 pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> {
     let mut reading = job.reading(run).await?;
     let mut outcome = Outcome::default();
@@ -30,11 +36,20 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     }
     let mut draft = job.draft(&reading)?;
     let checks = job.checks(&reading, &draft);
-    let share = job.opened.costs.share(job.share * checks.spare());
+    let main = reading.parts.blocks.first();
+    let behind =
+        main.and_then(|main| Some((main, behind::pool(main, &draft.pool, job.opened.costs)?)));
+    let spare = checks.spare() * if behind.is_some() { BESIDE_ROWS_BEHIND } else { 1.0 };
+    let share = job.opened.costs.share(job.share * spare);
     let mut measurement = measure(run, &draft.request, share).await?;
     if draft.guard_failures(&measurement) {
         measurement = measure(run, &draft.request, share).await?;
     }
+    let share = job.opened.costs.share(job.share * checks.spare() * ROWS_BEHIND_SHARE);
+    let rows_behind = match &behind {
+        Some((main, pool)) => behind::count(run, main, pool, share).await?,
+        None => None,
+    };
     let mut found = outcome.findings;
     if !is_none(measurement.report.pool) {
         found.extend(checks.run(run, &measurement, job.share).await?);
@@ -48,7 +63,11 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
         let places = Places::of(&job.opened.text, run.dialect()).within(&job.text);
         draft.complete(&mut measurement, main, found, &places);
     }
-    job.conclude(run, &draft, outcome.matches, measurement).await
+    let mut report = job.conclude(run, &draft, outcome.matches, measurement).await?;
+    if let Some(audited) = &mut report.audited {
+        audited.rows_behind = rows_behind;
+    }
+    Ok(report)
 }
 
 /// Measures, with the claims in the same pass if the pool has their columns.
@@ -64,7 +83,10 @@ impl Job<'_> {
         let mut draft = self.draft(&reading)?;
         let checks = self.checks(&reading, &draft);
         let others = checks.relations().into_iter().map(|one| format!("rows of {}", quoted(one)));
-        let others = others.collect();
+        let main = reading.parts.blocks.first();
+        let behind = main.and_then(|main| behind::pool(main, &draft.pool, self.opened.costs));
+        let others =
+            others.chain(behind.map(|_| "the rows behind the groups".to_owned())).collect();
         draft.request.claims.clear();
         Ok((draft.request, others))
     }

@@ -1,13 +1,13 @@
-//! Finding keys in the rows of small tables that declare none, as those loaded from files don't.
-//!
-//! What an exact pass shows holds for the whole run, which has one snapshot.
+//! The tables' foreign keys, and the keys in the rows of small tables that declare none, as those
+//! loaded from files don't. What an exact pass shows holds for the whole run.
 
 use super::opened::Opened;
 use super::query::*;
 use crate::analysis::findings::is_none;
-use crate::count::follow_up::Counter;
+use crate::count::follow_up::{Counter, attempt};
 use crate::count::survey::Run;
 use crate::model::{Result, Strategy};
+use crate::sql::{Relation, RelationSource};
 
 /// A table is searched for keys if it takes at most this part of the budget.
 const LARGEST_PART: u64 = 64;
@@ -15,6 +15,27 @@ const LARGEST_PART: u64 = 64;
 const SHARE: f64 = 0.15;
 
 pub(super) async fn discover(run: &mut Run<'_>, opened: &mut Opened) -> Result<()> {
+    read_foreign_keys(run, &mut opened.catalog).await?;
+    search(run, opened).await
+}
+
+async fn read_foreign_keys(run: &mut Run<'_>, catalog: &mut Catalog) -> Result<()> {
+    // They only tell how one table is to be joined with another.
+    if catalog.tables.len() < 2 {
+        return Ok(());
+    }
+    for (_, table) in catalog.tables.iter_mut().filter(|(_, table)| table.is_stored) {
+        let relation = Relation::parse(&table.sql, run.dialect())?;
+        let RelationSource::Named(name) = &relation.source else { continue };
+        let Ok(keys) = attempt(run.foreign_keys(name).await)? else { continue };
+        let as_child = keys.outgoing.first().map(|key| &key.child);
+        table.known_as = as_child.or(keys.incoming.first().map(|key| &key.parent)).cloned();
+        table.foreign_keys = [keys.outgoing, keys.incoming].concat().into();
+    }
+    Ok(())
+}
+
+async fn search(run: &mut Run<'_>, opened: &mut Opened) -> Result<()> {
     let (Ok(prepared), Strategy::Auto | Strategy::Exact) =
         (&opened.prepared, run.options().strategy)
     else {

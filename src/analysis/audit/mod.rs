@@ -9,6 +9,7 @@
 
 mod amend;
 mod asked;
+mod behind;
 mod change;
 mod checks;
 mod complete;

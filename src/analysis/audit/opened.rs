@@ -1,7 +1,7 @@
 //! A query that the guard and the database have accepted, and the tables that it names.
 
 use super::pool::CostModel;
-use super::query::{Catalog, Prepared, Table, Taken, prepare, print, tables_in};
+use super::query::{Catalog, Prepared, Table, Taken, functions_in, prepare, print, tables_in};
 use crate::count::follow_up::attempt;
 use crate::count::survey::Run;
 use crate::model::{Request, Result};
@@ -38,7 +38,10 @@ impl Opened {
         let steady = steady.map_or_else(|| select.sql(), |one| format!("({})", print(&one.query)));
         let result = describe(run, &steady).await.map_err(blame)?;
 
-        let mut catalog = Catalog { dialect, tables: Vec::new() };
+        let mut catalog = Catalog { dialect, tables: Vec::new(), set_returning: Vec::new() };
+        let functions =
+            prepared.iter().flat_map(|one| functions_in(&one.query, &catalog)).collect();
+        catalog.set_returning = run.set_returning(functions).await?;
         let mut names: Vec<_> = prepared.iter().flat_map(|one| tables_in(&one.query)).collect();
         for sql in expressions(request) {
             names.extend(Predicate::parse(sql, dialect)?.tree().into_iter().flat_map(tables_in));

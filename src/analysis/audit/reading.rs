@@ -21,7 +21,7 @@ impl Job<'_> {
     pub(super) async fn reading(&self, run: &mut Run<'_>) -> Result<Reading> {
         let mut reading = self.finest_reading(run).await?;
         reading.parts.simplified =
-            self.query.ok().and_then(|query| simplified(query, &self.opened.catalog));
+            self.query.map(|query| simplified(query, &self.opened.catalog)).unwrap_or_default();
         Ok(reading)
     }
 
@@ -84,9 +84,7 @@ impl Job<'_> {
             (limit, order) = (Limit::of(query), Limit::order(query));
         }
         table.opaque = Some(what);
-        let source =
-            Source { alias: "result".to_owned(), table, needs: Aliases::new(), join: Join::Inner };
-        let mut block = Block::of(source);
+        let mut block = Block::of(Source::new("result", table));
         (block.limit, block.order) = (limit, order);
         Ok(block)
     }

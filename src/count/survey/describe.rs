@@ -46,6 +46,15 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Those of these functions that may give several rows. It reads no rows.
+    pub(crate) async fn set_returning(&mut self, functions: Vec<String>) -> Result<Vec<String>> {
+        if functions.is_empty() {
+            Ok(functions)
+        } else {
+            self.engine.set_returning(functions).await
+        }
+    }
+
     /// The keys that are declared from and to a table that the run has opened, among the tables
     /// that may be named. It reads no rows.
     pub(crate) async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {

@@ -59,6 +59,7 @@ impl Dialect for PostgresSql {
             tests_are_integers: false,
             wide_sums_are_integers: false,
             hashes_subqueries: true,
+            nulls_sort_high: true,
             dates: Dates::Typed,
         }
     }

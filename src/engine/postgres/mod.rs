@@ -94,6 +94,11 @@ impl Engine for Postgres {
         Ok(found.into_iter().map(|(schema, name)| TableName { schema, name }).collect())
     }
 
+    async fn set_returning(&mut self, functions: Vec<String>) -> Result<Vec<String>> {
+        let sql = "SELECT to_json(proname) FROM pg_proc WHERE proretset AND proname = ANY ($1::text[]::name[])";
+        self.reader.session.catalog(query(sql).texts(functions)).await
+    }
+
     async fn open(&mut self, relation: &Relation) -> Result<OpenRelation> {
         let (table, subject) = self.reader.open(relation, self.tables.len()).await?;
         self.tables.push(table);

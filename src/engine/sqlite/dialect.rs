@@ -40,6 +40,7 @@ impl Dialect for SqliteSql {
             tests_are_integers: true,
             wide_sums_are_integers: true,
             hashes_subqueries: false,
+            nulls_sort_high: false,
             dates: Dates::Text,
         }
     }

@@ -6,7 +6,7 @@ use super::name;
 use super::page::Page;
 use super::table::{Cell, Column, Table};
 use crate::model::{
-    Among, ConstraintReport, ConstraintType, Figure, Method, RateSource, Report, words,
+    Among, ConstraintReport, ConstraintType, Figure, Method, RateSource, Report, RowsBehind, words,
 };
 
 const ROWS_COLUMN: usize = 2;
@@ -60,9 +60,40 @@ pub(super) fn add_counts(page: &mut Page, report: &Report, is_short: bool) {
     if let Some(rest @ 1..) = report.constraints.len().checked_sub(shown) {
         page.text(Tone::Faint, format!("And {}.", words::plural(rest as u64, "more constraint")));
     }
+    if let Some(behind) = report.audited.as_ref().and_then(|audited| audited.rows_behind.as_ref()) {
+        add_rows_behind(page, behind, shown);
+    }
     if has_interval {
         page.text(Tone::Faint, "~ is not exact. The range of a sampled count is its 95% interval.");
     }
+}
+
+/// The rows of which an audited query's groups are made, and those that each condition keeps.
+fn add_rows_behind(page: &mut Page, behind: &RowsBehind, shown: usize) {
+    let mut table = Table::new([
+        Column::text("Condition"),
+        Column::number("Rows"),
+        Column::number("Rate"),
+        Column::label("Known"),
+    ]);
+    let mut add = |name: Cell, rows: Figure| {
+        let label = Some(rows.rate_source().min(behind.pool.rate_source()));
+        let rate = rate_cell(rows.count() as f64 / behind.pool.count().max(1) as f64, label);
+        let known = known(Some(rows.rate_source()), Some(rows.method()));
+        table.row([name, Cell::figure(rows), rate, known]);
+    };
+    add(Cell::new(Tone::Strong, behind.tables.join(" with ")), behind.pool);
+    for condition in behind.conditions.iter().take(shown) {
+        add(
+            words::shorten(&words::plain(&condition.description), SHORT_NAME).into(),
+            condition.rows,
+        );
+    }
+    if behind.conditions.len() > 1 {
+        add(Cell::new(Tone::Strong, "Every condition"), behind.joint);
+    }
+    page.heading("Rows behind the groups");
+    page.table(table);
 }
 
 /// How many verified constraints have a `where`, and so are in the joint count, and how many don't.

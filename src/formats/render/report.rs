@@ -164,6 +164,12 @@ fn brief(report: &Report) -> String {
     notices.extend(pairs::strongest_correlation(report));
     notices
         .extend(report.audited.iter().map(|of| Notice::new(Tone::Plain, "pool", &of.pool_reason)));
+    let behind = report.audited.iter().flat_map(|audited| &audited.rows_behind);
+    notices.extend(behind.map(|behind| {
+        let (kept, all) = (words::count(behind.joint), words::rows(behind.pool));
+        let text = format!("The groups hold {kept} of {all} of {}.", behind.tables.join(" with "));
+        Notice::new(Tone::Plain, "behind", text)
+    }));
     notices.extend(report.trust.iter().flat_map(trust::in_brief));
     notices.extend(report.expectations.iter().map(in_one_line));
     let branches = report.branches.iter().enumerate().map(|(position, branch)| {

@@ -3,6 +3,7 @@
 mod command;
 mod corpus;
 mod large;
+mod mistakes;
 mod places;
 mod shop;
 mod statements;

@@ -19,6 +19,26 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     block.aggregates().filter(is_sum).filter_map(|sum| of(block, &sum, costs)).collect()
 }
 
+/// The same for a plain sum over a subquery's DISTINCT, which the block has seen through.
+pub(super) fn behind_distinct(block: &Block, costs: CostModel) -> Vec<Suspicion> {
+    let sums =
+        block.aggregates().filter(|one| !one.distinct && (one.is_sum() || one.name == "avg"));
+    let each = sums.filter_map(|sum| {
+        let (value, mut collapsed) = (sum.value.as_ref()?, block.collapsed.iter());
+        let inner = collapsed.find(|one| !one.computes && one.keys.contains(value))?;
+        let source = block.source(sources_of(value).first()?)?;
+        // Further columns of a single table most likely name the thing that the amount belongs to.
+        let is_alone =
+            inner.keys.iter().all(|key| key == value || block.group_keys().contains(key));
+        let undoes_a_join = !block.determines(&source.alias, &inner.sources, Grounds::Joins);
+        let mut grouped = block.clone();
+        grouped.keys = Some(unrepeated([block.group_keys(), &inner.keys].concat()));
+        let is_lossy = (is_alone || undoes_a_join) && !grouped.is_grouped_by(source);
+        of(&grouped, &sum, costs).filter(|_| is_lossy)
+    });
+    each.collect()
+}
+
 fn of(block: &Block, sum: &Aggregate, costs: CostModel) -> Option<Suspicion> {
     let value = sum.value.as_ref()?;
     let source = block.sources.iter().find(|source| sources_of(value) == only(&source.alias))?;
@@ -38,7 +58,8 @@ fn of(block: &Block, sum: &Aggregate, costs: CostModel) -> Option<Suspicion> {
     // With no join to undo, the table itself may hold an amount on each of several rows.
     let is_repeated = !block.determines(&source.alias, &block.aliases(), Grounds::Joins);
     let level = if is_repeated { Level::Warning } else { Level::Note };
-    let (call, table) = (quoted(&print(&sum.call)), source.title().to_owned());
+    let under = if sum.distinct { "" } else { ", over DISTINCT," };
+    let (call, table) = (quoted(&print(&sum.call)) + under, source.title().to_owned());
     let question = format!("whether {call} drops equal amounts");
     let wording = move |rows: Figure| {
         let rows = words::rows(rows);

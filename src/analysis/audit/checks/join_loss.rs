@@ -17,6 +17,9 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     let tells_of_inner_joins = !matches!(block.role, Role::Test(_)) && !block.is_correlated();
     let finest = block.finest().map(|source| &source.alias);
     for (position, later) in block.sources.iter().enumerate() {
+        if tells_of_inner_joins && !later.is_outer() {
+            found.extend(without_elements(block, later, costs));
+        }
         let on = match &later.join {
             Join::Left(on) | Join::Undone { on, .. } => on,
             Join::Inner => &block.links,
@@ -43,6 +46,14 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
         }
     }
     found
+}
+
+/// The rows for which a function or a lateral subquery gives none, as for an empty array.
+fn without_elements(block: &Block, lateral: &Source, costs: CostModel) -> Option<Suspicion> {
+    let kept = block.sources.iter().find(|source| lateral.needs == only(&source.alias))?;
+    kept.needs
+        .is_empty()
+        .then(|| inner(unmatched(block, (kept, lateral), &[], costs), (kept, lateral)))
 }
 
 /// The filter that drops padded rows, and what must hold of a row of `kept` for it to do so.

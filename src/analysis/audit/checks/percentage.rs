@@ -43,7 +43,7 @@ fn of_bucket(block: &Block, key: &Expr, costs: CostModel) -> Option<Suspicion> {
     let test = any_branch(key).filter(|test| can_be_judged(block, test))?;
     let known = Rows::within(block, &[Expr::IsFalse(Box::new(enclosed(test.clone())))], costs);
     let share = Share { test, counted_if: Vec::new() };
-    Some(Suspicion { needs: Some(known), ..of(block, share, costs) })
+    Some(Suspicion { needs: vec![known], ..of(block, share, costs) })
 }
 
 fn shares_in(measure: &Expr) -> Vec<Share> {

@@ -24,6 +24,12 @@ impl Rows {
         Self { relation: pool.relation(), conditions, unless: None }
     }
 
+    /// The rows that pass a test, of what follows a SELECT.
+    pub(super) fn selected(select: &str, test: &str) -> Self {
+        let relation = format!("(SELECT {select}) AS checked");
+        Self { relation, conditions: vec![test.to_owned()], unless: None }
+    }
+
     /// The rows that pass a block's WHERE, and these tests too.
     pub(super) fn within(block: &Block, tests: &[Expr], costs: CostModel) -> Self {
         let pool = Pool::of_rows(block, tests, costs);

@@ -1,28 +1,53 @@
 //! A fault that the query has if there are certain rows.
 
 use super::rows::{Rows, count};
+use super::witness::Witness;
 use crate::analysis::findings::{is_none, is_seen};
 use crate::analysis::measure::Measurement;
 use crate::count::survey::Run;
-use crate::model::{Figure, Finding, Result};
+use crate::model::{Figure, Finding, Level, Result};
 
 /// The finding, given the rows that show the fault and the further counts.
 type Wording = Box<dyn Fn(Figure, &[Option<Figure>]) -> Option<Finding> + Send + Sync>;
 
+/// When a suspicion is looked into, where the budget may not reach them all.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Turn {
+    /// The query's own text makes the fault likely.
+    Grave,
+    /// Many a correct query could have the fault, which would be a warning.
+    Routine,
+    /// It would be a note.
+    #[default]
+    Last,
+}
+
+pub(super) enum Verdict {
+    Found(Box<Finding>),
+    Cleared,
+    /// No row bears it out, but not all were read.
+    Open,
+}
+
 pub(super) struct Suspicion {
     pub(super) proof: Rows,
-    /// Counted only once the proof has shown rows.
+    /// Counted only once the proof has shown rows, as are the next two.
     pub(super) further: Vec<Rows>,
+    /// Rows without which there is no fault.
+    pub(super) needs: Vec<Rows>,
+    /// Some rows and the whole that they are of. If they are the lesser half, it is only a note.
+    pub(super) majority: Option<[Rows; 2]>,
     pub(super) wording: Wording,
-    /// Rows without which there is no fault. They too are counted only after the proof.
-    pub(super) needs: Option<Rows>,
     /// The filter's text or the source's alias that it is about.
     pub(super) about: String,
     /// The SQL at which it points, if that is not what it is about.
     pub(super) sql: String,
-    /// Another way to the finding, if the proof can't be counted.
+    /// Another way to the finding, if the proof's count leaves it open.
     pub(super) fallback: Option<Box<Suspicion>>,
-    /// What is then left open. `None` when that would hide only a note.
+    /// The last way to it.
+    pub(super) witness: Option<Witness>,
+    pub(super) turn: Turn,
+    /// What a grave one leaves open if no row can be read for it.
     pub(super) question: Option<String>,
 }
 
@@ -40,45 +65,85 @@ impl Suspicion {
         further: Vec<Rows>,
         wording: impl Fn(Figure, &[Option<Figure>]) -> Option<Finding> + Send + Sync + 'static,
     ) -> Self {
-        let (needs, about, sql, fallback, question) = Default::default();
-        Self { proof, further, wording: Box::new(wording), needs, about, sql, fallback, question }
+        let (needs, majority, about, sql, fallback, witness, turn, question) = Default::default();
+        let wording = Box::new(wording);
+        Self {
+            proof,
+            further,
+            needs,
+            majority,
+            wording,
+            about,
+            sql,
+            fallback,
+            witness,
+            turn,
+            question,
+        }
     }
 
     pub(super) fn leaving_open(self, question: String) -> Self {
-        Self { question: Some(question), ..self }
+        Self { question: Some(question), turn: Turn::Grave, ..self }
+    }
+
+    pub(super) fn routine(self) -> Self {
+        Self { turn: Turn::Routine, ..self }
+    }
+
+    pub(super) fn about(self, about: &str) -> Self {
+        Self { about: about.to_owned(), ..self }
     }
 
     pub(super) fn at(self, sql: String) -> Self {
         Self { sql, ..self }
     }
 
-    pub(super) fn is_grave(&self) -> bool {
-        self.question.is_some()
+    pub(super) fn or_else(self, fallback: Option<Self>) -> Self {
+        Self { fallback: fallback.map(Box::new), ..self }
     }
 
-    /// The finding, if the proof's count bears it out, or else the fallback's.
-    pub(super) async fn finding(
+    /// What the proof's count says, or else that of a fallback.
+    pub(super) async fn verdict(
         &self,
         run: &mut Run<'_>,
         measured: &Measurement,
         proof: Option<Figure>,
         share: impl Fn(usize) -> f64 + Copy,
-    ) -> Result<Option<Finding>> {
-        let (way, rows) = match (proof, &self.fallback) {
-            (None, Some(other)) => {
-                let mut rows =
-                    count(run, measured, std::slice::from_ref(&other.proof), share).await?;
-                (&**other, rows.pop().and_then(Result::ok))
-            }
-            _ => (self, proof),
-        };
-        let Some(rows) = rows.filter(|rows| is_seen(*rows)) else { return Ok(None) };
-        let needed = count(run, measured, self.needs.as_slice(), share).await?;
-        if needed.into_iter().flatten().any(is_none) {
-            return Ok(None);
+    ) -> Result<Verdict> {
+        let mut taker = Taker { run, measured, share };
+        let (mut way, mut rows) = (self, proof);
+        while !rows.is_some_and(|rows| is_seen(rows) || is_none(rows)) {
+            let Some(next) = &way.fallback else { return Ok(Verdict::Open) };
+            way = next;
+            rows = taker.figures(std::slice::from_ref(&way.proof)).await?.pop().flatten();
         }
-        let further = count(run, measured, &way.further, share).await?;
-        let further: Vec<_> = further.into_iter().map(Result::ok).collect();
-        Ok((way.wording)(rows, &further).map(|finding| finding.counting(rows)))
+        let Some(rows) = rows.filter(|rows| is_seen(*rows)) else { return Ok(Verdict::Cleared) };
+        if taker.figures(&self.needs).await?.into_iter().flatten().any(is_none) {
+            return Ok(Verdict::Cleared);
+        }
+        let most = match taker.figures(self.majority.as_slice().as_flattened()).await?[..] {
+            [] => Level::Error,
+            [Some(part), Some(whole)] if 2 * part.count() < whole.count() => Level::Note,
+            [Some(_), Some(_)] => Level::Error,
+            _ => Level::Warning,
+        };
+        let finding = (way.wording)(rows, &taker.figures(&way.further).await?);
+        let finding =
+            finding.map(|one| Finding { level: one.level.min(most), ..one.counting(rows) });
+        Ok(finding.map_or(Verdict::Cleared, |one| Verdict::Found(Box::new(one))))
+    }
+}
+
+/// Takes the counts that follow a proof.
+struct Taker<'a, 'b, Share> {
+    run: &'a mut Run<'b>,
+    measured: &'a Measurement,
+    share: Share,
+}
+
+impl<Share: Fn(usize) -> f64 + Copy> Taker<'_, '_, Share> {
+    async fn figures(&mut self, rows: &[Rows]) -> Result<Vec<Option<Figure>>> {
+        let counted = count(self.run, self.measured, rows, self.share).await?;
+        Ok(counted.into_iter().map(Result::ok).collect())
     }
 }

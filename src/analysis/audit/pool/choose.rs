@@ -114,7 +114,6 @@ pub(in crate::analysis::audit) fn adopt(block: &mut Block, pool: Table) -> Optio
     let alias = pool.name.clone().filter(|name| block.source(name).is_none())?;
     let link = binary(column(&alias, &own), BinaryOperator::Eq, enclosed(key.clone()));
     block.links.push(link);
-    let (needs, join) = (Aliases::new(), Join::Inner);
-    block.sources.insert(0, Source { alias: alias.clone(), table: pool, needs, join });
+    block.sources.insert(0, Source::new(&alias, pool));
     Some(alias)
 }

@@ -2,9 +2,8 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::vocabulary::{Due, name_a_row, names_a_thing, thing};
+use super::vocabulary::{names_a_thing, reads_as_a_rate, thing};
 use crate::analysis::audit::query::*;
-use crate::sql::calls::arguments;
 use crate::sql::syntax::split;
 
 /// An order has a few lines, while a product is on many. A table with this many times fewer rows
@@ -22,6 +21,8 @@ pub(in crate::analysis::audit) struct Counted<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::analysis::audit) enum Intent {
     Once,
+    /// The repeats are seldom meant.
+    Likely,
     /// It may as well mean the repeats.
     Unclear,
 }
@@ -35,7 +36,8 @@ pub(in crate::analysis::audit) fn counted<'a>(
 ) -> Vec<Counted<'a>> {
     let chosen = chosen.and_then(|alias| block.source(alias));
     let labelled = block.measures.iter().flat_map(|output| {
-        Aggregate::all_in(&output.expr).into_iter().map(|one| (one, output.name.as_str()))
+        let all = Aggregate::all_in(&output.expr).into_iter();
+        all.map(|one| (with_whole_row(block, one), output.name.as_str()))
     });
     let labelled: Vec<_> = labelled.filter(|(one, _)| one.feels_repeats()).collect();
     let of_values: Vec<_> =
@@ -57,6 +59,20 @@ pub(in crate::analysis::audit) fn counted<'a>(
     each.collect()
 }
 
+/// A list of whole rows, as `json_agg(w)` or `json_agg(w.*)` is, taken for one of their first column.
+fn with_whole_row(block: &Block, aggregate: Aggregate) -> Aggregate {
+    if !aggregate.is_list() || !sources_of(&aggregate.value).is_empty() {
+        return aggregate;
+    }
+    let call = print(&aggregate.call).to_lowercase();
+    let is_listed = |one: &&Binding| {
+        let mut words = call.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        !one.alias.is_empty() && words.any(|word| word == one.alias)
+    };
+    let first = block.names.iter().find(is_listed).and_then(|row| row.columns.first());
+    Aggregate { value: first.map(|column| column.expr.clone()), ..aggregate }
+}
+
 /// The meanings of an aggregate of some column's values.
 fn of_value<'a>(
     block: &'a Block,
@@ -65,12 +81,13 @@ fn of_value<'a>(
     chosen: Option<&Source>,
 ) -> Meanings<'a> {
     let value = aggregate.value.as_ref().filter(|_| !counts_rows(block, aggregate));
-    let Some((value, owner)) = value.and_then(|value| Some((value, owner(block, value)?))) else {
-        return Vec::new();
+    let Some(value) = value else { return Vec::new() };
+    let Some(owner) = owner(block, value) else {
+        return Vec::from_iter(of_product(block, value).filter(|_| aggregate.is_sum()));
     };
     // Whatever a group's copies of one value do to a sum, they do nothing to a mean.
-    if !matches!(aggregate.name.as_str(), "count" | "sum" | "total") && is_grouped_by(block, owner)
-    {
+    let is_tally = aggregate.name == "count" || aggregate.is_sum() || aggregate.is_list();
+    if !is_tally && is_grouped_by(block, owner) {
         return Vec::new();
     }
     let is_chosen = chosen.is_some_and(|chosen| chosen.alias == owner.alias);
@@ -80,63 +97,82 @@ fn of_value<'a>(
     let named = named_by(block, label).filter(|_| aggregate.name == "count");
     let mut meanings = match (named.filter(is_user), user) {
         (Some(named), _) => vec![(named, Intent::Once)],
-        (_, Some(user)) if aggregate.name != "count" => of_lookup(value, owner, user),
+        (_, Some(user)) if aggregate.name != "count" => {
+            match of_lookup(aggregate, value, owner, user) {
+                Intent::Once => vec![(owner, Intent::Once)],
+                intent => vec![(user, Intent::Once), (owner, intent)],
+            }
+        }
         // A count of any column but the key may only be after the rows that have a value.
         (None, Some(user)) if !is_key(block, value) => {
             vec![(user, Intent::Once), (owner, Intent::Unclear)]
         }
         _ => vec![(owner, Intent::Once)],
     };
-    if matches!(aggregate.name.as_str(), "sum" | "total") {
-        meanings.extend(of_terms(block, value, owner));
+    if aggregate.is_sum() {
+        meanings.extend(of_terms(block, aggregate, value, owner));
     }
     // It may turn out to count joined rows, which a second set of children multiplies.
     let is_keyed = sources_of(&block.keys).contains(&owner.alias);
-    if aggregate.name == "count" && is_keyed && block.finest().is_none() {
+    if aggregate.name == "count" && is_keyed {
         meanings.extend(finest_in_group(block).map(|finest| (finest, Intent::Once)));
     }
     meanings
 }
 
-/// The meanings of an amount that each row of `user` looks up in `owner`. Its name and the sizes of
-/// the two tables are the witnesses, and only a name for a total is believed on its own.
-fn of_lookup<'a>(value: &Expr, owner: &'a Source, user: &'a Source) -> Meanings<'a> {
+/// Whether an amount that each row of `user` looks up in `owner` is due only once. An order's total
+/// and a product's price are joined to an order's lines in just the same way, so no key can tell.
+fn of_lookup(aggregate: &Aggregate, value: &Expr, owner: &Source, user: &Source) -> Intent {
     // Without statistics, the rows of a small table are a wilder guess than its bytes.
     let sizes = [owner.table.rows.zip(user.table.rows), owner.table.bytes.zip(user.table.bytes)];
-    let verdicts = sizes.into_iter().flatten();
     let is_catalogue =
-        verdicts.map(|(own, uses)| own.saturating_mul(CATALOGUE_RATIO) <= uses).max();
-    match (due(value, owner), is_catalogue) {
-        (Some(Due::Once), _) | (None, Some(false) | None) => vec![(owner, Intent::Once)],
-        (Some(Due::AtEachUse), Some(true) | None) => vec![(user, Intent::Once)],
-        _ => vec![(user, Intent::Once), (owner, Intent::Unclear)],
+        sizes.into_iter().flatten().any(|(own, uses)| own.saturating_mul(CATALOGUE_RATIO) <= uses);
+    let columns = columns_of(value);
+    let is_rate =
+        columns.iter().filter_map(as_column).all(|(_, name)| reads_as_a_rate(owner.title(), name));
+    match (is_rate || aggregate.is_list(), is_catalogue) {
+        (false, false) => Intent::Once,
+        (false, true) if aggregate.is_sum() => Intent::Likely,
+        _ => Intent::Unclear,
     }
 }
 
 /// The terms of a sum that come from coarser rows than the whole, as shipping does in
-/// `sum(line.amount + order.shipping)`.
-fn of_terms<'a>(block: &'a Block, value: &Expr, whole: &Source) -> Meanings<'a> {
+/// `sum(line.amount + order.shipping)`. One that is taken away is as often a starting point.
+fn of_terms<'a>(block: &'a Block, sum: &Aggregate, value: &Expr, whole: &Source) -> Meanings<'a> {
+    let added = split(Some(value), &[BinaryOperator::Plus]);
     let terms = split(Some(value), &[BinaryOperator::Plus, BinaryOperator::Minus]);
     let coarser = terms.into_iter().filter_map(|term| {
         let owner = owner(block, term).filter(|owner| owner.alias != whole.alias)?;
-        match due(term, owner) {
-            Some(Due::Once) => Some((owner, Intent::Once)),
-            Some(Due::AtEachUse) => None,
-            None => Some((owner, Intent::Unclear)),
-        }
+        Some((
+            owner,
+            if added.contains(&term) {
+                of_lookup(sum, term, owner, whole)
+            } else {
+                Intent::Unclear
+            },
+        ))
     });
     coarser.collect()
 }
 
-/// What the names of the value's columns agree on, unless one of them is a total.
-fn due(value: &Expr, owner: &Source) -> Option<Due> {
-    let columns = columns_of(value);
-    let names = columns.iter().filter_map(as_column);
-    let each: Vec<_> = names.map(|(_, name)| Due::by_name(owner.title(), name)).collect();
-    if each.contains(&Some(Due::Once)) {
-        return Some(Due::Once);
-    }
-    each.iter().all(Option::is_some).then_some(Due::AtEachUse)
+/// The meaning of a value of several tables, none of which has one row for each of its terms.
+fn of_product<'a>(block: &'a Block, value: &Expr) -> Option<(&'a Source, Intent)> {
+    let sources = sources_of(value).into_iter().map(|alias| block.source(&alias));
+    let sources = sources.collect::<Option<Vec<_>>>()?;
+    let largest = *sources.iter().max_by_key(|source| (source.table.rows, source.table.bytes))?;
+    // Pairs of one table's rows are meant, and so are those of a table that leads on to others.
+    let may_be_meant = sources.iter().filter(|one| one.alias != largest.alias).any(|other| {
+        let is_next = |next: &Source| {
+            next.alias != other.alias
+                && looks_up(block, other, next)
+                && !looks_up(block, largest, next)
+        };
+        other.table.sql == largest.table.sql
+            || !other.needs.is_empty()
+            || block.sources.iter().any(is_next)
+    });
+    Some((largest, if may_be_meant { Intent::Unclear } else { Intent::Likely }))
 }
 
 /// The meanings of a count that doesn't say what it counts.
@@ -149,6 +185,14 @@ fn of_rows<'a>(
     let chosen = chosen.filter(|source| !is_grouped_by(block, source));
     if let Some(said) = named_by(block, label).or(chosen) {
         return vec![(said, Intent::Once)];
+    }
+    // A function that makes several rows of each is called for the sake of those rows.
+    let (made, stored): (Vec<_>, Vec<_>) =
+        block.sources.iter().partition(|one| !one.needs.is_empty());
+    let has_finest =
+        stored.iter().any(|root| stored.iter().all(|other| looks_up(block, root, other)));
+    if has_finest && !made.is_empty() {
+        return Vec::new();
     }
     let is_grouped = !block.group_keys().is_empty();
     let first = block.sources.first().filter(|first| !is_counted_distinct(block, first));
@@ -201,33 +245,8 @@ fn counts_rows(block: &Block, aggregate: &Aggregate) -> bool {
     aggregate.name == "count" && block.column(value).is_some_and(idiom)
 }
 
-/// Whether each group holds one row of the source, or is meant to.
 fn is_grouped_by(block: &Block, source: &Source) -> bool {
-    let keys = block.group_keys();
-    let on = block.sources.iter().filter_map(Source::outer_conditions).flatten();
-    let twins =
-        block.links.iter().chain(on).flat_map(equated).filter(|(key, _)| keys.contains(key));
-    let columns = keys.iter().chain(twins.map(|(_, twin)| twin)).filter_map(as_column);
-    let own: Vec<_> =
-        columns.filter(|(alias, _)| *alias == source.alias).map(|one| one.1).collect();
-    let is_fixed = |key: &Vec<String>| !key.is_empty() && key.iter().all(|c| own.contains(&&**c));
-    let pieces = keys.iter().flat_map(pieces).filter_map(as_column);
-    let shown: Vec<_> =
-        pieces.filter(|(alias, _)| *alias == source.alias).map(|one| one.1).collect();
-    block.is_keyed_by(source)
-        || own.contains(&"id")
-        || source.table.unique.iter().any(is_fixed)
-        || name_a_row(source.title(), &shown)
-}
-
-/// What a key strings together, or else the key itself.
-fn pieces(key: &Expr) -> Vec<&Expr> {
-    match key {
-        Expr::Function(call) if call.name.to_string().to_lowercase().starts_with("concat") => {
-            arguments(call)
-        }
-        _ => split(Some(key), &[BinaryOperator::StringConcat]),
-    }
+    block.is_keyed_by(source) || block.is_grouped_by(source)
 }
 
 /// Whether the block takes `count(DISTINCT key)` of the source, and so knows that its rows repeat.

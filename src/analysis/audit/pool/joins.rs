@@ -93,13 +93,16 @@ impl Pool {
         Part { sql, description, holds, injected, is_plain: false }
     }
 
-    /// The condition that the joins give a row of the pool more than once in one group.
-    pub(in crate::analysis::audit) fn repeats(&self, filters: &[&Filter]) -> Option<String> {
+    /// The condition that what the joins make of a row of the pool passes a test in some group.
+    pub(in crate::analysis::audit) fn has_group(
+        &self,
+        filters: &[&Filter],
+        having: &Expr,
+    ) -> Option<String> {
         let root = &self.source()?.alias;
-        let having = crate::sql::syntax::verbatim("count(*) > 1".to_owned());
         let keys = self.block.group_keys();
         let others = &self.block.aliases() - &only(root);
-        Some(self.exists(root, &others, filters, Grouped { keys, having: Some(&having) }))
+        Some(self.exists(root, &others, filters, Grouped { keys, having: Some(having) }))
     }
 
     /// The condition that a row of `root` joins rows of `others` which pass the filters.

@@ -1,9 +1,7 @@
-//! What English names say of an amount or a count. No key or row can say it: an order's total and a
-//! product's price are joined to an order's lines in just the same way.
+//! What English names say of an amount or a count, where no key or row can say it.
+//!
+//! A column's name only ever lowers a finding to a note.
 
-/// Words for an amount that its row owns whole.
-const TOTALS: &str = "amount balance budget capacity count freight income limit paid population \
-    quota revenue salary shipping spend stock subtotal tax tip total";
 /// Words that make any amount one for each unit.
 const RATES: &str = "daily hourly nightly pct per percent rate unit unitcost unitprice";
 /// Words that do so when they stand alone, and what may stand beside them. A `cost` is for each
@@ -15,33 +13,22 @@ const COUNTING: &str = "cnt count n nb num number of record result row total";
 /// Words after which a label no longer speaks of what is counted.
 const PREPOSITIONS: &str = "by for per with without";
 
-/// Words for what a row is called, and what may stand beside them.
-const NAMES: &str = "email name username";
-const NAME_QUALIFIERS: &str = "display full";
 /// Words for a bucket that is meant to take the unknown rows.
 const CATCH_ALLS: &str = "missing na none null other rest unknown unspecified";
 
-/// How often an amount is due.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Due {
-    /// Once for the row that holds it.
-    Once,
-    /// Again for each row that looks it up.
-    AtEachUse,
-}
-
-impl Due {
-    pub(super) fn by_name(table: &str, column: &str) -> Option<Self> {
-        let (own, mut words) = (singulars(table), singulars(column));
-        let has = |list: &str| words.iter().any(|word| is_in(list, word));
-        if has(RATES) {
-            return Some(Self::AtEachUse);
-        } else if has(TOTALS) {
-            return Some(Self::Once);
-        }
-        words.retain(|word| !is_in(PRICE_QUALIFIERS, word) && !own.contains(word));
-        matches!(&words[..], [word] if is_in(PRICES, word)).then_some(Self::AtEachUse)
+/// Whether an amount seems to be due again for each row that looks it up, as a price is.
+pub(super) fn reads_as_a_rate(table: &str, column: &str) -> bool {
+    let (own, mut words) = (singulars(table), singulars(column));
+    // What is "per order" is due once for each row of `orders`.
+    if words
+        .windows(2)
+        .any(|pair| matches!(pair, [per, what] if per == "per" && own.contains(what)))
+    {
+        return false;
     }
+    let is_rate = words.iter().any(|word| is_in(RATES, word));
+    words.retain(|word| !is_in(PRICE_QUALIFIERS, word) && !own.contains(word));
+    is_rate || matches!(&words[..], [word] if is_in(PRICES, word))
 }
 
 /// What a label such as `n_orders` or `order_count` counts, or what a table holds. The last word
@@ -56,19 +43,6 @@ pub(super) fn thing(name: &str) -> Option<String> {
 pub(super) fn names_a_thing(label: &str) -> bool {
     let is_worded = label.to_lowercase().ends_with('s') || singulars(label).len() > 1;
     is_worded && thing(label).is_some()
-}
-
-/// Whether these columns are what a table's rows are called, as `name` is and `city_name` is not.
-pub(super) fn name_a_row(table: &str, columns: &[&str]) -> bool {
-    let own = singulars(table);
-    let each = columns.iter().map(|column| {
-        let mut words = singulars(column);
-        words.retain(|word| !is_in(NAME_QUALIFIERS, word) && !own.contains(word));
-        words.concat()
-    });
-    let each: Vec<_> = each.collect();
-    let has = |list: &str| each.iter().any(|word| is_in(list, word));
-    has(NAMES) || (has("firstname givenname") && has("familyname lastname surname"))
 }
 
 pub(in crate::analysis::audit) fn is_catch_all(label: &str) -> bool {
@@ -108,25 +82,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_may_say_how_often_an_amount_is_due() {
-        for (due, columns) in [
-            (Some(Due::Once), ["total_price", "ShippingCost", "annual salary", "budgets"]),
-            (Some(Due::AtEachUse), ["UnitPrice", "tax_rate", "product_cost", "price_cents"]),
-            (None, ["delivery_cost", "credits", "", "größe"]),
-        ] {
-            for column in columns {
-                assert_eq!(Due::by_name("products", column), due, "{column}");
-            }
+    fn a_name_may_say_that_an_amount_is_due_at_each_use() {
+        for column in ["UnitPrice", "tax_rate", "product_cost", "price_cents", "cost_per_kg"] {
+            assert!(reads_as_a_rate("products", column), "{column}");
         }
-    }
-
-    #[test]
-    fn some_columns_are_what_a_row_is_called() {
-        for columns in [&["city", "name"][..], &["CustomerName"], &["first_name", "LastName"]] {
-            assert!(name_a_row("customers", columns), "{columns:?}");
-        }
-        for columns in [&["city_name"][..], &["first_name"], &["title"], &[]] {
-            assert!(!name_a_row("customers", columns), "{columns:?}");
+        for column in ["total_price", "ShippingCost", "stock_per_product", "", "größe"] {
+            assert!(!reads_as_a_rate("products", column), "{column}");
         }
     }
 

@@ -59,6 +59,16 @@ impl Aggregate {
     pub(in crate::analysis::audit) fn feels_repeats(&self) -> bool {
         let is_statistic = ["stddev", "var", "percentile"].iter().any(|s| self.name.starts_with(s));
         let is_plain = matches!(self.name.as_str(), "count" | "sum" | "total" | "avg" | "median");
-        !self.distinct && (is_plain || is_statistic)
+        !self.distinct && (is_plain || is_statistic || self.is_list())
+    }
+
+    pub(in crate::analysis::audit) fn is_sum(&self) -> bool {
+        matches!(&*self.name, "sum" | "total")
+    }
+
+    /// Whether it strings its values together. An object has each key once anyway.
+    pub(in crate::analysis::audit) fn is_list(&self) -> bool {
+        let lists = ["array_agg", "json_agg", "jsonb_agg", "string_agg", "xmlagg", "group_concat"];
+        lists.contains(&&*self.name) || self.name.ends_with("_group_array")
     }
 }

@@ -1,6 +1,8 @@
 //! One SELECT as sources, the links between them, and filters.
 
-use sqlparser::ast::Expr;
+use std::sync::Arc;
+
+use sqlparser::ast::{Expr, OrderByExpr};
 
 use super::aggregates::Aggregate;
 use super::binding::{Binding, Output};
@@ -23,6 +25,8 @@ pub(in crate::analysis::audit) struct Block {
     pub(in crate::analysis::audit) measures: Vec<Output>,
     /// The ORDER BY as written, when it tells rows apart.
     pub(in crate::analysis::audit) order: Option<String>,
+    /// Those of its terms that do so.
+    pub(in crate::analysis::audit) sort: Vec<OrderByExpr>,
     pub(in crate::analysis::audit) limit: Option<Limit>,
     /// An outer aggregate reduces these rows to one.
     pub(in crate::analysis::audit) summarised: bool,
@@ -37,6 +41,41 @@ pub(in crate::analysis::audit) struct Block {
     pub(in crate::analysis::audit) correlations: Vec<Expr>,
     /// It gives the values that a NOT IN excludes.
     pub(in crate::analysis::audit) excludes: bool,
+    pub(in crate::analysis::audit) usage: Usage,
+    /// The sources that CROSS JOIN brings in, in so many words.
+    pub(in crate::analysis::audit) crossed: Aliases,
+    /// The subqueries whose groups were undone so as to merge them.
+    pub(in crate::analysis::audit) collapsed: Vec<Collapsed>,
+}
+
+/// What the SELECT around a subquery takes from it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(in crate::analysis::audit) enum Usage {
+    #[default]
+    Rows,
+    Value,
+    /// Whether it has a row, as a test of the outer rows.
+    Existence,
+    /// Whether this value of the outer row is among its own.
+    Membership(Box<Expr>),
+}
+
+/// Sources of whose joined rows the query sees one for each value of some keys.
+#[derive(Debug, Clone)]
+pub(in crate::analysis::audit) struct Collapsed {
+    pub(in crate::analysis::audit) sources: Aliases,
+    pub(in crate::analysis::audit) keys: Vec<Expr>,
+    /// It has aggregates, and so does more than DISTINCT.
+    pub(in crate::analysis::audit) computes: bool,
+}
+
+/// What is known of a subquery in FROM that stays whole.
+#[derive(Debug, Default)]
+pub(in crate::analysis::audit) struct Subquery {
+    /// Empty unless all of them could be taken apart.
+    pub(in crate::analysis::audit) branches: Vec<Block>,
+    /// How many of the first branches a UNION makes one set of.
+    pub(in crate::analysis::audit) united: usize,
 }
 
 /// What a block is to the query.
@@ -61,6 +100,7 @@ pub(in crate::analysis::audit) struct Source {
     /// The sources whose rows a function or a lateral subquery reads.
     pub(in crate::analysis::audit) needs: Aliases,
     pub(in crate::analysis::audit) join: Join,
+    pub(in crate::analysis::audit) subquery: Arc<Subquery>,
 }
 
 #[derive(Debug, Clone)]
@@ -75,6 +115,11 @@ pub(in crate::analysis::audit) enum Join {
 }
 
 impl Source {
+    pub(in crate::analysis::audit) fn new(alias: &str, table: Table) -> Self {
+        let (needs, subquery) = Default::default();
+        Self { alias: alias.to_owned(), table, needs, join: Join::Inner, subquery }
+    }
+
     /// The ON conditions of a join that keeps unmatched rows.
     pub(in crate::analysis::audit) fn outer_conditions(&self) -> Option<&[Expr]> {
         match &self.join {
@@ -98,7 +143,7 @@ impl Source {
 
     /// Its name in a sentence.
     pub(in crate::analysis::audit) fn title(&self) -> &str {
-        self.table.name.as_deref().unwrap_or(&self.alias)
+        self.table.name.as_ref().or(self.table.call.as_ref()).unwrap_or(&self.alias)
     }
 
     /// Expressions, never NULL, that tell its rows apart.
@@ -130,8 +175,12 @@ impl Block {
         self.sources.iter().map(|source| source.alias.clone()).collect()
     }
 
+    /// Whether it reads the row of an outer query, and so can't be counted on its own.
     pub(in crate::analysis::audit) fn is_correlated(&self) -> bool {
-        !self.correlations.is_empty()
+        let values = self.outputs.iter().chain(&self.measures).map(|output| &output.expr);
+        let read = values.chain(self.conditions()).flat_map(sources_of);
+        let mut read = read.chain(self.sources.iter().flat_map(|source| source.needs.clone()));
+        !self.correlations.is_empty() || read.any(|alias| self.source(&alias).is_none())
     }
 
     /// The keys of its groups, if it has any.
@@ -166,7 +215,7 @@ impl Block {
         let Some(source) = self.source(about) else { return about.to_owned() };
         let mut on = source.outer_conditions().unwrap_or_default().iter().chain(&self.links);
         let tie = on.find(|link| sources_of(*link).contains(about));
-        tie.map_or_else(|| name(source.title()), print)
+        tie.map(print).or(source.table.call.clone()).unwrap_or_else(|| name(source.title()))
     }
 
     /// The column that a bound name stands for.
@@ -197,6 +246,12 @@ impl Block {
     /// The filters on single rows, which come before any grouping.
     pub(in crate::analysis::audit) fn row_filters(&self) -> impl Iterator<Item = &Filter> + Clone {
         self.filters.iter().filter(|filter| filter.stage == Stage::Row)
+    }
+
+    /// The conditions of its joins, and its filters on rows.
+    pub(in crate::analysis::audit) fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        let on = self.sources.iter().filter_map(Source::outer_conditions).flatten();
+        self.links.iter().chain(on).chain(self.row_filters().map(|filter| &filter.expr))
     }
 
     /// The filters that need nothing but one row of one source.
@@ -254,5 +309,32 @@ impl Block {
     ) -> String {
         let conditions: Vec<_> = filters.into_iter().map(Filter::operand).collect();
         self.joined(&self.aliases(), &Aliases::new(), &conditions)
+    }
+
+    /// "FROM ... HAVING ..." for its result before any limit, unless a window picks among groups.
+    pub(in crate::analysis::audit) fn result(&self) -> Option<String> {
+        let mut sql = self.rows(self.row_filters());
+        if !self.group_keys().is_empty() {
+            sql += &format!(" GROUP BY {}", listed(self.group_keys()));
+        }
+        if self.group_filters().next().is_some() {
+            sql += &format!(" HAVING {}", all_of(self.group_filters().map(Filter::operand)));
+        }
+        self.filters.iter().all(|filter| filter.stage != Stage::Late).then_some(sql)
+    }
+
+    /// Some of its sources alone, with the conditions that need no other.
+    pub(in crate::analysis::audit) fn part(&self, some: &Aliases) -> Self {
+        let sources = self.sources.iter().filter(|source| some.contains(&source.alias));
+        let links = self.links.iter().filter(|link| sources_of(*link).is_subset(some));
+        let filters = self.row_filters().filter(|filter| filter.sources().is_subset(some));
+        let mut part = Self {
+            sources: sources.cloned().collect(),
+            links: links.cloned().collect(),
+            filters: filters.cloned().collect(),
+            ..Self::default()
+        };
+        part.sources.iter_mut().take(1).for_each(|first| first.join = Join::Inner);
+        part
     }
 }

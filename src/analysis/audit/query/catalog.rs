@@ -1,12 +1,14 @@
 //! What is known of the tables that a query names.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
 
 use super::tree::{name, print};
+use crate::engine::probe::ForeignKey;
 use crate::model::Column;
-use crate::sql::{DialectRef, Relation, RelationSource, walk};
+use crate::sql::{DialectRef, Relation, RelationSource, TableName, walk};
 
 /// The rows of a table, a view, a subquery or a function.
 #[derive(Debug, Clone, Default)]
@@ -17,11 +19,16 @@ pub(in crate::analysis::audit) struct Table {
     pub(in crate::analysis::audit) renamed: String,
     /// The name of a table or a view.
     pub(in crate::analysis::audit) name: Option<String>,
+    /// The call after SELECT that gives these rows.
+    pub(in crate::analysis::audit) call: Option<String>,
     pub(in crate::analysis::audit) columns: Vec<TableColumn>,
     /// Sets of columns in which no two rows agree.
     pub(in crate::analysis::audit) unique: Vec<Vec<String>>,
     /// Such a set that is never NULL, which may be of hidden columns.
     pub(in crate::analysis::audit) identity: Option<Vec<String>>,
+    /// The foreign keys from and to it, and the name by which they know it.
+    pub(in crate::analysis::audit) foreign_keys: Arc<[ForeignKey]>,
+    pub(in crate::analysis::audit) known_as: Option<TableName>,
     pub(in crate::analysis::audit) is_stored: bool,
     /// Its keys are declared, and not only found in its rows.
     pub(in crate::analysis::audit) has_indexes: bool,
@@ -35,6 +42,8 @@ pub(in crate::analysis::audit) struct Table {
 pub(in crate::analysis::audit) struct TableColumn {
     pub(in crate::analysis::audit) name: String,
     pub(in crate::analysis::audit) not_null: bool,
+    /// Only that of a table or a view has one.
+    pub(in crate::analysis::audit) declared_type: Option<String>,
     /// Only an integer has one.
     pub(in crate::analysis::audit) width: Option<Width>,
     /// A subquery gives it as a count or a sum.
@@ -86,14 +95,15 @@ impl Table {
         let columns = columns.iter().map(|column| TableColumn {
             name: column.name.clone(),
             not_null: column.not_null,
+            declared_type: own_name.as_ref().map(|_| column.declared_type.clone()),
             width: Width::of_type(&column.declared_type),
             is_tally: false,
         });
         let (identity, has_indexes) = (key.cloned().or(address), !unique.is_empty());
         Self {
             sql,
-            name: own_name,
             columns: columns.collect(),
+            name: own_name,
             unique,
             identity,
             is_stored,
@@ -114,6 +124,8 @@ impl Table {
 pub(in crate::analysis::audit) struct Catalog {
     pub(in crate::analysis::audit) dialect: DialectRef,
     pub(in crate::analysis::audit) tables: Vec<(String, Table)>,
+    /// The functions of the query that may give several rows.
+    pub(in crate::analysis::audit) set_returning: Vec<String>,
 }
 
 impl Catalog {

@@ -85,7 +85,7 @@ impl Choice {
     }
 }
 
-pub(super) fn is_test(expr: &Expr) -> bool {
+pub(in crate::analysis::audit) fn is_test(expr: &Expr) -> bool {
     use Op::{And, Eq, Gt, GtEq, Lt, LtEq, NotEq, Or};
     match expr {
         Expr::BinaryOp { op, .. } => matches!(op, Eq | NotEq | Lt | LtEq | Gt | GtEq | And | Or),

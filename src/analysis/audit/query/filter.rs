@@ -2,6 +2,7 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
+use super::sort::Cut;
 use super::tree::*;
 use crate::sql::syntax::bare;
 
@@ -27,6 +28,8 @@ pub(in crate::analysis::audit) struct Filter {
     pub(in crate::analysis::audit) injected: bool,
     /// It stands for DISTINCT ON, and says whether an order picks the row that is kept.
     pub(in crate::analysis::audit) first_of_each: Option<bool>,
+    /// The first rows of its window, if those are what it keeps.
+    pub(super) cut: Option<Cut>,
 }
 
 /// The rows that a window function sees, and how to find one of them again.
@@ -40,13 +43,18 @@ pub(super) struct Window {
 
 impl Filter {
     pub(in crate::analysis::audit) fn new(expr: Expr, text: String, stage: Stage) -> Self {
-        Self { expr, text, stage, window: None, injected: false, first_of_each: None }
+        Self { expr, text, stage, window: None, injected: false, first_of_each: None, cut: None }
     }
 
     /// A filter on rows that describes itself.
     pub(in crate::analysis::audit) fn of(expr: Expr) -> Self {
         let text = print(&expr);
         Self::new(expr, text, Stage::Row)
+    }
+
+    /// The first rows that it keeps, and "FROM ... WHERE ..." for those among which it picks.
+    pub(in crate::analysis::audit) fn cut(&self) -> Option<(&Cut, &str)> {
+        self.cut.as_ref().zip(self.window.as_ref().map(|window| &*window.rows))
     }
 
     /// The columns that a row must have for it to be tested.

@@ -1,20 +1,24 @@
 //! FROM: its sources, and the conditions of its joins.
 
+use std::sync::Arc;
+
 use sqlparser::ast::{
-    BinaryOperator, Expr, JoinConstraint, JoinOperator, Query, TableFactor, TableWithJoins,
+    BinaryOperator, Expr, JoinConstraint, JoinOperator, TableFactor, TableWithJoins,
 };
 
 use super::binding::{Binding, Output};
-use super::block::{Block, Join, Role, Source};
+use super::block::{Block, Join, Role, Source, Subquery};
 use super::catalog::Table;
 use super::filter::Filter;
 use super::lower::{Builder, Lowerer};
 use super::names::{alias_mut, last_name};
+use super::nested::united;
 use super::tree::*;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Inner,
+    Cross,
     Left,
     Right,
     Full,
@@ -35,7 +39,8 @@ fn steps(item: &TableWithJoins) -> Taken<Vec<Step<'_>>> {
     };
     for join in &item.joins {
         let (kind, constraint) = match &join.join_operator {
-            Is::Join(on) | Is::Inner(on) | Is::CrossJoin(on) => (Kind::Inner, on),
+            Is::Join(on) | Is::Inner(on) => (Kind::Inner, on),
+            Is::CrossJoin(on) => (Kind::Cross, on),
             Is::Left(on) | Is::LeftOuter(on) => (Kind::Left, on),
             Is::Right(on) | Is::RightOuter(on) => (Kind::Right, on),
             Is::FullOuter(on) => (Kind::Full, on),
@@ -68,7 +73,11 @@ impl<'a> Lowerer<'a> {
             return self.add_tangle(builder, from, &items);
         }
         for step in items.iter().flatten() {
-            let mut binding = self.add_factor(builder, step.factor, step.kind == Kind::Inner)?;
+            let before = builder.block.aliases();
+            let mut binding = self.add_factor(builder, step.factor, step.kind != Kind::Left)?;
+            if step.kind == Kind::Cross {
+                builder.block.crossed.extend(&builder.block.aliases() - &before);
+            }
             let mut conditions = Vec::new();
             for name in self.shared_names(builder, &binding, step.constraint) {
                 let own = binding.columns.iter().find(|c| self.catalog.same(&c.name, &name));
@@ -121,7 +130,7 @@ impl<'a> Lowerer<'a> {
         let renamed = alias_mut(&mut bound).and_then(Option::take).map(|alias| alias.columns);
         let renamed: Vec<_> = renamed.iter().flatten().map(print).collect();
         let mut table = Table::computed(print(&bound), names.clone(), "a function in FROM");
-        let first_nested = self.nested.len();
+        let (first_nested, mut inside) = (self.nested.len(), Subquery::default());
         match &bound {
             TableFactor::Table { name, args: None, inheritance, .. } if renamed.is_empty() => {
                 let known = self.catalog.table(&print(name)).ok_or("a table that is not known")?;
@@ -131,11 +140,17 @@ impl<'a> Lowerer<'a> {
             }
             TableFactor::Derived { subquery, lateral, .. } => {
                 let may_merge = self.merges && inner && !lateral;
-                if let Some(merged) = self.try_block(subquery, |b| may_merge && b.is_plain()) {
-                    let outputs = builder.block.merge(merged);
+                let sees_through = self.sees_through;
+                let fits = |one: &Block| one.is_plain() || (sees_through && one.only_collapses());
+                if let Some(merged) = self.try_block(subquery, |one| may_merge && fits(one)) {
+                    let outputs = builder.block.merge(merged.uncollapsed());
                     return Ok(Binding::new(&written, named(outputs, names)));
                 }
-                self.add_subquery(&mut table, subquery);
+                table.opaque = Some("a subquery in FROM");
+                inside = Subquery { branches: self.nest(subquery), united: united(&subquery.body) };
+                if let [block] = &inside.branches[..] {
+                    self.learn_from(block, &mut table);
+                }
             }
             _ => {}
         }
@@ -144,16 +159,15 @@ impl<'a> Lowerer<'a> {
         }
         let alias = self.alias(table.name.as_deref(), &written);
         self.cast(first_nested, &Role::Source(alias.clone()));
-        let source = Source { alias, table, needs: sources_of(&bound), join: Join::Inner };
+        let (needs, subquery) = (sources_of(&bound), Arc::new(inside));
+        let source = Source { alias, table, needs, join: Join::Inner, subquery };
         let binding = source.binding(&written);
         builder.block.sources.push(source);
         Ok(binding)
     }
 
     /// Looks into a subquery that stays whole, for its integers and what makes its rows unique.
-    fn add_subquery(&mut self, table: &mut Table, subquery: &Query) {
-        table.opaque = Some("a subquery in FROM");
-        let Some(block) = self.nest(subquery) else { return };
+    fn learn_from(&self, block: &Block, table: &mut Table) {
         if block.outputs.len() == table.columns.len() {
             for (column, output) in table.columns.iter_mut().zip(&block.outputs) {
                 column.width = block.width(&output.expr, self.catalog.dialect);
@@ -211,12 +225,7 @@ impl<'a> Lowerer<'a> {
         let sql = format!("(SELECT {} FROM {})", selected.join(", "), from.join(", "));
         let table = Table::computed(sql, names, "a FULL, RIGHT or nested join");
         self.opaque.extend(table.opaque);
-        builder.block.sources.push(Source {
-            alias,
-            table,
-            needs: Aliases::new(),
-            join: Join::Inner,
-        });
+        builder.block.sources.push(Source::new(&alias, table));
         Ok(())
     }
 }
@@ -249,7 +258,9 @@ impl Block {
         self.names.extend(inner.names);
         self.padded.extend(inner.padded);
         self.windows.extend(inner.windows);
-        self.order = inner.order;
+        self.crossed.extend(inner.crossed);
+        self.collapsed.extend(inner.collapsed);
+        (self.order, self.sort) = (inner.order, inner.sort);
         inner.outputs
     }
 }

@@ -85,6 +85,20 @@ impl Block {
         }
     }
 
+    /// Whether each group holds one row of the source, which may lie in other groups too.
+    pub(in crate::analysis::audit) fn is_grouped_by(&self, source: &Source) -> bool {
+        let is_whole = |key: &Vec<String>| {
+            !key.is_empty()
+                && key.iter().all(|name| self.is_group_key(&column(&source.alias, name)))
+        };
+        source.table.unique.iter().any(is_whole)
+    }
+
+    /// Whether it is a key of the groups, or equal to one.
+    pub(in crate::analysis::audit) fn is_group_key(&self, expr: &Expr) -> bool {
+        self.equals(expr).into_iter().any(|twin| self.group_keys().contains(twin))
+    }
+
     /// The filter that keeps only the rows in which a left-joined source found no match.
     pub(in crate::analysis::audit) fn absence_of(&self, source: &Source) -> Option<&Filter> {
         let on = source.outer_conditions()?;

@@ -1,13 +1,14 @@
 //! From one SELECT's clauses to a block.
 
 use sqlparser::ast::{
-    Distinct, Expr, GroupByExpr, Query, Select, SelectItem, SelectItemQualifiedWildcardKind,
-    SetExpr,
+    Distinct, Expr, GroupByExpr, OrderByExpr, Query, Select, SelectItem,
+    SelectItemQualifiedWildcardKind, SetExpr,
 };
 
 use super::binding::{Binding, Output};
 use super::block::Block;
 use super::catalog::Catalog;
+use super::expansion::Expansion;
 use super::filter::{Filter, Stage, ranges};
 use super::limit::Limit;
 use super::names::{fold, last_name, own_name};
@@ -18,6 +19,19 @@ use crate::sql::syntax::bare;
 
 /// Ample for a dozen CTEs that build on each other, and still a fraction of a second.
 const MOST_ATTEMPTS: usize = 2_000;
+/// The alias of the rows that a set-returning function gives.
+const EXPANDED: &str = "expanded";
+
+/// A plainer form of a query or of a subquery, which is good for one kind of check alone.
+#[derive(Debug, Clone)]
+pub(in crate::analysis::audit) enum Simplified {
+    /// The same rows repeat in it. `shown` are the tables that could be seen without it.
+    Repeats { block: Block, shown: Vec<String> },
+    /// The groups of its subqueries are undone.
+    Collapsed(Block),
+    /// It has the same conditions, and only inner joins.
+    Conditions(Block),
+}
 
 /// A query, taken apart.
 #[derive(Debug, Clone, Default)]
@@ -30,8 +44,8 @@ pub(in crate::analysis::audit) struct Parts {
     pub(in crate::analysis::audit) divides: bool,
     /// The divisions, in any block, that drop a fraction which seems to be wanted.
     pub(in crate::analysis::audit) quotients: Vec<Quotient>,
-    /// Shows the repeats among the tables that the query's own block hides.
-    pub(in crate::analysis::audit) simplified: Option<Block>,
+    /// Blocks that show what those hide.
+    pub(in crate::analysis::audit) simplified: Vec<Simplified>,
 }
 
 /// Takes a query apart. Without `merges`, each subquery in FROM stays whole.
@@ -40,21 +54,21 @@ pub(in crate::analysis::audit) fn take_apart(
     catalog: &Catalog,
     merges: bool,
 ) -> Taken<Parts> {
-    let (taken, nested, opaque) = Default::default();
-    let mut lowerer =
-        Lowerer { catalog, merges, taken, nested, opaque, attempts_left: MOST_ATTEMPTS };
+    let mut lowerer = Lowerer { merges, ..Lowerer::new(catalog) };
     let block = lowerer.block(query)?;
     let mut blocks = vec![lowerer.finish(block)];
     blocks.append(&mut lowerer.nested);
     let divides = divisions(query).iter().any(|(_, below)| has_subquery(below) || !is_fixed(below));
     let quotients =
         blocks.iter().flat_map(|one| one.truncated_quotients(catalog.dialect)).collect();
-    Ok(Parts { blocks, opaque: lowerer.opaque, divides, quotients, simplified: None })
+    Ok(Parts { blocks, opaque: lowerer.opaque, divides, quotients, simplified: Vec::new() })
 }
 
 pub(super) struct Lowerer<'a> {
     pub(super) catalog: &'a Catalog,
     pub(super) merges: bool,
+    /// It merges subqueries that group, too.
+    pub(super) sees_through: bool,
     /// The aliases of the sources in this block and those around it.
     pub(super) taken: Aliases,
     pub(super) nested: Vec<Block>,
@@ -111,6 +125,12 @@ impl Builder<'_> {
         output.map_or_else(|| self.term(term), |output| output.expr.clone())
     }
 
+    pub(super) fn sort(&self, query: &Query) -> Vec<OrderByExpr> {
+        let bound =
+            |term: &OrderByExpr| OrderByExpr { expr: self.sort_term(&term.expr), ..term.clone() };
+        Limit::order_terms(query).iter().map(bound).collect()
+    }
+
     fn group(&mut self, select: &Select, query: &Query) -> Taken<()> {
         let is_rollup =
             |key: &Expr| matches!(key, Expr::Rollup(_) | Expr::Cube(_) | Expr::GroupingSets(_));
@@ -132,7 +152,7 @@ impl Builder<'_> {
             self.block.keys = Some(varying(keys));
             // They ran over the rows, and no later filter can name them.
             self.block.windows.clear();
-            self.block.order = None;
+            (self.block.order, self.block.sort) = Default::default();
         }
         having.into_iter().try_for_each(|filter| self.block.add_after_grouping(filter))
     }
@@ -159,9 +179,10 @@ impl Builder<'_> {
             let mut pairs = self.block.row_filters().flat_map(|filter| equated(&filter.expr));
             pairs.any(|(side, value)| side == term && is_fixed(value))
         };
-        let mut terms = Limit::order_terms(query).iter().map(|term| self.sort_term(&term.expr));
-        if terms.any(|term| !is_fixed(&term) && !is_pinned(&term)) {
-            self.block.order = Limit::order(query);
+        let mut terms = self.sort(query);
+        terms.retain(|term| !is_fixed(&term.expr) && !is_pinned(&term.expr));
+        if !terms.is_empty() {
+            (self.block.order, self.block.sort) = (Limit::order(query), terms);
         }
         if let Some(mut limit) = Limit::of(query) {
             let is_one_row = self.block.keys.as_ref().is_some_and(Vec::is_empty);
@@ -175,16 +196,16 @@ impl Builder<'_> {
 
 /// The keys that tell rows apart, each once.
 fn varying(keys: Vec<Expr>) -> Vec<Expr> {
-    let mut kept = Vec::new();
-    for key in keys {
-        if !is_fixed(&key) && !kept.contains(&key) {
-            kept.push(key);
-        }
-    }
-    kept
+    unrepeated(keys.into_iter().filter(|key| !is_fixed(key)))
 }
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
+    pub(super) fn new(catalog: &'a Catalog) -> Self {
+        let (taken, nested, opaque, sees_through) = Default::default();
+        let attempts_left = MOST_ATTEMPTS;
+        Self { catalog, merges: true, sees_through, taken, nested, opaque, attempts_left }
+    }
+
     pub(super) fn block(&mut self, query: &Query) -> Taken<Block> {
         let select = match &*query.body {
             _ if query.with.is_some() => return Err("a recursive or renaming WITH"),
@@ -199,11 +220,29 @@ impl Lowerer<'_> {
             SetExpr::Table(_) => return Err("TABLE"),
             _ => return Err("a set operation"),
         };
+        let alias = self.free_alias(None, EXPANDED);
+        if let Some((query, expansion)) = Expansion::of(query, self.catalog, alias.clone())
+            && let SetExpr::Select(select) = &*query.body
+        {
+            self.taken.insert(alias);
+            return self.select(select, &query, Some(expansion));
+        }
+        self.select(select, query, None)
+    }
+
+    fn select(
+        &mut self,
+        select: &Select,
+        query: &Query,
+        expansion: Option<Expansion>,
+    ) -> Taken<Block> {
         let mut builder = Builder { block: Block::default(), scope: Scope::new(self.catalog) };
-        let wraps = self.merges && self.unwrap(&mut builder, select, query);
+        let may_wrap = self.merges && !self.sees_through && expansion.is_none();
+        let wraps = may_wrap && self.unwrap(&mut builder, select, query);
         if !wraps {
             self.add_from(&mut builder, &select.from)?;
         }
+        builder.block.sources.extend(expansion.as_ref().map(|one| one.source(&builder.scope)));
         builder.block.outputs = builder.outputs(select)?;
         builder.scope.bindings.push(Binding::new("", builder.block.outputs.clone()));
         let filters: Vec<_> =
@@ -215,6 +254,7 @@ impl Lowerer<'_> {
             builder.block.undo_outer_joins();
             builder.group(select, query)?;
         }
+        expansion.map_or(Ok(()), |one| one.check(&builder.block))?;
         builder.note_windows(select);
         match &select.distinct {
             Some(Distinct::Distinct) => builder.distinct()?,
@@ -233,11 +273,19 @@ impl Lowerer<'_> {
         block
     }
 
-    /// An alias that no source in sight has: the table's name if it can be.
+    /// Takes an alias that no source in sight has: the table's name if it can be.
     pub(super) fn alias(&mut self, table: Option<&str>, written: &str) -> String {
+        let alias = self.free_alias(table, written);
+        self.taken.insert(alias.to_ascii_lowercase());
+        alias
+    }
+
+    fn free_alias(&self, table: Option<&str>, written: &str) -> String {
         let written = if written.is_empty() { "source" } else { written };
         let numbered = (2..).map(|number| format!("{written}_{number}"));
         let mut choices = table.into_iter().chain([written]).map(str::to_owned).chain(numbered);
-        choices.find(|choice| self.taken.insert(choice.to_ascii_lowercase())).unwrap_or_default()
+        choices
+            .find(|choice| !self.taken.contains(&choice.to_ascii_lowercase()))
+            .unwrap_or_default()
     }
 }

@@ -1,13 +1,15 @@
 //! Subqueries that stay whole. Each becomes a block of its own, to be checked on its own.
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, Query, SetExpr, SetOperator, UnaryOperator};
+use sqlparser::ast::{
+    BinaryOperator, Expr, InTarget, Query, SetExpr, SetOperator, SetQuantifier, UnaryOperator,
+};
 
-use super::block::{Block, Role, Source};
+use super::block::{Block, Role, Source, Usage};
 use super::filter::{Filter, ranges};
 use super::limit::Limit;
 use super::lower::Lowerer;
 use super::tree::*;
-use crate::sql::syntax::{bare, contains};
+use crate::sql::syntax::{bare, contains, find_in};
 
 /// Each block may cost several surveys, and no query that a person reads has more.
 const MOST_NESTED: usize = 24;
@@ -34,6 +36,30 @@ pub(in crate::analysis::audit) fn branches(query: &Query) -> Vec<(Option<SetOper
     }
 }
 
+/// How many of a query's first branches a UNION, and no other operator, makes one set of.
+pub(super) fn united(body: &SetExpr) -> usize {
+    fn leaves(body: &SetExpr) -> Option<usize> {
+        match body {
+            SetExpr::SetOperation { left, op: SetOperator::Union, right, .. } => {
+                Some(leaves(left)? + leaves(right)?)
+            }
+            SetExpr::SetOperation { .. } => None,
+            SetExpr::Query(inner) if Limit::of(inner).is_none() => leaves(&inner.body),
+            _ => Some(1),
+        }
+    }
+    match body {
+        SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier, .. } => {
+            match set_quantifier {
+                SetQuantifier::All => united(left),
+                _ => leaves(body).unwrap_or(0),
+            }
+        }
+        SetExpr::Query(inner) => united(&inner.body),
+        _ => 0,
+    }
+}
+
 impl Lowerer<'_> {
     /// The subquery's block, if it `fits`. Otherwise the attempt leaves no trace.
     pub(super) fn try_block(
@@ -53,13 +79,13 @@ impl Lowerer<'_> {
         block
     }
 
-    /// Adds a subquery's branches to the nested blocks, and returns it if it has only one.
-    pub(super) fn nest(&mut self, query: &Query) -> Option<Block> {
-        let (branches, mut last) = (branches(query), None);
+    /// Adds a subquery's branches to the nested blocks, and returns them if it has them all.
+    pub(super) fn nest(&mut self, query: &Query) -> Vec<Block> {
+        let (branches, mut blocks) = (branches(query), Vec::new());
         for (_, branch) in &branches {
             if self.nested.len() >= MOST_NESTED || self.attempts_left == 0 {
                 self.opaque.push("more subqueries than are checked");
-                return None;
+                return Vec::new();
             }
             self.attempts_left -= 1;
             let taken = self.taken.clone();
@@ -67,14 +93,14 @@ impl Lowerer<'_> {
                 Ok(block) => {
                     let block = self.finish(uncorrelated(block));
                     self.nested.push(block.clone());
-                    last = Some(block);
+                    blocks.push(block);
                 }
                 Err("VALUES") => {}
                 Err(what) => self.opaque.push(what),
             }
             self.taken = taken;
         }
-        last.filter(|_| branches.len() == 1)
+        if blocks.len() == branches.len() { blocks } else { Vec::new() }
     }
 
     /// Gives a role to the blocks from `first` on. One that only gives a value keeps that.
@@ -91,14 +117,20 @@ impl Lowerer<'_> {
                 let is_tested =
                     |e: &Expr| matches!(e, Expr::Exists { subquery, .. } if **subquery == query);
                 let excludes = contains(expr, |test| excluded(test) == Some(&query));
+                let usage = match find_in(expr, |test| member(test, &query)) {
+                    Some(value) => Usage::Membership(Box::new(value)),
+                    None if !contains(expr, is_tested) => Usage::Value,
+                    None if role == Role::Value || block.sources.is_empty() => Usage::Rows,
+                    None => Usage::Existence,
+                };
                 if contains(expr, is_tested) {
                     query.limit_clause = None;
                 }
                 let first = self.nested.len();
-                if self.nest(&query).is_some()
+                if self.nest(&query).len() == 1
                     && let Some(own) = self.nested.last_mut()
                 {
-                    own.excludes = excludes;
+                    (own.excludes, own.usage) = (excludes, usage);
                 }
                 self.cast(first, &role);
             }
@@ -122,6 +154,16 @@ fn uncorrelated(mut block: Block) -> Block {
     let filters = block.filters.extract_if(.., |filter| !filter.sources().is_subset(&own));
     block.correlations = links.chain(filters.map(|filter| filter.expr)).collect();
     block
+}
+
+/// The value that a test looks for among those of this subquery.
+fn member(test: &Expr, query: &Query) -> Option<Expr> {
+    match test {
+        Expr::In { expr, target: InTarget::Subquery(values), .. } if **values == *query => {
+            Some(bare(expr).clone())
+        }
+        _ => None,
+    }
 }
 
 /// The subquery of a NOT IN, in any of its spellings.

@@ -144,6 +144,21 @@ pub(in crate::analysis::audit) fn binary(left: Expr, op: BinaryOperator, right: 
     Expr::BinaryOp { left: Box::new(left), op, right: Box::new(right) }
 }
 
+pub(in crate::analysis::audit) fn is_null_test(value: &Expr) -> Expr {
+    Expr::IsNull(Box::new(enclosed(value.clone())))
+}
+
+/// Each once, in the order in which they first come.
+pub(in crate::analysis::audit) fn unrepeated(all: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
+    let mut kept = Vec::new();
+    for expr in all {
+        if !kept.contains(&expr) {
+            kept.push(expr);
+        }
+    }
+    kept
+}
+
 pub(in crate::analysis::audit) fn conjuncts(expr: &Expr) -> Vec<&Expr> {
     syntax::split(Some(expr), &[BinaryOperator::And])
 }

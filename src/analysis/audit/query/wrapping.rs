@@ -1,6 +1,6 @@
 //! Where a condition belongs: among the links, on rows, on groups, or after window functions.
 
-use sqlparser::ast::{Expr, GroupByExpr, Query, Select, SelectItem, TableFactor};
+use sqlparser::ast::{BinaryOperator, Expr, GroupByExpr, Query, Select, SelectItem, TableFactor};
 
 use super::binding::{Binding, Output};
 use super::block::{Block, Join};
@@ -9,8 +9,9 @@ use super::from::named;
 use super::limit::Limit;
 use super::lower::{Builder, Lowerer};
 use super::nulls::rejects_null;
+use super::sort::{Cut, sorted_by};
 use super::tree::*;
-use crate::sql::syntax::verbatim;
+use crate::sql::syntax::{split, verbatim};
 
 const LOST_WINDOW: &str = "a filter on a window function";
 
@@ -72,12 +73,10 @@ impl Builder<'_> {
     /// DISTINCT ON, as a filter on the rows' numbers.
     pub(super) fn first_of_each(&mut self, keys: &[Expr], query: &Query) -> Taken<()> {
         let bound: Vec<_> = keys.iter().map(|key| self.sort_term(key)).collect();
-        let mut terms = Limit::order_terms(query).to_vec();
-        terms.iter_mut().for_each(|term| term.expr = self.sort_term(&term.expr));
+        let mut terms = self.sort(query);
         terms.retain(|term| !bound.contains(&term.expr));
-        let order: Vec<_> = terms.iter().map(print).collect();
         let order =
-            if order.is_empty() { "".into() } else { format!(" ORDER BY {}", order.join(", ")) };
+            if terms.is_empty() { "".into() } else { format!(" ORDER BY {}", sorted_by(&terms)) };
         let sql = format!("row_number() OVER (PARTITION BY {}{order}) = 1", listed(&bound));
         let text = format!("DISTINCT ON ({})", listed(keys));
         let mut filter = Filter::new(verbatim(sql), text, Stage::Late);
@@ -91,9 +90,21 @@ impl Builder<'_> {
         let shows_keys = self.block.outputs.iter().all(|output| bound.contains(&output.expr));
         filter.first_of_each = Some(shows_keys || !terms.is_empty());
         filter.injected = true;
+        filter.cut =
+            Some(Cut { partition: bound, sort: terms, skipped: 0, kept: 1, splits_ties: true });
         self.block.filters.push(filter);
         Ok(())
     }
+}
+
+/// The equalities that every side of an OR has, which may be all that joins two tables.
+fn shared_equalities(condition: &Expr) -> Vec<&Expr> {
+    let sides: Vec<_> =
+        split(Some(condition), &[BinaryOperator::Or]).into_iter().map(conjuncts).collect();
+    let [first, _, ..] = &sides[..] else { return Vec::new() };
+    let is_shared =
+        |test: &&Expr| !equated(test).is_empty() && sides.iter().all(|all| all.contains(test));
+    first.iter().copied().filter(is_shared).collect()
 }
 
 impl Block {
@@ -124,8 +135,12 @@ impl Block {
             let sources = &filter.sources() & &block.aliases();
             sources.len() > 1 && !block.components(None, &[]).iter().any(|c| sources.is_subset(c))
         };
+        let shared = filters.iter().flat_map(|filter| shared_equalities(&filter.expr));
+        let shared: Vec<_> =
+            shared.cloned().map(Filter::of).filter(|one| is_loose(self, one)).collect();
         let (equalities, others): (Vec<_>, Vec<_>) = filters
             .into_iter()
+            .chain(shared)
             .partition(|filter| !equated(&filter.expr).is_empty() && is_loose(self, filter));
         equalities.into_iter().try_for_each(|filter| self.add_on(filter))?;
         others.into_iter().try_for_each(|filter| match is_loose(self, &filter) {
@@ -144,7 +159,7 @@ impl Block {
             if !agree || !sources_of(&filter.expr).is_subset(&window.aliases) {
                 return Err(LOST_WINDOW);
             }
-            filter.window = Some(window);
+            (filter.window, filter.cut) = (Some(window), Cut::of_test(&filter.expr));
         }
         self.filters.push(filter);
         Ok(())

@@ -1,0 +1,240 @@
+//! What goes wrong among the first rows of an order: a NULL leads it, or its end splits a tie.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use serde_json::Value;
+use sqlparser::ast::{Expr, OrderByExpr};
+
+use super::rows::Rows;
+use super::suspicion::Suspicion;
+use super::witness::{DrawnValues, Witness, at_least, compare};
+use crate::analysis::audit::pool::CostModel;
+use crate::analysis::audit::query::*;
+use crate::model::words::quoted;
+use crate::model::{Figure, Finding, FindingCode, Level, words};
+use crate::sql::syntax::verbatim;
+
+/// The best value of a draw is seldom the table's, unless rows from this many places have it.
+const FEWEST_CLUSTERS: usize = 5;
+
+/// A cut, and the rows among which it picks.
+pub(super) struct Ranking<'a> {
+    pub(super) block: &'a Block,
+    pub(super) cut: Cut,
+    /// "FROM ...".
+    pub(super) rows: String,
+    /// The limit or the filter, as the query words it.
+    pub(super) text: String,
+    /// It is the block's limit, so its rows are the block's.
+    is_limit: bool,
+}
+
+pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
+    let each = Ranking::all(block).into_iter().flat_map(|ranking| {
+        let found = [ranking.null_first(costs), ranking.tie()].into_iter().flatten();
+        found.map(|one| one.about(&ranking.text).routine()).collect::<Vec<_>>()
+    });
+    each.collect()
+}
+
+impl<'a> Ranking<'a> {
+    pub(super) fn all(block: &'a Block) -> Vec<Self> {
+        let of_windows = block.row_filters().filter_map(|filter| {
+            let (cut, rows) = filter.cut()?;
+            let (cut, rows, text) = (cut.clone(), rows.to_owned(), filter.text.clone());
+            Some(Self { block, cut, rows, text, is_limit: false })
+        });
+        let limit = block.limit.as_ref().filter(|limit| !limit.idle).and_then(|limit| {
+            let (sort, skipped, kept) = (block.sort.clone(), limit.offset(), limit.rows()?);
+            let cut = Cut { partition: Vec::new(), sort, skipped, kept, splits_ties: true };
+            Some(Self { block, cut, rows: block.result()?, text: limit.text(), is_limit: true })
+        });
+        let is_plain = |one: &Self| {
+            let (cut, mut keys) = (&one.cut, one.cut.sort.iter());
+            cut.kept > 0 && !cut.sort.is_empty() && !keys.any(|term| has_window(&term.expr))
+        };
+        of_windows.chain(limit).filter(|one| is_plain(one) && !block.is_correlated()).collect()
+    }
+
+    /// "OVER (...)", for the partition and these further keys of it.
+    pub(super) fn over(&self, further: &[Expr], sort: &[OrderByExpr]) -> String {
+        let keys = listed(self.cut.partition.iter().chain(further));
+        let clauses = [("PARTITION BY", keys), ("ORDER BY", sorted_by(sort))];
+        let clauses = clauses.iter().filter(|(_, list)| !list.is_empty());
+        let clauses: Vec<_> = clauses.map(|(words, list)| format!("{words} {list}")).collect();
+        format!("OVER ({})", clauses.join(" "))
+    }
+
+    /// The SQL at which a finding on one term of its order points.
+    pub(super) fn place(&self, term: &OrderByExpr) -> String {
+        match self.block.order.as_ref().filter(|_| self.is_limit) {
+            Some(written) => format!("ORDER BY {written}"),
+            None if self.cut.sort.len() == 1 => print(term),
+            None => self.text.clone(),
+        }
+    }
+
+    /// Whether it picks among the joined rows themselves, of which a sample can be taken.
+    fn is_of_rows(&self) -> bool {
+        self.is_limit && self.block.keys.is_none()
+    }
+
+    fn null_first(&self, costs: CostModel) -> Option<Suspicion> {
+        let first = self.cut.sort.first().filter(|term| term.options.nulls_first.is_none())?;
+        let leads = is_descending(first) == costs.dialect.rules().nulls_sort_high;
+        if !leads || !self.block.may_be_null(&first.expr) {
+            return None;
+        }
+        let (order, text, skipped) = (quoted(&print(first)), quoted(&self.text), self.cut.skipped);
+        let finding = move |rows: Figure| {
+            Finding::new(
+                FindingCode::NullLoss,
+                Level::Warning,
+                format!(
+                    "{order} puts {} with NULL first, so {text} keeps NULL before any value.",
+                    words::rows(rows)
+                ),
+                "Add NULLS LAST, or leave those rows out with IS NOT NULL. If they are wanted, write NULLS FIRST.",
+            )
+        };
+        let (key, all) = (print(&enclosed(first.expr.clone())), self.over(&[], &[]));
+        // A NULL does harm only where it takes the place of a value.
+        let items = format!(
+            "{key} IS NULL AS is_null, count({key}) {all} AS known, count(*) {all} AS size {}",
+            self.rows
+        );
+        let test = format!(
+            "is_null AND known > 0 AND size > {} AND size - known > {skipped}",
+            self.cut.end()
+        );
+        let by_sample = self.can_be_drawn(std::slice::from_ref(&first.expr)).then(|| {
+            let proof = Rows::within(self.block, &[is_null_test(&first.expr)], costs);
+            let finding = finding.clone();
+            Suspicion::weighing(proof, Vec::new(), move |rows, _| {
+                (rows.low() > skipped).then(|| finding(rows))
+            })
+        });
+        let whole = Suspicion::new(Rows::selected(&items, &test), finding);
+        let suspicion = match by_sample {
+            Some(by_sample) if !costs.is_small && self.is_of_rows() => by_sample,
+            by_sample => whole.or_else(by_sample),
+        };
+        Some(suspicion.at(self.place(first)))
+    }
+
+    fn tie(&self) -> Option<Suspicion> {
+        let keys: Vec<_> = self.cut.sort.iter().map(|term| term.expr.clone()).collect();
+        let decided = [&self.cut.partition[..], &keys].concat();
+        let mut shown = self.shown().filter(|_| self.cut.splits_ties)?;
+        shown.retain(|value| !decided.contains(value));
+        if shown.is_empty() || self.tells_apart(&decided) {
+            return None;
+        }
+        // Not every type can be compared, but each has a text.
+        let texts = shown.iter().map(|value| verbatim(format!("CAST({} AS text)", print(value))));
+        let alike: Vec<_> = keys.iter().cloned().chain(texts).collect();
+        let items = format!(
+            "rank() {} AS place, count(*) {} AS tied, count(*) {} AS alike {}",
+            self.over(&[], &self.cut.sort),
+            self.over(&keys, &[]),
+            self.over(&alike, &[]),
+            self.rows
+        );
+        let splits = |at: u64| format!("(place <= {at} AND place + tied - 1 > {at})");
+        let test = format!(
+            "alike < tied AND ({} OR {})",
+            splits(self.cut.skipped),
+            splits(self.cut.end())
+        );
+        let (order, text) = (quoted(&sorted_by(&self.cut.sort)), quoted(&self.text));
+        let finding = move |rows: Figure, which: &str| {
+            Finding::new(
+                FindingCode::Truncated,
+                Level::Warning,
+                format!(
+                    "{text} cuts through a tie: {} rank alike by {order}{which}, and nothing decides between them.",
+                    words::rows(rows)
+                ),
+                "The same query may keep other rows next time. Add a key to the order, or keep the whole tie with rank().",
+            )
+        };
+        let witness = self.tie_in_a_draw(shown, finding.clone());
+        let whole = Suspicion::new(Rows::selected(&items, &test), move |rows| finding(rows, ""));
+        Some(Suspicion { witness, ..whole.at(self.text.clone()) })
+    }
+
+    /// Many drawn rows rank first, and they are more different rows of the result than are kept.
+    fn tie_in_a_draw(
+        &self,
+        shown: Vec<Expr>,
+        finding: impl Fn(Figure, &str) -> Finding + Send + Sync + 'static,
+    ) -> Option<Witness> {
+        let (sort, end) = (self.cut.sort.clone(), self.cut.end());
+        let keys = sort.iter().map(|term| term.expr.clone());
+        let values: Vec<_> = keys.chain(self.block.keys.clone().unwrap_or(shown)).collect();
+        let judge = move |rows: &[DrawnValues]| {
+            let order = |a: &&DrawnValues, b: &&DrawnValues| {
+                let each = sort.iter().zip(a.values.iter().zip(&b.values));
+                let mut each =
+                    each.map(
+                        |(term, (a, b))| {
+                            if is_descending(term) { compare(b, a) } else { compare(a, b) }
+                        },
+                    );
+                each.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+            };
+            let known =
+                rows.iter().filter(|row| !row.values.iter().take(sort.len()).any(Value::is_null));
+            let best = known.clone().min_by(order)?;
+            let tied = known.filter(|row| order(row, &best).is_eq());
+            let clusters: HashSet<_> = tied.clone().map(|row| row.cluster).collect();
+            let different: HashSet<_> = tied.map(|row| &row.values).collect();
+            let rows = at_least(different.len());
+            let is_tie = clusters.len() >= FEWEST_CLUSTERS && rows.count() > end;
+            is_tie.then(|| finding(rows, " at the top of a sample").counting(rows))
+        };
+        self.can_be_drawn(&values).then(|| Witness::new([(self.block, values)], judge))
+    }
+
+    /// Whether each of the joined rows has these values, and ranks as its row of the result does.
+    pub(super) fn can_be_drawn(&self, values: &[Expr]) -> bool {
+        self.is_limit
+            && self.block.group_filters().next().is_none()
+            && !values.iter().any(has_aggregate)
+    }
+
+    /// What the query takes from a row that is kept. Rows that agree in it may stand for each other.
+    fn shown(&self) -> Option<Vec<Expr>> {
+        let outputs: Vec<_> = self.block.outputs.iter().map(|one| one.expr.clone()).collect();
+        match (&self.block.keys, self.is_limit) {
+            (Some(_), true) if self.block.summarised => None,
+            (Some(_), true) => {
+                Some(outputs.into_iter().filter(|one| !has_window(one) && !is_fixed(one)).collect())
+            }
+            (_, true) => Some(unrepeated(columns_of(&outputs))),
+            (_, false) => {
+                // Tables that are joined after the window are not among its rows.
+                let used = [outputs, self.block.group_keys().to_vec()].concat();
+                let ranked = sources_of(&self.cut.sort);
+                let is_ranked = |column: &Expr| sources_of(column).is_subset(&ranked);
+                Some(unrepeated(columns_of(&used).into_iter().filter(is_ranked)))
+            }
+        }
+    }
+
+    /// Whether keys show that no two of its rows agree in these values.
+    fn tells_apart(&self, values: &[Expr]) -> bool {
+        let mut by_them = self.block.clone();
+        by_them.keys = Some(values.to_vec());
+        let fixed = by_them.sources.iter().filter(|source| by_them.is_grouped_by(source));
+        let fixed = fixed.flat_map(|one| by_them.singles(&one.alias, values, Grounds::Filters));
+        let fixed: Aliases = fixed.map(|(alias, _)| alias).collect();
+        match self.block.keys.as_ref().filter(|_| self.is_limit) {
+            Some(keys) => keys
+                .iter()
+                .all(|key| by_them.is_group_key(key) || sources_of(key).is_subset(&fixed)),
+            None => fixed == self.block.aliases(),
+        }
+    }
+}
