@@ -7,12 +7,14 @@ mod inputs;
 mod mcp;
 mod models;
 mod neighbours;
+mod spanning;
 mod spread;
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
-const BENCHMARKS: [(&str, fn()); 8] = [
+const BENCHMARKS: [(&str, fn()); 9] = [
     ("counts", counts::run),
+    ("spanning", spanning::run),
     ("inputs", inputs::run),
     ("neighbours", neighbours::run),
     ("batch", batch::run),

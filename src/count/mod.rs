@@ -3,4 +3,5 @@
 pub(crate) mod estimate;
 pub(crate) mod follow_up;
 mod plan;
+mod spanning;
 pub(crate) mod survey;

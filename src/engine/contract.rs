@@ -78,13 +78,11 @@ pub(crate) trait Engine: Send + Sync {
 
     /// What a question that spans tables may do with a named relation. An engine that gives `None`
     /// for every table is never asked to `list` or to `look_up`.
-    #[allow(dead_code)]
     async fn joinable(&mut self, _subject: &OpenRelation) -> Result<Option<Joinable>> {
         Ok(None)
     }
 
     /// Runs a probe of a table within its bytes and its time, and returns the rows themselves.
-    #[allow(dead_code)]
     async fn list(
         &mut self,
         _subject: &OpenRelation,
@@ -94,7 +92,6 @@ pub(crate) trait Engine: Send + Sync {
         Ok(Listed::default())
     }
 
-    #[allow(dead_code)]
     async fn look_up(&mut self, _lookups: &Lookups<'_>) -> Result<Found> {
         Ok(Found::default())
     }

@@ -9,6 +9,7 @@ mod depth;
 mod dialect;
 mod effects;
 mod expansion;
+pub(crate) mod graph;
 mod lexer;
 mod markers;
 mod place;

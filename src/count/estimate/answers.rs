@@ -105,7 +105,9 @@ impl Answers {
         }
         let limits = self.evidence.limits_of(among, needed, null);
         Figure::proven(limits, limits.method()).or_else(|| {
-            let sampled = self.evidence.sample.total(among, needed, |group| null(group) as f64)?;
+            let sampled = self.evidence.sample.total(among, needed, |group| null(group) as f64);
+            let sampled = sampled
+                .or_else(|| self.evidence.walk_for(among, needed)?.nulls(position, among))?;
             let count = (sampled.total.round() as u64).min(all.count()).max(limits.low());
             let low = (sampled.low as u64).max(limits.low());
             let high = Some((sampled.high.ceil() as u64).min(all.high().unwrap_or(u64::MAX)));
@@ -120,7 +122,8 @@ impl Answers {
             return None;
         }
         let Some(census) = self.evidence.census_of(among, valued) else {
-            return self.evidence.sample.mean(valued);
+            let walked = || self.evidence.walk_for(valued, valued)?.mean(valued);
+            return self.evidence.sample.mean(valued).or_else(walked);
         };
         let sum: f64 = census.tally.meeting(valued).map(|group| group.sum).sum();
         let value = sum / census.tally.rows(valued) as f64;

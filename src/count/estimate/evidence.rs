@@ -1,6 +1,6 @@
 //! All that a survey has learnt, and what follows from it with certainty.
 
-use super::Sample;
+use super::{Sample, Walked};
 use crate::engine::probe::{Forecast, Group, Size, Tally};
 use crate::model::set::Set;
 use crate::model::{Method, Proof};
@@ -14,6 +14,8 @@ pub(crate) struct Evidence {
     /// The position of the expression whose values are summed.
     pub(crate) value: Option<usize>,
     pub(crate) sample: Sample,
+    /// The most exacting first.
+    pub(crate) walked: Vec<Walked>,
     pub(crate) censuses: Vec<Census>,
 }
 
@@ -64,11 +66,16 @@ impl Proof for Limits {
 impl Evidence {
     pub(crate) fn new(size: Size, forecast: Forecast, value: Option<usize>) -> Self {
         let (sample, censuses) = (Sample::default(), Vec::new());
-        Self { size, forecast, planned: None, value, sample, censuses }
+        Self { size, forecast, planned: None, value, sample, walked: Vec::new(), censuses }
     }
 
     pub(crate) fn has_read(&self) -> bool {
-        !self.sample.looks().is_empty() || !self.censuses.is_empty()
+        !self.sample.looks().is_empty() || !self.censuses.is_empty() || !self.walked.is_empty()
+    }
+
+    /// The walk that tested `needed` on the most rows that meet `among`.
+    pub(crate) fn walk_for(&self, among: Set, needed: Set) -> Option<&Walked> {
+        self.walked.iter().find(|walked| walked.covers(among, needed))
     }
 
     /// The complete census that tested `needed` on every row that meets `among`.
@@ -85,6 +92,7 @@ impl Evidence {
             return exact;
         }
         let mut limits = self.at_least(set, |group| group.rows);
+        limits.low = self.walked.iter().map(|walked| walked.seen(set)).fold(limits.low, u64::max);
         (limits.high, limits.method) = (self.size.most_rows, Method::Catalog);
         for census in self.censuses.iter().filter(|c| c.complete && set.includes(c.given)) {
             let most = census.tally.rows(set & census.tested);

@@ -20,6 +20,8 @@ pub(super) struct Interval {
     pub(super) clusters: usize,
     /// How many equal, independent hits would pin the total down as well.
     pub(super) strength: f64,
+    /// What one more hit would have added.
+    pub(super) next: f64,
 }
 
 pub(super) fn total(observations: &[Observation]) -> f64 {
@@ -56,20 +58,33 @@ pub(super) struct Pocket {
 /// supposes that the next unit would have hit. `risk` is the chance of missing the truth.
 pub(super) fn of_total(observations: &[Observation], pocket: Pocket, risk: f64) -> Interval {
     let Pocket { fullest, share } = pocket;
-    let tail = risk / 2.0;
     let unseen = observations.iter().map(|seen| seen.weight * seen.unread).fold(0.0, f64::max);
     let hits = || observations.iter().map(|seen| seen.value).filter(|value| *value > 0.0);
     let clusters = hits().count();
     if clusters == 0 {
         // The rows may be packed into a few full pages, which any sample is likely to miss.
-        return Interval { high: -tail.ln() * unseen * fullest, ..Interval::default() };
+        return of_spread(0.0, 0.0, 0, unseen * fullest, risk);
     }
 
-    let (total, variance) = (total(observations), variance(observations));
     let usual = hits().sum::<f64>() / clusters as f64;
     // A few small clusters say little about whether larger ones exist.
     let larger = usual + (fullest - usual).max(0.0) / (clusters as f64 + 1.0).powi(2);
     let next = unseen * larger.max(fullest * share);
+    of_spread(total(observations), variance(observations), clusters, next, risk)
+}
+
+/// The same from a total's variance, the units that had hits, and what one more would have added.
+pub(super) fn of_spread(
+    total: f64,
+    variance: f64,
+    clusters: usize,
+    next: f64,
+    risk: f64,
+) -> Interval {
+    let tail = risk / 2.0;
+    if clusters == 0 || total <= 0.0 {
+        return Interval { high: -tail.ln() * next, next, ..Interval::default() };
+    }
     // Equal units show no variance, yet some of those not read may be empty.
     let were_all_equal = total * tail.powf(1.0 / clusters as f64);
     Interval {
@@ -77,6 +92,7 @@ pub(super) fn of_total(observations: &[Observation], pocket: Pocket, risk: f64) 
         low: gamma_quantile(total, variance, tail).min(were_all_equal),
         high: gamma_quantile(total + next, variance + next * next, 1.0 - tail),
         clusters,
+        next,
         strength: total * total / variance.max(f64::MIN_POSITIVE),
     }
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod coherence;
+mod distinct;
 mod evidence;
 mod interval;
 mod point;
@@ -9,7 +10,12 @@ mod prior;
 mod sample;
 #[cfg(test)]
 mod tests;
+mod walked;
+mod weighted;
 
 pub(crate) use answers::{Answers, Caveats};
+pub(crate) use distinct::{Distinct, SeenGroup};
 pub(crate) use evidence::{Census, Evidence};
 pub(crate) use sample::{Cell, Look, Mean, Sample};
+pub(crate) use walked::{Findings, Walked};
+pub(crate) use weighted::{Design, Point, Sampled, Stake, Weighted};

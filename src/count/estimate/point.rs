@@ -55,9 +55,14 @@ impl Estimator<'_> {
                 doubt: 0.0,
                 ..Estimate::believed(count as f64, (RateSource::Measured, limits.method()))
             },
-            None => match self.evidence.sample.rows(set, self.pocket_share(set)) {
-                Some(interval) => self.sampled(set, interval),
-                None => self.unsampled(set),
+            None => match self.evidence.walk_for(set, set).map(|walked| walked.count(set)) {
+                Some((interval, label)) => {
+                    Estimate { basis: (label, Method::Sample), ..self.sampled(set, interval) }
+                }
+                None => match self.evidence.sample.rows(set, self.pocket_share(set)) {
+                    Some(interval) => self.sampled(set, interval),
+                    None => self.unsampled(set),
+                },
             },
         };
         let (least, most) =
@@ -85,7 +90,7 @@ impl Estimator<'_> {
     }
 
     fn sampled(&mut self, set: Set, interval: Interval) -> Estimate {
-        let Interval { total, low, high, clusters, strength } = interval;
+        let Interval { total, low, high, clusters, strength, next } = interval;
         let sample = &self.evidence.sample;
         let seen = sample.seen(set, |group| group.rows) as f64;
         let cluster = (clusters > 0).then(|| (seen / clusters as f64).max(1.0));
@@ -95,23 +100,27 @@ impl Estimator<'_> {
             let hits = (total, 1.0 / strength);
             self.expected(set).map_or(hits, |expected| blend(hits, expected))
         } else {
-            self.unseen(set)
+            self.unseen(set, next)
         };
         let basis = (RateSource::Approximated, Method::Sample);
         Estimate { count, low, high, basis, doubt, cluster }
     }
 
     /// The count of a conjunction that the sample never met.
-    fn unseen(&mut self, set: Set) -> (f64, f64) {
-        let sample = &self.evidence.sample;
+    fn unseen(&mut self, set: Set, next: f64) -> (f64, f64) {
+        let evidence = self.evidence;
+        let hits_per_row = |together: f64| match evidence.walk_for(set, set) {
+            Some(_) => 1.0 / next.max(1.0),
+            None => evidence.sample.hits_per_row(set, together),
+        };
         let Some((expected, doubt)) = self.expected(set) else {
             // Half of one hit, which is Jeffreys's rule.
-            return (0.5 / sample.hits_per_row(set, 1.0).max(f64::MIN_POSITIVE), PLANNER_DOUBT);
+            return (0.5 / hits_per_row(1.0).max(f64::MIN_POSITIVE), PLANNER_DOUBT);
         };
         if expected <= 0.0 {
             return (0.0, doubt);
         }
-        let due = expected * sample.hits_per_row(set, self.cluster_of(set, expected));
+        let due = expected * hits_per_row(self.cluster_of(set, expected));
         // The likeliest share of what was expected, given that no hit came: Newton's method.
         let mut shift = -due.mul_add(doubt, 1.0).ln();
         for _ in 0..8 {
@@ -187,6 +196,8 @@ impl Estimator<'_> {
         }
         let counted = self.evidence.censuses.iter().filter(|c| c.complete && set.includes(c.given));
         let sampled = self.evidence.sample.looks().iter().map(|look| look.tested);
+        let walked = self.evidence.walked.iter().filter(|walked| set.includes(walked.given));
+        let sampled = sampled.chain(walked.map(|walked| walked.tested()));
         let parts = counted.map(|census| census.tested).chain(sampled).map(|tested| tested & set);
         let read = parts.filter(|part| *part != set).max_by_key(|part| part.len());
         let part = self.estimate(read.unwrap_or_default());

@@ -18,6 +18,17 @@ pub(crate) struct Mean {
     pub(crate) rate_source: RateSource,
 }
 
+impl Mean {
+    /// From a sample's standard error, unless too few clusters have rows.
+    pub(super) fn sampled(value: f64, error: f64, clusters: usize, risk: f64) -> Option<Self> {
+        let freedom = (clusters >= CLUSTERS_FOR_A_MEAN).then_some(clusters as f64 - 1.0)?;
+        let margin = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(1.0 - risk / 2.0) * error;
+        let rate_source = RateSource::Approximated;
+        let mean = Self { value, low: value - margin, high: value + margin, rate_source };
+        margin.is_finite().then_some(mean)
+    }
+}
+
 /// A stretch of the frame, and the one random unit that stands for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Cell {
@@ -165,9 +176,6 @@ impl Sample {
         let rows = self.observe(look, &self.by_slot(among, |group| group.rows as f64));
         let sums = self.observe(look, &self.by_slot(among, |group| group.sum));
         let clusters = rows.iter().filter(|seen| seen.value > 0.0).count();
-        if clusters < CLUSTERS_FOR_A_MEAN {
-            return None;
-        }
         let count = interval::total(&rows);
         let value = interval::total(&sums) / count;
         let residual = |(sum, rows): (&Observation, &Observation)| Observation {
@@ -175,12 +183,7 @@ impl Sample {
             ..*sum
         };
         let residuals: Vec<_> = sums.iter().zip(&rows).map(residual).collect();
-        let student = StudentsT::new(0.0, 1.0, (clusters - 1) as f64).ok()?;
-        let error = interval::variance(&residuals).sqrt() / count;
-        let margin = student.inverse_cdf(1.0 - look.risk / 2.0) * error;
-        let rate_source = RateSource::Approximated;
-        let mean = Mean { value, low: value - margin, high: value + margin, rate_source };
-        margin.is_finite().then_some(mean)
+        Mean::sampled(value, interval::variance(&residuals).sqrt() / count, clusters, look.risk)
     }
 
     /// How many different rows that meet `among` were really seen, counting `rows` of each group.

@@ -23,6 +23,8 @@ const GAMBLE_SHARE: f64 = 0.25;
 const TIME_SHARE: f64 = 0.5;
 /// The planner is asked about this many conjunctions of several indexed predicates.
 const MOST_COMPOUNDS: usize = 6;
+/// A walk needs the bytes more, unless it has shown a path to have no more rows than this.
+const FEW_BESIDE_A_WALK: u64 = 1000;
 
 #[derive(Default)]
 pub(super) struct Indexes {
@@ -56,6 +58,11 @@ impl Indexes {
             sets.dedup();
             sets.truncate(MOST_COMPOUNDS);
         }
+        let is_few = |set: &Set| {
+            let figure = now.answers.figure(*set);
+            figure.low() == 0 || figure.count() <= FEW_BESIDE_A_WALK
+        };
+        sets.retain(|set| now.answers.evidence().walked.is_empty() || is_few(set));
         sets.retain(|set| self.asked.insert(*set));
         sets
     }

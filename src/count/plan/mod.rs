@@ -12,6 +12,7 @@ mod strata;
 
 pub(crate) use price::Price;
 pub(crate) use step::{Purpose, Receipt, Situation, Step};
+pub(crate) use strata::divide;
 
 use self::indexes::Indexes;
 use self::rounds::Looks;
@@ -27,6 +28,9 @@ const FALLBACK_SHARE: f64 = 0.2;
 const SCAN_MARGIN: f64 = 1.1;
 /// A scan whose rows' cost is only a guess goes ahead without a pilot below this share of the bytes.
 const SURE_SHARE: f64 = 0.25;
+/// Beside a walk, a scan may take these shares of the bytes: one whose cost is a guess before it,
+/// and one for the predicates without subqueries after it.
+const BESIDE_A_WALK: (f64, f64) = (0.3, 0.125);
 
 /// The rungs, and which of them a survey has used.
 pub(crate) struct Ladder<'a> {
@@ -42,6 +46,8 @@ pub(crate) struct Ladder<'a> {
     next_unit: u64,
     /// Expressions that cost too much to test.
     unaffordable: Set,
+    /// A walk does the sampling, which leaves only the exact rungs.
+    pub(crate) is_beside_a_walk: bool,
 }
 
 impl<'a> Ladder<'a> {
@@ -60,6 +66,7 @@ impl<'a> Ladder<'a> {
             scanned: None,
             next_unit: 0,
             unaffordable: Set::EMPTY,
+            is_beside_a_walk: false,
         }
     }
 
@@ -68,6 +75,7 @@ impl<'a> Ladder<'a> {
         match self.strategy {
             Strategy::Planner => return None,
             Strategy::Exact => return self.stretch(now),
+            _ if self.is_beside_a_walk => return self.beside_a_walk(now),
             _ => {}
         }
         if let Some(scan) = self.scan(now, now.live - self.unaffordable) {
@@ -84,11 +92,33 @@ impl<'a> Ladder<'a> {
             .or_else(|| self.first_rows(now, tested))
     }
 
+    /// Whether a walk might serve: no scan is sure to fit.
+    pub(crate) fn may_need_a_walk(&self, now: &Situation<'_>) -> bool {
+        let is_sure = self.scan(now, now.live).is_some() && !self.price.is_costly(now.live);
+        let samples = matches!(self.strategy, Strategy::Auto | Strategy::Sample);
+        samples && !is_sure && !now.open.is_empty() && now.bytes > 0
+    }
+
+    fn beside_a_walk(&self, now: &Situation<'_>) -> Option<Step> {
+        let share = |share: f64| (now.bytes as f64 * share) as u64;
+        if now.answers.evidence().walked.is_empty() {
+            let scan = self.scan(now, now.live)?;
+            return Some(Step { bytes: scan.bytes.min(Some(share(BESIDE_A_WALK.0))), ..scan });
+        }
+        let plain = now.live - self.price.forecast.those(|outlook| outlook.subquery);
+        let little = Situation { bytes: share(BESIDE_A_WALK.1), ..*now };
+        self.scan(&little, plain).or_else(|| self.indexes.step(now, &self.price, now.live))
+    }
+
     /// The conjunctions whose paths the engine should be asked about before the next step.
     pub(crate) fn wants_paths(&mut self, now: &Situation<'_>) -> Vec<Set> {
         let tested = now.live - self.unaffordable;
-        let must_wait =
-            self.scan(now, tested).is_some() || self.looks.comes_first(now, &self.price, tested);
+        let must_wait = match self.is_beside_a_walk {
+            true => now.answers.evidence().walked.is_empty(),
+            false => {
+                self.scan(now, tested).is_some() || self.looks.comes_first(now, &self.price, tested)
+            }
+        };
         if self.strategy != Strategy::Auto || must_wait {
             return Vec::new();
         }

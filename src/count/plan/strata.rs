@@ -8,7 +8,7 @@ use crate::engine::probe::Pick;
 
 /// Divides the cells of the last look into about `target`. A unit that has been read stays, as the
 /// random one of the piece that it falls in. Returns the new cells, and the units to read.
-pub(super) fn divide(
+pub(crate) fn divide(
     earlier: &[Cell],
     units: u64,
     target: u64,

@@ -7,6 +7,7 @@ mod outline;
 mod question;
 mod run;
 mod steps;
+mod walks;
 
 pub(crate) use describe::{describe, tables};
 pub(crate) use draw::{Draw, Drawn};
@@ -15,6 +16,7 @@ pub(crate) use run::Run;
 
 use self::steps::Survey;
 pub(crate) use crate::count::estimate::{Answers, Caveats, Mean};
+use crate::count::spanning::Tables;
 pub(crate) use crate::engine::probe::{OpenRelation, Spent};
 use crate::engine::{self, Engine};
 use crate::model::{Options, Plan, Result};
@@ -37,8 +39,13 @@ impl Connection {
     /// Starts a run: one read-only snapshot, one budget, one deadline. End it with `Run::finish`.
     pub(crate) async fn begin<'a>(&'a mut self, options: &'a Options) -> Result<Run<'a>> {
         self.engine.begin(options).await?;
-        let mut run =
-            Run { engine: &mut *self.engine, options, allowlist: None, relations: Vec::new() };
+        let mut run = Run {
+            engine: &mut *self.engine,
+            options,
+            allowlist: None,
+            relations: Vec::new(),
+            tables: Tables::default(),
+        };
         match run.load_allowlist().await {
             Ok(()) => Ok(run),
             Err(error) => run.finish(Err(error)).await,

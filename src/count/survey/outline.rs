@@ -15,7 +15,26 @@ impl Survey<'_> {
         let now = self.situation(&answers, &open, true);
         let (pool, left) = (answers.pool(), self.bytes_left());
 
+        if ladder.may_need_a_walk(&now) {
+            ladder.is_beside_a_walk = self.walker(self.focus()).await?.is_some();
+        }
         let first = self.next(&mut ladder, &now).await?;
+        if ladder.is_beside_a_walk {
+            let walk = PlanStep {
+                method: Method::Sample,
+                description: "Sample pages of the tables, and follow their keys to the others"
+                    .to_owned(),
+                statement: None,
+                max_bytes: Some(left),
+            };
+            let steps = first.iter().map(|scan| self.describe(scan)).chain([walk]).collect();
+            return Ok(Plan {
+                source: self.subject.source.clone(),
+                pool,
+                steps,
+                max_bytes: Some(left),
+            });
+        }
         let mut steps =
             vec![first.as_ref().map_or_else(from_statistics, |step| self.describe(step))];
         let mut max_bytes = steps[0].max_bytes;

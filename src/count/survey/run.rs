@@ -1,5 +1,6 @@
 //! A run, and what it can do without counting.
 
+use crate::count::spanning::Tables;
 use crate::engine::Engine;
 use crate::engine::probe::OpenRelation;
 use crate::model::{Cost, Options, Result, Strategy};
@@ -13,6 +14,8 @@ pub(crate) struct Run<'a> {
     pub(super) allowlist: Option<TableAllowlist<'a>>,
     /// Those that have been opened.
     pub(super) relations: Vec<(Relation, OpenRelation)>,
+    /// Those that a walk has opened.
+    pub(super) tables: Tables,
 }
 
 impl Run<'_> {

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use super::{OpenRelation, Question, Rule, Run};
 use crate::count::estimate::{Answers, Caveats, Census, Evidence};
 use crate::count::plan::{Ladder, Purpose, Receipt, Situation, Step};
+use crate::count::spanning::{Tables, Walker};
 use crate::engine::Engine;
 use crate::engine::probe::{
     Expressions, FetchPlan, Forecast, Lottery, Probe, Reading, Spent, Stop, Tally,
 };
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Fetch, Method, Options, Progress, Result, Strategy};
-use crate::sql::Predicate;
+use crate::sql::{Predicate, Relation};
 
 /// With less time than this, no statement could finish.
 const LEAST_TIME: Duration = Duration::from_millis(2);
@@ -21,10 +22,13 @@ pub(super) struct Survey<'a> {
     pub(super) engine: &'a mut dyn Engine,
     pub(super) options: &'a Options,
     pub(super) subject: &'a OpenRelation,
-    question: &'a Question,
+    /// What the subject was opened from.
+    pub(super) relation: Option<&'a Relation>,
+    pub(super) tables: &'a mut Tables,
+    pub(super) question: &'a Question,
     /// The predicates, and then the value.
-    all: Vec<Predicate>,
-    evidence: Arc<Evidence>,
+    pub(super) all: Vec<Predicate>,
+    pub(super) evidence: Arc<Evidence>,
     pub(super) caveats: Caveats,
     fetch: Option<(Set, FetchPlan)>,
     /// The run's bytes at which this survey's share ends.
@@ -78,10 +82,13 @@ impl<'a> Survey<'a> {
         let mut evidence = Evidence::new(subject.size, forecast, expressions.value);
         evidence.planned = fetch.and_then(|(set, plan)| Some((set, plan.share?)));
         let (engine, evidence) = (&mut *run.engine, Arc::new(evidence));
+        let opened = run.relations.iter().find(|(_, known)| known.handle == subject.handle);
         Ok(Self {
             engine,
             options: run.options,
             subject,
+            relation: opened.map(|(relation, _)| relation),
+            tables: &mut run.tables,
             question,
             all,
             evidence,
@@ -94,6 +101,7 @@ impl<'a> Survey<'a> {
     pub(super) async fn run(mut self, rule: Option<Rule<'_>>) -> Result<Answers> {
         let forecast = self.forecast().clone();
         let mut ladder = Ladder::new(self.subject, &forecast, self.options);
+        let (mut walker, mut has_tried_walking) = (None::<Walker>, false);
         let mut timed_out = false;
         if self.options.strategy == Strategy::Exact {
             self.announce_exact_pass();
@@ -103,7 +111,21 @@ impl<'a> Survey<'a> {
             let open = self.open(&answers, rule);
             let now = self.situation(&answers, &open, rule.is_none());
             let out_of_time = now.time.is_some_and(|time| time < LEAST_TIME);
+            if !has_tried_walking && !out_of_time && ladder.may_need_a_walk(&now) {
+                (walker, has_tried_walking) = (self.walker(self.focus()).await?, true);
+                ladder.is_beside_a_walk = walker.is_some();
+                continue;
+            }
             let step = if out_of_time { None } else { self.next(&mut ladder, &now).await? };
+            if let Some(own) = walker.as_mut().filter(|_| step.is_none() && !out_of_time)
+                && let Some(round) = self.next_round(own, &answers, &open)
+            {
+                drop(answers);
+                ladder.is_beside_a_walk = self.walk(own, round).await?;
+                timed_out |= own.timed_out;
+                walker = walker.filter(|_| ladder.is_beside_a_walk);
+                continue;
+            }
             let Some(step) = step else {
                 let sample = &self.evidence.sample;
                 let is_read_out = |set: Set| sample.is_exhausted() && sample.follows(set);

@@ -3,6 +3,8 @@
 
 use std::time::Instant;
 
+use serde_json::Value;
+
 use super::{Stop, Unit};
 use crate::model::set::Set;
 use crate::sql::Select;
@@ -34,6 +36,20 @@ pub(crate) enum Scalar {
     /// The bits of a float that is no whole number, on an engine that doesn't.
     Real(u64),
     Text(Box<str>),
+}
+
+impl Scalar {
+    /// Text as the JSON that it spells. What a JSON reader would refuse or round, such as 1e400 or
+    /// a long decimal, stays text.
+    pub(crate) fn json(text: &str) -> Value {
+        let is_rounded = |value: &Value| {
+            let digits =
+                text.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count();
+            value.is_f64() && digits > f64::DIGITS as usize && *value.to_string() != *text
+        };
+        let value = serde_json::from_str(text).ok().filter(|value| !is_rounded(value));
+        value.unwrap_or_else(|| text.into())
+    }
 }
 
 /// Asks a probe for every row that it reaches.

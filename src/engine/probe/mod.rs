@@ -2,7 +2,6 @@
 
 mod forecast;
 mod foreign_key;
-#[allow(dead_code)]
 mod listing;
 mod open_relation;
 mod tally;
@@ -12,7 +11,6 @@ use std::time::Instant;
 
 pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Overhead, Path};
 pub(crate) use foreign_key::{Enforcement, ForeignKey, ForeignKeys, KeyAction};
-#[allow(unused_imports)]
 pub(crate) use listing::{Found, Joinable, Listed, ListedRow, Listing, Lookups, Scalar, ValueType};
 pub(crate) use open_relation::{OpenRelation, Proven, SampleFrame, Size};
 pub(crate) use tally::{Group, Tally};

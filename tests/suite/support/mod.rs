@@ -12,6 +12,7 @@ mod pooler;
 mod server;
 mod session;
 mod truth;
+mod visits;
 
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,7 @@ pub use pooler::Pooler;
 pub use server::{Server, postgres_tool};
 pub use session::Session;
 pub use truth::{Claim, claims, wheres};
+pub use visits::{SPANNING, Skew, Spanning, visits};
 
 /// Far longer than anything should take, so that a busy machine fails no test.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -5,6 +5,7 @@
 
 mod outline;
 mod paths;
+mod walked;
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
@@ -76,10 +77,7 @@ impl Run<'_> {
         let mut survey = Survey::prepare(self, &draw.subject, &question).await?;
         survey.refuse_failures()?;
 
-        let (mut tickets, saw_all) = match survey.draw_from_all(&lottery).await? {
-            Some(tickets) => (tickets, true),
-            None => (survey.draw_from_units(&lottery).await?, false),
-        };
+        let (mut tickets, saw_all) = survey.draw(&lottery).await?;
         // A later winner may be smaller, but taking it would favour small rows.
         let read = tickets.iter().take_while(|ticket| !ticket.withheld).count();
         let exhaustive = saw_all && read == tickets.len();
@@ -102,6 +100,25 @@ impl Survey<'_> {
         self.caveats.failures.first().map_or(Ok(()), |(_, message)| Err(failed(message)))
     }
 
+    /// The winners, and whether every candidate was seen.
+    async fn draw(&mut self, lottery: &Lottery<'_>) -> Result<(Vec<Ticket>, bool)> {
+        if let Some(tickets) = self.draw_from_all(lottery).await? {
+            return Ok((tickets, true));
+        }
+        if let Some(tickets) = self.draw_by_walking(lottery).await? {
+            return Ok((tickets, false));
+        }
+        if self.may_scan_blind()
+            && self.options.strategy != Strategy::Exact
+            && self.scan_bytes().is_none()
+            && let Some(tickets) =
+                self.attempt(Reach::Whole, Some(self.bytes_left()), lottery).await?
+        {
+            return Ok((tickets, true));
+        }
+        Ok((self.draw_from_units(lottery).await?, false))
+    }
+
     async fn draw_from_all(&mut self, lottery: &Lottery<'_>) -> Result<Option<Vec<Ticket>>> {
         if self.options.strategy == Strategy::Exact {
             return self.draw_exactly(lottery).await;
@@ -113,7 +130,7 @@ impl Survey<'_> {
         if !fits && let Some(tickets) = self.draw_by_path(lottery).await? {
             return Ok(Some(tickets));
         }
-        if fits || self.may_scan_blind() {
+        if fits {
             return self.attempt(Reach::Whole, Some(self.bytes_left()), lottery).await;
         }
         Ok(None)

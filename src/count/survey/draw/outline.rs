@@ -74,10 +74,19 @@ impl Survey<'_> {
                 };
                 ways.push(self.way(method, how, Reach::Through(given), Some(bytes), lottery));
             }
-            if self.may_scan_blind() {
-                let how = "in one pass, if that ends within the budget";
-                ways.push(self.way(Method::Scan, how, Reach::Whole, left, lottery));
-            }
+        }
+        if self.walker(lottery.among).await?.is_some() {
+            let description = "by following keys from random pages".to_owned();
+            ways.push(PlanStep {
+                method: Method::Sample,
+                description,
+                statement: None,
+                max_bytes: left,
+            });
+        }
+        if self.may_scan_blind() {
+            let how = "in one pass, if that ends within the budget";
+            ways.push(self.way(Method::Scan, how, Reach::Whole, left, lottery));
         }
         if let Some(picks) = self.picks(0, lottery.seed) {
             let how =

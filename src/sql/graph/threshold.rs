@@ -1,0 +1,165 @@
+//! A subquery that sums up large tables into one number, with which each row is then compared, as
+//! in `total > (SELECT avg(total) FROM orders)`. It can't be run within a budget, but a sample
+//! brackets its value, and the count moves only one way with that.
+
+use std::fmt::Display;
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{
+    BinaryOperator as Op, Expr, Function, FunctionArguments, GroupByExpr, Ident, Query, SelectItem,
+    SetExpr, Visit, VisitMut,
+};
+
+use super::catalog::{Catalog, tables_in};
+use super::shape::Shape;
+use crate::sql::calls::{arguments, calls, function_name, is_aggregate};
+use crate::sql::syntax::{bare, column_name, contains, print, verbatim};
+use crate::sql::{Predicate, Relation, RelationSource, Select, walk};
+
+pub(crate) struct Threshold {
+    subquery: Query,
+    /// What the subquery selects, and the one aggregate in that.
+    output: (Expr, Function),
+    /// Its rows, whose only expression is the aggregate's operand.
+    pub(crate) rows: Shape,
+    /// The aggregate is a mean, and not a sum or a count.
+    pub(crate) is_mean: bool,
+}
+
+impl Threshold {
+    /// The first such subquery, if neither the pool nor any one expression has it twice.
+    pub(crate) fn find(
+        relation: &Relation,
+        expressions: &[Predicate],
+        catalog: &Catalog,
+    ) -> Option<Self> {
+        let pool = Shape::select_of(relation)?;
+        let trees =
+            || expressions.iter().filter(|one| one.has_subquery()).filter_map(Predicate::tree);
+        let mut compared = compared_subqueries(pool.tree()?);
+        compared.extend(trees().flat_map(compared_subqueries));
+        let own = compared.iter().find_map(|subquery| Self::of(subquery, relation, catalog))?;
+        let uses: Vec<_> =
+            trees().map(|tree| own.uses(tree)).chain([own.uses(pool.tree()?)]).collect();
+        let comparisons = compared.iter().filter(|other| **other == own.subquery).count();
+        (uses.iter().all(|uses| *uses <= 1) && uses.iter().sum::<usize>() == comparisons)
+            .then_some(own)
+    }
+
+    /// The question with the aggregate's value in the subquery's place.
+    pub(crate) fn at(
+        &self,
+        value: f64,
+        relation: &Relation,
+        expressions: &[Predicate],
+    ) -> Option<(Relation, Vec<Predicate>)> {
+        let dialect = relation.dialect;
+        let mut relation = relation.clone();
+        if let RelationSource::Select(select) = &mut relation.source {
+            *select = Select::parse(&self.put(value, select.tree()?), dialect).ok()?;
+        }
+        let put = |one: &Predicate| match one.tree().filter(|tree| self.uses(*tree) > 0) {
+            Some(tree) => Predicate::parse(&self.put(value, tree), dialect).ok(),
+            None => Some(one.clone()),
+        };
+        Some((relation, expressions.iter().map(put).collect::<Option<_>>()?))
+    }
+
+    fn of(subquery: &Query, relation: &Relation, catalog: &Catalog) -> Option<Self> {
+        let mut rows = subquery.clone();
+        let SetExpr::Select(select) = &mut *rows.body else { return None };
+        let [SelectItem::UnnamedExpr(output) | SelectItem::ExprWithAlias { expr: output, .. }] =
+            &select.projection.clone()[..]
+        else {
+            return None;
+        };
+        let [call] = &calls(output, is_aggregate)[..] else { return None };
+        let FunctionArguments::List(list) = &call.args else { return None };
+        let operand = match (&*function_name(call), &arguments(call)[..]) {
+            ("count", []) => one(),
+            ("sum" | "avg", [operand]) => (*operand).clone(),
+            _ => return None,
+        };
+        let is_plain = list.duplicate_treatment.is_none()
+            && call.filter.is_none()
+            && select.having.is_none()
+            && matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty());
+        select.projection =
+            vec![SelectItem::ExprWithAlias { expr: operand, alias: Ident::new("operand") }];
+        let is_large =
+            |name| catalog.entries.iter().any(|entry| entry.name == name && entry.is_large);
+        (is_plain && tables_in(subquery, catalog.dialect).into_iter().any(is_large))
+            .then_some(())?;
+
+        // A name from outside can't be bound, so a correlated subquery gives no shape.
+        let operand = [Predicate::parse("operand", catalog.dialect).ok()?];
+        let rows = Shape::of_query(&rows, relation, (&[], false), &operand, catalog)?;
+        let own = Self {
+            subquery: subquery.clone(),
+            output: (output.clone(), call.clone()),
+            rows,
+            is_mean: function_name(call) == "avg",
+        };
+        let is_column = |part: &Expr| column_name(part).is_some_and(|name| !name.starts_with('('));
+        (!contains(&own.value(0.0), is_column)).then_some(own)
+    }
+
+    fn uses(&self, tree: &impl Visit) -> usize {
+        let mut uses = 0;
+        let _ = walk::visit_expressions(tree, |part| {
+            uses += usize::from(matches!(part, Expr::Subquery(own) if **own == self.subquery));
+            ControlFlow::<()>::Continue(())
+        });
+        uses
+    }
+
+    fn value(&self, aggregate: f64) -> Expr {
+        let (output, call) = &self.output;
+        let is_it = |part: &Expr| matches!(part, Expr::Function(own) if own == call);
+        replaced(output, is_it, &verbatim(format!("({aggregate:?})")))
+    }
+
+    fn put<T: VisitMut + Clone + Display>(&self, aggregate: f64, tree: &T) -> String {
+        let is_it = |part: &Expr| matches!(part, Expr::Subquery(own) if **own == self.subquery);
+        print(&replaced(tree, is_it, &Expr::Nested(Box::new(self.value(aggregate)))))
+    }
+}
+
+fn one() -> Expr {
+    Expr::value(sqlparser::ast::Value::Number("1".to_owned(), false))
+}
+
+fn replaced<T: VisitMut + Clone>(tree: &T, is_it: impl Fn(&Expr) -> bool, new: &Expr) -> T {
+    let mut copy = tree.clone();
+    let _ = walk::visit_expressions_mut(&mut copy, |part| {
+        if is_it(part) {
+            part.clone_from(new);
+        }
+        ControlFlow::<()>::Continue(())
+    });
+    copy
+}
+
+/// The subqueries on either side of a `<` or a `>`, perhaps scaled or shifted.
+fn compared_subqueries(tree: &impl Visit) -> Vec<Query> {
+    let mut found = Vec::new();
+    let _ = walk::visit_expressions(tree, |part| {
+        let Expr::BinaryOp { left, op: Op::Lt | Op::LtEq | Op::Gt | Op::GtEq, right } = part else {
+            return ControlFlow::<()>::Continue(());
+        };
+        let mut sides = vec![&**left, &**right];
+        while let Some(side) = sides.pop() {
+            match bare(side) {
+                Expr::BinaryOp {
+                    left,
+                    op: Op::Plus | Op::Minus | Op::Multiply | Op::Divide,
+                    right,
+                } => sides.extend([&**left, &**right]),
+                Expr::Subquery(query) => found.push((**query).clone()),
+                _ => {}
+            }
+        }
+        ControlFlow::Continue(())
+    });
+    found
+}
