@@ -22,8 +22,6 @@ const DEEPEST: usize = 250;
 
 /// Words that end a SELECT's list of outputs.
 const AFTER_OUTPUTS: [&str; 5] = ["where", "union", "intersect", "except", "order"];
-/// With one of these, a SELECT is worked out by itself and gives its columns as plain values.
-const WORKED_OUT: [&str; 3] = ["group", "distinct", "over"];
 
 /// The SELECT of the view with this name, as the dialect compares names.
 pub(crate) type Views<'a> = &'a HashMap<String, String>;
@@ -66,6 +64,13 @@ struct Weight {
     columns: HashMap<String, f64>,
 }
 
+impl Weight {
+    /// Its outputs under the names of a list.
+    fn renamed(&self, names: &[String]) -> Vec<(String, f64)> {
+        names.iter().cloned().zip(self.outputs.iter().map(|(_, weight)| *weight)).collect()
+    }
+}
+
 struct Scales<'a> {
     views: Views<'a>,
     of_views: HashMap<String, Rc<Weight>>,
@@ -102,6 +107,12 @@ impl Text<'_> {
         open + 1..self.closes.get(&open).copied().unwrap_or(open + 1)
     }
 
+    /// The names between the brackets that open here, if they hold nothing else.
+    fn names_in(&self, open: usize) -> Vec<String> {
+        let names = self.inside(open).step_by(2).map(|at| self.key(at));
+        names.collect::<Option<_>>().filter(|_| !self.source.opens_query(open)).unwrap_or_default()
+    }
+
     /// The CTEs with which a query begins, in order, and the position after them.
     fn ctes(&self, mut at: usize) -> (Vec<(String, Rc<Cte>)>, usize) {
         let (source, mut ctes) = (self.source, Vec::new());
@@ -112,7 +123,7 @@ impl Text<'_> {
             let Some(body) = (word_as..word_as + 4).find(|at| source.spelling(*at) == "(") else {
                 break;
             };
-            let column_names = listed.filter_map(|at| self.key(at)).collect();
+            let column_names = self.names_in(at + 1);
             ctes.push((
                 name,
                 Rc::new(Cte { body, column_names, is_materialized: body == word_as + 2 }),
@@ -137,10 +148,16 @@ impl Scales<'_> {
         let row_sources = row_source_positions(source).into_iter().map(|(at, _)| at).collect();
         let mut text =
             Text { source, closes, row_sources, scopes: Vec::new(), of_ctes: HashMap::new() };
-        self.query(&mut text, source.positions())
+        self.query(&mut text, source.positions(), HashMap::new())
     }
 
-    fn query(&mut self, text: &mut Text<'_>, range: Range<usize>) -> Weight {
+    /// `inputs` are the columns from outside that it may use.
+    fn query(
+        &mut self,
+        text: &mut Text<'_>,
+        range: Range<usize>,
+        mut inputs: HashMap<String, f64>,
+    ) -> Weight {
         if self.depth == DEEPEST {
             return Weight::default();
         }
@@ -150,33 +167,35 @@ impl Scales<'_> {
         // In order, so that a long chain takes no stack.
         ctes.iter().for_each(|(_, cte)| drop(self.cte(text, cte)));
 
-        let (mut weight, mut own, mut inputs) = (Weight::default(), Vec::new(), HashMap::new());
+        let (mut weight, body) = (Weight::default(), at..range.end);
         while at < range.end {
-            own.push(at);
+            weight.tokens += 1.0;
             let rows = if text.source.opens_query(at) {
+                let sees_others = text.source.is(at.wrapping_sub(1), "lateral");
                 let inside = text.inside(at);
-                at = inside.end - 1;
-                Some(Rc::new(self.query(text, inside)))
+                at = inside.end;
+                Some(Rc::new(self.query(
+                    text,
+                    inside,
+                    if sees_others { inputs.clone() } else { HashMap::new() },
+                )))
             } else {
                 text.row_sources.contains(&at).then(|| self.named(text, at)).flatten()
             };
+            at += 1;
             if let Some(rows) = rows {
                 weight.tokens += rows.tokens;
                 inputs.extend(rows.columns.iter().map(|(name, weight)| (name.clone(), *weight)));
+                let alias = at + usize::from(text.source.is(at, "as"));
+                inputs.extend(rows.renamed(&text.names_in(alias + 1)));
             }
-            at += 1;
         }
-        weight.tokens += own.len() as f64;
-        weight.outputs = outputs(text, &own, &inputs);
+        weight.outputs = outputs(text, body, &inputs);
         self.heaviest = weight.outputs.iter().fold(self.heaviest, |most, (_, own)| most.max(*own));
-        if own.iter().any(|at| text.source.is_any(*at, &WORKED_OUT)) {
-            weight.outputs.clear();
-        } else {
-            let named = weight.outputs.iter().filter_map(|(name, own)| Some((name.clone()?, *own)));
-            inputs.extend(named);
-            inputs.retain(|_, weight| *weight > 1.0);
-            weight.columns = inputs;
-        }
+        // Not even GROUP BY ends the copying, as conditions are pushed down through it.
+        inputs.extend(weight.outputs.iter().filter_map(|(name, own)| Some((name.clone()?, *own))));
+        inputs.retain(|_, weight| *weight > 1.0);
+        weight.columns = inputs;
         text.scopes.pop();
         self.depth -= 1;
         weight
@@ -205,9 +224,8 @@ impl Scales<'_> {
         }
         // Inside itself, it is no copy.
         text.of_ctes.insert(cte.body, Rc::default());
-        let mut weight = self.query(text, text.inside(cte.body));
-        let renamed = cte.column_names.iter().zip(&weight.outputs);
-        weight.columns.extend(renamed.map(|(name, (_, weight))| (name.clone(), *weight)));
+        let mut weight = self.query(text, text.inside(cte.body), HashMap::new());
+        weight.columns.extend(weight.renamed(&cte.column_names));
         if cte.is_materialized {
             weight.columns.clear();
         }
@@ -217,10 +235,10 @@ impl Scales<'_> {
     }
 }
 
-/// The name and the weight of each output, from a query's own tokens and the columns that it reads.
+/// The name and the weight of each output, from a query's tokens and the columns that it reads.
 fn outputs(
     text: &Text<'_>,
-    own: &[usize],
+    body: Range<usize>,
     inputs: &HashMap<String, f64>,
 ) -> Vec<(Option<String>, f64)> {
     let source = text.source;
@@ -240,9 +258,9 @@ fn outputs(
         let weight = |at: &usize| text.key(*at).and_then(|name| inputs.get(&name).copied());
         (name, expression.iter().map(|at| weight(at).unwrap_or(1.0)).sum())
     };
-    for &at in own {
+    for at in body {
         let is_comma = source.kind(at) == Some(Kind::Comma);
-        if depth == 0 && source.is(at, "select") {
+        if depth == 0 && source.is_any(at, &["select", "values"]) {
             output = Some(Vec::new());
         } else if depth == 0
             && (is_comma || source.is_from(at) || source.is_any(at, &AFTER_OUTPUTS))

@@ -122,3 +122,24 @@ fn sql_that_does_not_parse_is_pointed_at() {
         assert!(column("^").is_some() && column("^") == column("adn"), "{shown}");
     }
 }
+
+#[test]
+fn subqueries_too_deep_to_plan_are_blamed_on_their_depth() {
+    for engine in Engine::ALL {
+        let db = Db::new(engine, "create table t as select 1 as n");
+        let nested = |depth| {
+            format!(
+                "{}n > 0{}",
+                "n in (select n from t where ".repeat(depth),
+                " limit 5)".repeat(depth)
+            )
+        };
+        assert_counts(&db, &[(&nested(10), 1)]);
+        let outcome = db.run(
+            "measure",
+            &["--json", "--from", "t", "--timeout", "120s", "--where", &nested(60)],
+        );
+        let message = outcome.exits(2).json()["error"]["message"].to_string();
+        assert!(message.contains("depth") || message.contains("deep"), "{message}");
+    }
+}

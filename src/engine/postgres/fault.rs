@@ -32,6 +32,15 @@ impl From<tokio_postgres::Error> for Fault {
             (Some(error), _) => lost(error.message()).into(),
             (None, None) => lost(&error.to_string()).into(),
             (None, Some(cause)) if cause.is::<std::io::Error>() => lost(&cause.to_string()).into(),
+            // The server's JSON is valid, so all that a parser can hold against it is its depth.
+            (None, Some(cause))
+                if cause.downcast_ref().is_some_and(serde_json::Error::is_syntax) =>
+            {
+                let message = "The SQL nests too deeply: its plan passes the limit on depth, which \
+                               is 60 steps, or about 20 subqueries inside each other.";
+                let help = "Write some of the subqueries as joins.";
+                Error::new(ErrorCode::LimitExceeded, message, help).into()
+            }
             (None, Some(_)) => {
                 let message = "The server's answer is not in the form that was expected.";
                 Error::new(ErrorCode::DatabaseFailed, message, SUPPORTED).into()

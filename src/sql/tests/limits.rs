@@ -82,6 +82,10 @@ fn sql_that_doubles_at_each_level_is_refused() {
         (" as materialized", "select n from @ where n in (select n from @)"),
         (" as", "select n + n as n from @"),
         (" as", "select x.n * x.n n from (select * from @) x"),
+        (" as", "select distinct n + n as n from @"),
+        (" as", "select (select x.n) + (select x.n) as n from @ x"),
+        (" as", "select n from (select n + n from @) as x(n)"),
+        (" as", "select y.m as n from @ x, lateral (values (x.n + x.n)) y(m)"),
         ("(n) as", "select case when n > 0 then n end from @"),
     ] {
         for dialect in BOTH {
@@ -105,6 +109,9 @@ fn sql_that_doubles_at_each_level_is_refused() {
     let subqueries =
         format!("{}select n from t{}", "select n + n as n from (".repeat(20), ") q".repeat(20));
     assert_refused(Select::parse(&subqueries, POSTGRES), LimitExceeded, "each level", "subqueries");
+    let lateral = |n: usize| format!(", lateral (select n{n} * n{n} as n{}) q{n}", n + 1);
+    let laterals = format!("select n20 from t{}", (0..20).map(lateral).collect::<String>());
+    assert_refused(Select::parse(&laterals, POSTGRES), LimitExceeded, "each level", "lateral");
 }
 
 #[test]
@@ -112,7 +119,6 @@ fn long_chains_that_do_not_double_are_accepted() {
     for (head, body) in [
         (" as", "select n + 1 as n, @ from @"),
         (" as", "select n + n as n from t"),
-        (" as", "select n + n as n from @ group by n"),
         (" as materialized", "select n + n as n from @"),
         (" as", "select @.n from @ join c0 on c0.n = @.n"),
     ] {

@@ -14,6 +14,8 @@ use crate::sql::{self, DialectRef, walk};
 
 /// CTEs that each use the one before twice double in size at each step.
 const MOST_COPIED_BYTES: usize = 256 << 10;
+/// The time to take a join apart grows with the cube of its tables, and no timeout stops that.
+const MOST_COPIED_TABLES: usize = 48;
 
 /// A query with no CTEs but recursive ones, no named windows, and nothing left to chance.
 #[derive(Debug, Clone)]
@@ -29,13 +31,25 @@ pub(in crate::analysis::audit) fn prepare(query: &Query, dialect: DialectRef) ->
     let mut query = query.clone();
     let mut steady = Steady::default();
     let _ = walk::visit_mut(&mut query, &mut steady);
-    if walk::visit_mut(&mut query, &mut Inliner { dialect, copied: 0 }).is_break() {
+    let most_tables = tables_named(&query) + MOST_COPIED_TABLES;
+    if walk::visit_mut(&mut query, &mut Inliner { dialect, copied: 0 }).is_break()
+        || tables_named(&query) > most_tables
+    {
         return Err("CTEs that are too large to write out");
     }
     // The guard bounds a tree's depth, and everything here recurses.
     let again = sql::Select::parse(&print(&query), dialect).ok();
     let query = again.as_ref().and_then(sql::Select::tree).ok_or("subqueries nested too deeply")?;
     Ok(Prepared { query: query.clone(), samples: steady.samples, shuffled: steady.shuffled })
+}
+
+fn tables_named(query: &Query) -> usize {
+    let mut tables = 0;
+    walk::any_relation(query, |_| {
+        tables += 1;
+        false
+    });
+    tables
 }
 
 #[derive(Default)]
