@@ -4,7 +4,7 @@ use super::pool::CostModel;
 use super::query::{Catalog, Prepared, Table, Taken, functions_in, prepare, print, tables_in};
 use crate::count::follow_up::attempt;
 use crate::count::survey::Run;
-use crate::model::{Request, Result};
+use crate::model::{Request, Result, Strategy};
 use crate::sql::statement::Statement;
 use crate::sql::{Predicate, Relation, Select};
 
@@ -53,8 +53,11 @@ impl Opened {
                 catalog.tables.push((name, table));
             }
         }
-        let is_small =
-            catalog.bytes().is_some_and(|bytes| bytes <= run.options().max_read / PASSES);
+        // An exact pass reads every row, and would scan a table for each where no index serves.
+        let would_rescan =
+            run.options().strategy == Strategy::Exact && !dialect.rules().hashes_subqueries;
+        let is_small = would_rescan
+            || catalog.bytes().is_some_and(|bytes| bytes <= run.options().max_read / PASSES);
         let (text, costs) = (select.text().to_owned(), CostModel { dialect, is_small });
         Ok(Self { statement: statement.clone(), text, prepared, result, catalog, costs })
     }
@@ -71,6 +74,10 @@ pub(super) async fn describe(run: &mut Run<'_>, relation: &str) -> Result<Table>
     let subject = run.open(&relation).await?;
     let is_stored = matches!(subject.kind, "table" | "partitioned table" | "materialized view");
     let keys = subject.proven.unique_keys.clone();
-    let table = Table::described(&relation, subject.columns(), keys, is_stored);
+    let mut table = Table::described(&relation, subject.columns(), keys, is_stored);
+    for column in table.columns.iter_mut().filter(|_| is_stored) {
+        let own = subject.proven.foldings.iter().filter(|(name, _)| *name == column.name);
+        column.foldings = Some(own.map(|(_, folding)| folding.clone()).collect());
+    }
     Ok(Table { bytes: subject.rough_bytes(), rows: subject.rough_rows(), ..table })
 }

@@ -136,7 +136,7 @@ impl Reader {
             kind: kind_name(&entry.kind),
             columns: entry.columns(),
             indexes: entry.indexes(),
-            proven: Proven { unique_keys: entry.unique_keys() },
+            proven: Proven { unique_keys: entry.unique_keys(), ..Proven::default() },
             source,
             frame: frame.map(|frame| SampleFrame { recorded_rows, ..frame }),
             size: Size {

@@ -34,6 +34,10 @@ pub(crate) struct Proven {
     /// Sets of columns in which no two rows agree, NULLs aside. Each is enforced over the whole
     /// relation, under the equality by which a query compares and groups those columns.
     pub(crate) unique_keys: Vec<Vec<String>>,
+    /// The ways in which `=` on a column takes different values as one, each by the column's name
+    /// and its own: a collation, or text that is read as a number. A column may match several values
+    /// of a unique key that lacks one of its ways.
+    pub(crate) foldings: Vec<(String, String)>,
 }
 
 impl OpenRelation {

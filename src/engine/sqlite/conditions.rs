@@ -13,8 +13,8 @@ use super::query_plan::virtual_requests;
 use super::session::{Fault, Session, query};
 use crate::engine::probe::{Group, Probe, Reach};
 use crate::model::set::Set;
-use crate::model::{Error, ErrorCode, Result};
-use crate::sql::Predicate;
+use crate::model::{Column, Error, ErrorCode, Result};
+use crate::sql::{Predicate, quote_name};
 
 const SEARCH_IN_A_VIEW: &str = "a full-text search can't be counted through a view or a SELECT; \
     give the full-text table to --from, or put the search in the SELECT";
@@ -28,6 +28,7 @@ pub(super) struct Conditions {
     alias: String,
     /// The name of a column that tells all its rows apart.
     rowid: Option<&'static str>,
+    columns: Vec<String>,
     is_virtual: bool,
     known: Mutex<Known>,
 }
@@ -54,10 +55,12 @@ impl Conditions {
         from: &str,
         alias: &str,
         rowid: Option<&'static str>,
+        columns: &[Column],
         is_virtual: bool,
     ) -> Self {
         let (from, alias) = (from.to_owned(), alias.to_owned());
-        Self { from, alias, rowid, is_virtual, known: Mutex::default() }
+        let columns = columns.iter().map(|column| column.name.clone()).collect();
+        Self { from, alias, rowid, columns, is_virtual, known: Mutex::default() }
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
@@ -65,8 +68,19 @@ impl Conditions {
     }
 
     /// A value that is true on the rows that a plain WHERE gives, and false on the others.
-    fn among_matches(&self, rowid: &str, condition: &str) -> String {
-        format!("({}.{rowid} IN (SELECT {rowid} FROM {} WHERE {condition}))", self.alias, self.from)
+    fn among_matches(&self, key: &str, condition: &str) -> String {
+        format!("({key} IN (SELECT {key} FROM {} WHERE {condition}))", self.from)
+    }
+
+    /// A value that is never NULL, and is the same for two rows only if the predicate is.
+    fn key_for(&self, predicate: &Predicate) -> String {
+        if let Some(rowid) = self.rowid {
+            return rowid.to_owned();
+        }
+        // `quote` keeps a value's type and all a float's digits, and `hex` what follows a NUL.
+        let spelt = |name: &String| format!(" || quote({0}) || hex({0}) || ','", quote_name(name));
+        let read = self.columns.iter().filter(|name| predicate.mentions(name));
+        format!("(''{})", read.map(spelt).collect::<String>())
     }
 
     /// The probe's expressions, each in the form in which it is to be tested.
@@ -171,13 +185,15 @@ impl Session {
         conditions: &Conditions,
         predicate: &Predicate,
     ) -> Result<Option<Treatment>> {
-        let Some(rowid) = conditions.rowid else { return Ok(None) };
         let mut text = predicate.text().to_owned();
         for span in predicate.exists_tests().into_iter().rev() {
             let test = &predicate.text()[span.clone()];
             let steps = self.steps(&conditions.from, "1", test).await?.unwrap_or_default();
             if steps.iter().any(|line| line.contains(" EXISTS USING AUTOMATIC ")) {
-                text.replace_range(span, &conditions.among_matches(rowid, test));
+                text.replace_range(
+                    span,
+                    &conditions.among_matches(&conditions.key_for(predicate), test),
+                );
             }
         }
         Ok((text != predicate.text()).then_some(Treatment::Indexed(text)))

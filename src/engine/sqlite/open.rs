@@ -73,7 +73,8 @@ impl Session {
             self.refuse_volatile(&sql, &format!("The {kind}"), &relation.text).await?;
         }
         let rowid = bases.as_ref().and_then(Bases::rowid);
-        let conditions = Conditions::new(&from, &alias, rowid, kind == "virtual table");
+        let conditions =
+            Conditions::new(&from, &alias, rowid, &shape.columns, kind == "virtual table");
         let table = Table { from, alias, shape, bases, definition, conditions };
         let subject = self.subject(relation, &table, kind, handle);
         Ok((table, subject))
@@ -105,7 +106,10 @@ impl Session {
         let frame = bases.and_then(|bases| bases.frame(page_bytes));
         OpenRelation {
             handle,
-            proven: Proven { unique_keys: table.shape.unique_keys.clone() },
+            proven: Proven {
+                unique_keys: table.shape.unique_keys.clone(),
+                foldings: table.shape.foldings(),
+            },
             kind,
             columns: table.shape.columns.clone(),
             indexes: table.shape.indexes.clone(),

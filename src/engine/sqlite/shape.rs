@@ -79,6 +79,18 @@ impl Shape {
         columns.filter_map(|column| Some((column.name.clone(), family(column)?))).collect()
     }
 
+    /// Each column's collation unless it compares bytes, and whether it reads text as a number.
+    pub(super) fn foldings(&self) -> Vec<(String, String)> {
+        let of_column = |column: &Column| {
+            let is_numeric =
+                matches!(Affinity::of(&column.declared_type), Affinity::Numeric | Affinity::Real);
+            let collation = self.collation(&column.name).filter(|name| *name != BINARY);
+            let foldings = collation.into_iter().chain(is_numeric.then_some("number"));
+            foldings.map(|folding| (column.name.clone(), folding.to_owned())).collect::<Vec<_>>()
+        };
+        self.columns.iter().flat_map(of_column).collect()
+    }
+
     /// Takes in the rows of `INDEXES` that describe one index.
     fn add_index(&mut self, rows: &[SqliteRow]) {
         let Some(first) = rows.first() else { return };

@@ -2,6 +2,7 @@
 
 mod command;
 mod corpus;
+mod equality;
 mod large;
 mod mistakes;
 mod places;

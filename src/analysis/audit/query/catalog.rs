@@ -48,6 +48,8 @@ pub(in crate::analysis::audit) struct TableColumn {
     pub(in crate::analysis::audit) width: Option<Width>,
     /// A subquery gives it as a count or a sum.
     pub(super) is_tally: bool,
+    /// The ways in which `=` on it takes different values as one, if it is a stored column.
+    pub(in crate::analysis::audit) foldings: Option<Vec<String>>,
 }
 
 /// The size of an integer, which matters because a sum of wide ones may be a decimal.
@@ -97,7 +99,7 @@ impl Table {
             not_null: column.not_null,
             declared_type: own_name.as_ref().map(|_| column.declared_type.clone()),
             width: Width::of_type(&column.declared_type),
-            is_tally: false,
+            ..TableColumn::default()
         });
         let (identity, has_indexes) = (key.cloned().or(address), !unique.is_empty());
         Self {

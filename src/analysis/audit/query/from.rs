@@ -171,6 +171,8 @@ impl<'a> Lowerer<'a> {
         if block.outputs.len() == table.columns.len() {
             for (column, output) in table.columns.iter_mut().zip(&block.outputs) {
                 column.width = block.width(&output.expr, self.catalog.dialect);
+                column.foldings =
+                    block.column(&output.expr).and_then(|(_, own)| own.foldings.clone());
                 column.is_tally = block.is_tally(&output.expr, self.catalog.dialect);
             }
         }

@@ -3,6 +3,7 @@
 use sqlparser::ast::Expr;
 
 use super::block::{Block, Source};
+use super::catalog::Width;
 use super::filter::Filter;
 use super::tree::*;
 use crate::sql::syntax::bare;
@@ -133,7 +134,8 @@ impl Block {
         let fixed: Vec<(&str, &Expr)> = pairs
             .filter_map(|(own, other)| {
                 let (alias, name) = as_column(own)?;
-                (alias == source.alias).then_some((name, other))
+                let is_own = alias == source.alias && self.picks_one_value(own, other);
+                is_own.then_some((name, other))
             })
             .collect();
         let is_fixed = |name: &String| fixed.iter().any(|(own, _)| own == name);
@@ -146,6 +148,25 @@ impl Block {
         inputs.remove(&source.alias);
         let is_ready = inputs.is_subset(known) || !given.is_empty();
         ((is_unique || looks_unique) && is_ready).then_some(inputs)
+    }
+
+    /// Whether `own = other` is no looser than the equality under which `own` may be unique.
+    fn picks_one_value(&self, own: &Expr, other: &Expr) -> bool {
+        let Some((_, own)) = self.column(own) else { return true };
+        // A cast keeps its operand's collation.
+        let (operand, is_number) = match other {
+            Expr::Cast { expr, data_type, .. } => {
+                (&**expr, Width::of_type(&data_type.to_string()).is_some())
+            }
+            _ => (other, false),
+        };
+        let theirs = self.column(operand).and_then(|(_, column)| column.foldings.as_ref());
+        own.foldings
+            .as_ref()
+            .zip(theirs)
+            .is_none_or(|(own, theirs)| theirs.iter().all(|folding| own.contains(folding)))
+            && (own.width.is_some() || !is_number)
+            && collect(other, |part| matches!(part, Expr::Collate { .. })).is_empty()
     }
 
     /// Whether `source.own = other` reads like a reference to `source`, where no key says so.
