@@ -111,7 +111,7 @@ finding_codes! {
     IntegerDivision = "integer-division",
     /// A limit cuts the result.
     Truncated = "truncated",
-    /// A DELETE or an UPDATE has no WHERE.
+    /// A DELETE or an UPDATE has no WHERE, or none that tells its rows apart.
     NoWhere = "no-where",
     /// A foreign key would make a DELETE or an UPDATE fail.
     KeyConflict = "key-conflict",

@@ -20,7 +20,7 @@ pub(super) async fn amend(
     if let Some(change) = &statement.change {
         let (cascades, findings) = match rows.is_some_and(is_none) {
             true => Default::default(),
-            false => count_cascades(run, change).await?,
+            false => count_cascades(run, change, rows).await?,
         };
         report.cascades = Some(cascades);
         for mut finding in findings {

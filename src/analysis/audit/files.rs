@@ -1,6 +1,8 @@
 //! The audit of each statement in a file, against the database as it is now.
 
-use super::one::{audit, plan_audit};
+use std::collections::BTreeSet;
+
+use super::one::{audit_after, plan_audit};
 use super::unbuilt::inline_unbuilt;
 use crate::count::survey::Connection;
 use crate::model::{
@@ -8,7 +10,9 @@ use crate::model::{
     Verdict,
 };
 use crate::sql::DialectRef;
-use crate::sql::statement::{Part, Statement, created_names, mentions, nothing_to_count, split};
+use crate::sql::statement::{
+    Part, Statement, changed_names, created_names, mentions, nothing_to_count, split,
+};
 
 /// What to do with each statement.
 #[derive(Debug, Clone, Copy)]
@@ -35,7 +39,7 @@ pub(crate) async fn audit_file(
         Layout::Script => split(text, dialect),
         _ => vec![Part::whole(text, dialect)],
     };
-    let (mut line, mut counted) = (1, 0);
+    let (mut line, mut counted, mut changed) = (1, 0, BTreeSet::new());
     for part in &parts {
         line += text[counted..part.span.start].matches('\n').count();
         counted = part.span.start;
@@ -48,7 +52,7 @@ pub(crate) async fn audit_file(
         };
         let outcome = match (skipped, task) {
             (Some(reason), _) => Ok(Verdict::Skipped(reason)),
-            (None, Task::Audit) => audit(connection, sql, request, options)
+            (None, Task::Audit) => audit_after(connection, sql, &changed, request, options)
                 .await
                 .map(|report| Verdict::Report(Box::new(report))),
             (None, Task::Plan) => plan_audit(connection, sql, request, options)
@@ -83,6 +87,7 @@ pub(crate) async fn audit_file(
             created_names(sql, dialect).into_iter().map(|name| (name, audits.entries.len())),
         );
         audits.entries.push(entry);
+        changed.extend(changed_names(sql, dialect));
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! The audit of one statement, and its dry run.
 
+use std::collections::BTreeSet;
+
 use super::change::tables_reached;
 use super::examine::examine;
 use super::job::{AuditRequest, Job};
@@ -20,8 +22,19 @@ pub(crate) async fn audit(
     request: Option<&Request>,
     options: &Options,
 ) -> Result<Report> {
+    audit_after(connection, sql, &BTreeSet::new(), request, options).await
+}
+
+/// The same, for a statement that follows others which change what has these names.
+pub(super) async fn audit_after(
+    connection: &mut Connection,
+    sql: &str,
+    changed: &BTreeSet<String>,
+    request: Option<&Request>,
+    options: &Options,
+) -> Result<Report> {
     let mut run = connection.begin(options).await?;
-    let outcome = audit_in(&mut run, sql, request).await;
+    let outcome = audit_in(&mut run, sql, changed, request).await;
     run.finish(outcome).await
 }
 
@@ -36,8 +49,16 @@ pub(crate) async fn plan_audit(
     run.finish(outcome).await
 }
 
-async fn audit_in(run: &mut Run<'_>, sql: &str, request: Option<&Request>) -> Result<Report> {
+async fn audit_in(
+    run: &mut Run<'_>,
+    sql: &str,
+    changed: &BTreeSet<String>,
+    request: Option<&Request>,
+) -> Result<Report> {
     let (mut opened, request) = open(run, sql, request).await?;
+    if let Some(change) = &mut opened.statement.change {
+        change.changed_before.clone_from(changed);
+    }
     let asked_for = AuditRequest::of(Some(&request))?;
     let asked = request.constraints.iter();
     let asked =

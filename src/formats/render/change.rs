@@ -52,6 +52,15 @@ fn reached(report: &Report) -> impl Iterator<Item = &Cascade> {
 }
 
 fn rows_of(cascade: &Cascade) -> String {
-    let rows = cascade.figure.get().map_or_else(|| "uncounted rows".to_owned(), words::rows);
+    let rows = match cascade.figure.get().map(|rows| (rows, rows.high())) {
+        None => "uncounted rows".to_owned(),
+        Some((rows, Some(most))) if rows.low() == 0 => {
+            format!("at most {}", words::plural(most, "row"))
+        }
+        Some((rows, None)) if rows.low() > 0 => {
+            format!("at least {}", words::plural(rows.low(), "row"))
+        }
+        Some((rows, _)) => words::rows(rows),
+    };
     format!("{rows} of {}", cascade.table)
 }

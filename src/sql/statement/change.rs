@@ -1,7 +1,9 @@
 //! A DELETE or an UPDATE, and the SELECT of the rows that it would touch.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::assignment::{Assignment, assignments};
 use super::clauses::Clauses;
 use super::rewritten::Rewritten;
 use crate::model::{ErrorCode, Result, StatementKind};
@@ -27,6 +29,10 @@ pub(crate) struct Change {
     pub(crate) assignments: Vec<Assignment>,
     /// The bytes from its first word to its table.
     pub(crate) head: Range<usize>,
+    /// The names in the earlier statements of its file that remove or change something.
+    pub(crate) changed_before: BTreeSet<String>,
+    /// The names in its WHERE, unless they are qualified by another table's.
+    tested: BTreeSet<String>,
     text: String,
     // The bytes of each clause without its keyword. One that is left out is empty.
     with: Range<usize>,
@@ -39,14 +45,6 @@ pub(crate) struct Change {
     cut: Range<usize>,
     /// Its other tables mean the same after a comma.
     can_join: bool,
-}
-
-/// One column of a SET.
-#[derive(Debug, Clone)]
-pub(crate) struct Assignment {
-    pub(crate) column: String,
-    /// `None` where no expression gives it: DEFAULT, or a part of a subquery's row.
-    pub(crate) value: Option<String>,
 }
 
 /// Some rows of one table, as the parts of a SELECT.
@@ -117,6 +115,8 @@ impl Change {
             alias: source.spelling(alias).to_owned(),
             assignments: assignments(&Clauses::of(source, set))?,
             head: all.bytes(&(body.start..target_end)),
+            changed_before: BTreeSet::new(),
+            tested: tested(source, condition.clone(), alias),
             text: source.text.clone(),
             with: all.bytes(&with),
             target: all.bytes(&(start..target_end)),
@@ -130,6 +130,11 @@ impl Change {
 
     pub(crate) fn has_where(&self) -> bool {
         !self.condition.is_empty()
+    }
+
+    /// Whether its WHERE may name a column of its table, given in comparable form.
+    pub(crate) fn may_test(&self, column: &str) -> bool {
+        self.tested.contains(column)
     }
 
     pub(crate) fn has_other_tables(&self) -> bool {
@@ -219,6 +224,12 @@ fn target(all: &Clauses<'_>, start: usize) -> Result<(TableName, usize, usize)> 
     })
 }
 
+fn tested(source: &Source, condition: Range<usize>, alias: usize) -> BTreeSet<String> {
+    let name = |at: usize| Some(source.dialect.comparable(&source.name(at)?));
+    let is_own = |at: &usize| source.spelling(at - 1) != "." || name(at - 2) == name(alias);
+    condition.filter(is_own).filter_map(name).collect()
+}
+
 /// The statement would change the table, and its SELECT would read the CTE.
 fn refuse_shadow(source: &Source, with: &Range<usize>, table: &TableName) -> Result<()> {
     let own = source.dialect.comparable(&table.name);
@@ -236,38 +247,4 @@ fn refuse_shadow(source: &Source, with: &Range<usize>, table: &TableName) -> Res
         )),
         None => Ok(()),
     }
-}
-
-fn assignments(set: &Clauses<'_>) -> Result<Vec<Assignment>> {
-    let (source, mut all) = (set.source, Vec::new());
-    let inside = |list: Range<usize>| {
-        let open = list.start + usize::from(source.is(list.start, "row"));
-        let is_list = source.spelling(open) == "(" && !source.is_any(open + 1, &["select", "with"]);
-        is_list.then(|| Clauses::of(source, open + 1..list.end - 1).items())
-    };
-    for item in set.items().into_iter().filter(|_| !set.tokens.is_empty()) {
-        let equals =
-            Clauses::of(source, item.clone()).find(item.start, |at| source.spelling(at) == "=");
-        if equals == item.start || equals + 1 >= item.end {
-            return Err(set.expected("a column, `=` and a value", item.start));
-        }
-        let (left, right) = (item.start..equals, equals + 1..item.end);
-        let (columns, values) = match inside(left.clone()) {
-            Some(columns) => (columns, inside(right).unwrap_or_default()),
-            None => (vec![left], vec![right]),
-        };
-        for (position, column) in columns.iter().enumerate() {
-            let name =
-                source.name(column.start).ok_or_else(|| set.expected("a column", column.start))?;
-            // Only a part of a column is set in `tags[1] = ...`.
-            let value = values
-                .get(position)
-                .filter(|value| column.len() == 1 && !source.is(value.start, "default"));
-            all.push(Assignment {
-                column: name,
-                value: value.map(|value| set.text(value).to_owned()),
-            });
-        }
-    }
-    Ok(all)
 }

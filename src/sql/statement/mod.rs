@@ -3,6 +3,7 @@
 //! `script` parts a file into statements, `parameters` writes the values in, and `form` finds the
 //! clauses. What comes out is always a SELECT, which the guard then judges like any other.
 
+mod assignment;
 mod change;
 mod clauses;
 mod form;
@@ -22,4 +23,4 @@ pub(crate) use parsed::Statement;
 pub(crate) use references::references;
 pub(crate) use script::{Part, split};
 pub(crate) use silence::Silence;
-pub(crate) use skipped::{created_names, mentions, nothing_to_count};
+pub(crate) use skipped::{changed_names, created_names, mentions, nothing_to_count};

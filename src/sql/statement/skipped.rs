@@ -66,3 +66,11 @@ pub(crate) fn mentions(text: &str, dialect: DialectRef) -> Vec<String> {
     let source = scan::source(text, dialect);
     source.positions().filter_map(|at| Some(dialect.comparable(&source.name(at)?))).collect()
 }
+
+/// The same, if the statement removes or changes rows, tables or keys.
+pub(crate) fn changed_names(text: &str, dialect: DialectRef) -> Vec<String> {
+    let source = scan::source(text, dialect);
+    let changes = matches!(form(&source), Form::Change { .. })
+        || source.is_any(0, &["truncate", "drop", "alter", "merge"]);
+    if changes { mentions(text, dialect) } else { Vec::new() }
+}

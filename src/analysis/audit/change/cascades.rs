@@ -1,24 +1,14 @@
 //! Counts the rows that foreign keys would take along, set to NULL, or refuse to orphan.
 
 use super::key_graph::{KeyGraph, Link};
-use super::reached::Reached;
+use super::ways::{Keys, Ways};
 use crate::analysis::findings::is_none;
-use crate::count::follow_up::{Counter, Uncounted, attempt, is_from_rows};
+use crate::count::follow_up::{Uncounted, attempt, is_from_rows};
 use crate::count::survey::{OpenRelation, Run};
 use crate::engine::probe::{Enforcement, ForeignKey, KeyAction};
 use crate::model::{Cascade, Figure, Finding, FindingCode, Level, Result, StatementKind, words};
 use crate::sql::statement::Change;
-use crate::sql::{Relation, TableName, quote_name};
-
-/// An interval within a factor of two is not worth a second way of counting.
-const NARROW_BITS: f64 = 1.0;
-/// A list may spend all that it is given and show nothing, so the lookups keep the other half.
-const LIST_SHARE: f64 = 0.5;
-
-type Counted = Result<Figure, Uncounted>;
-
-/// The keys of one table that do the same: all that cascade, or one that doesn't.
-type Keys<'a> = Vec<&'a Link>;
+use crate::sql::{DialectRef, Relation, TableName, quote_name};
 
 /// The tables on which a change's keys would be counted.
 pub(in crate::analysis::audit) async fn tables_reached(
@@ -31,6 +21,7 @@ pub(in crate::analysis::audit) async fn tables_reached(
 pub(in crate::analysis::audit) async fn count_cascades(
     run: &mut Run<'_>,
     change: &Change,
+    touched: Option<Figure>,
 ) -> Result<(Vec<Cascade>, Vec<Finding>)> {
     let graph = KeyGraph::of(run, change).await?;
     let tables = graph.tables();
@@ -43,29 +34,29 @@ pub(in crate::analysis::audit) async fn count_cascades(
     let (mut cascades, mut findings) = (Vec::new(), Vec::new());
     let groups: Vec<_> = tables.iter().map(|table| grouped(&graph, table)).collect();
     let mut left: usize = groups.iter().map(Vec::len).sum();
+    let ways = Ways { graph: &graph, change, touched, opened: &opened };
     for (table, groups) in tables.iter().zip(&groups) {
         for keys in groups {
-            let rows =
-                count(run, (&graph, change, &opened), (keys, groups), 1.0 / left as f64).await?;
-            left -= 1;
             let Some(link) = keys.first() else { continue };
-            let rows = rows.map(|rows| doubt.widen(rows));
-            let always_enforced =
-                keys.iter().all(|link| link.key.enforcement != Enforcement::Optional);
-            match rows
-                .clone()
-                .and_then(|rows| is_from_rows(rows).then_some(rows).ok_or(Uncounted::Unread))
-            {
-                Ok(rows) => findings.extend(left_behind(link, rows, change.kind)),
-                Err(reason) => findings.push(unchecked(&link.key, &reason)),
-            }
-            if link.effect.is_some() {
-                cascades.push(Cascade {
-                    table: label(table),
-                    figure: rows.ok().into(),
-                    always_enforced,
-                });
-            }
+            // A row that goes too is neither left behind nor in the way.
+            let cascading = groups.iter().find(|others| {
+                link.effect.is_none() && others.iter().any(|one| one.effect.is_some())
+            });
+            let rows = ways.count(run, (keys, cascading), 1.0 / left as f64).await?;
+            left -= 1;
+            findings.extend(match &rows {
+                Ok(rows) if is_from_rows(*rows) => {
+                    left_behind(link, doubt.widen(*rows), change, run.dialect())
+                }
+                Ok(_) => Some(unchecked(&link.key, &Uncounted::Unread)),
+                Err(reason) => Some(unchecked(&link.key, reason)),
+            });
+            cascades.extend(link.effect.map(|_| Cascade {
+                table: label(table),
+                figure: rows.ok().map(|rows| doubt.widen(rows)).into(),
+                always_enforced:
+                    keys.iter().all(|link| link.key.enforcement != Enforcement::Optional),
+            }));
         }
     }
     findings.extend(graph.is_partial.then(|| {
@@ -87,68 +78,6 @@ fn grouped<'a>(graph: &'a KeyGraph, table: &TableName) -> Vec<Keys<'a>> {
         }
     }
     groups
-}
-
-/// The rows of one table that a group of its keys leads to.
-///
-/// It lists the parents first, in a SELECT of those rows alone, which an index on the child can
-/// count exactly. If the budget can't pay for the list, a sample of the table looks its parents up.
-async fn count(
-    run: &mut Run<'_>,
-    (graph, change, opened): (&KeyGraph, &Change, &[(&TableName, OpenRelation)]),
-    (keys, all): (&Keys<'_>, &[Keys<'_>]),
-    share: f64,
-) -> Result<Counted> {
-    let Some(table) = keys.first().map(|link| &link.key.child) else {
-        return Ok(Err(Uncounted::Unread));
-    };
-    let lists_anything = run.dialect().rules().hashes_subqueries;
-    let cascades = |keys: &Keys<'_>| keys.iter().any(|link| link.effect.is_some());
-    // A table that can be counted exactly need not make do with an equal share.
-    let fits = opened.iter().any(|(name, subject)| *name == table && run.would_scan(subject));
-    let mut best = Err(Uncounted::Unread);
-    for lists in [true, false] {
-        let looks_up =
-            |key: &ForeignKey| !(lists && (lists_anything || is_of_integers(key, opened)));
-        let mut reached = Reached::new(graph, change, &looks_up);
-        let mut conditions = vec![reached.through(keys).map(|sql| format!("({sql})"))];
-        conditions.extend(reached.is_untouched(table).map(Some));
-        // A row that goes too is neither left behind nor in the way.
-        if let Some(others) = all.iter().find(|others| cascades(others) && !cascades(keys)) {
-            conditions.push(reached.through(others).map(|sql| format!("({sql}) IS NOT TRUE")));
-        }
-        let Some(conditions) = conditions.into_iter().collect::<Option<Vec<_>>>() else { break };
-        let (relation, condition) = (reached.relation(table), conditions.join(" AND "));
-        let (mut counter, conditions) = match lists {
-            true => (
-                Counter::on(format!("(SELECT 1 AS one FROM {relation} WHERE {condition})")),
-                vec![],
-            ),
-            false => (Counter::on(relation), vec![condition]),
-        };
-        let ticket = counter.want(&conditions);
-        let share = if lists { LIST_SHARE * if fits { 1.0 } else { share } } else { share };
-        let rows = counter.count(run, share).await?.estimate(ticket);
-        if best.is_err() || width(&rows) < width(&best) {
-            best = rows;
-        }
-        if width(&best) <= NARROW_BITS {
-            break;
-        }
-    }
-    Ok(best)
-}
-
-fn width(rows: &Counted) -> f64 {
-    rows.iter().find(|rows| is_from_rows(**rows)).map_or(f64::INFINITY, Figure::width_bits)
-}
-
-/// Integers have no collation, so it doesn't matter on which side of IN they stand.
-fn is_of_integers(key: &ForeignKey, opened: &[(&TableName, OpenRelation)]) -> bool {
-    let child = opened.iter().filter(|(table, _)| **table == key.child);
-    let mut columns = child.flat_map(|(_, subject)| subject.columns());
-    columns
-        .all(|column| !key.columns.contains(&column.name) || column.declared_type.contains("int"))
 }
 
 /// The ways in which the rows that were counted may differ from those that the keys would reach.
@@ -181,12 +110,12 @@ impl Doubt {
 }
 
 /// The finding on a key that doesn't cascade.
-fn left_behind(link: &Link, rows: Figure, kind: StatementKind) -> Option<Finding> {
+fn left_behind(link: &Link, rows: Figure, change: &Change, dialect: DialectRef) -> Option<Finding> {
     if rows.low() == 0 {
         return None;
     }
-    let (key, statement) = (&link.key, kind.keyword());
-    let verb = if kind == StatementKind::Delete { "removes" } else { "changes" };
+    let (key, statement) = (&link.key, change.kind.keyword());
+    let verb = if change.kind == StatementKind::Delete { "removes" } else { "changes" };
     let fact = format!(
         "In {}, {} refers to a row of {} that the {statement} {verb}.",
         words::rows(rows),
@@ -201,6 +130,10 @@ fn left_behind(link: &Link, rows: Figure, kind: StatementKind) -> Option<Finding
         KeyAction::Cascade => return None,
         KeyAction::SetNull => set_to("NULL"),
         KeyAction::SetDefault => set_to("its default"),
+        _ if change.changed_before.contains(&dialect.comparable(&key.child.name)) => {
+            let outcome = "An earlier statement may have dealt with those.".to_owned();
+            (FindingCode::KeyConflict, Level::Note, outcome, "Check that it leaves none of them.")
+        }
         KeyAction::NoAction | KeyAction::Restrict => {
             let outcome = match key.enforcement {
                 Enforcement::Optional => {

@@ -1,9 +1,10 @@
 //! The rows that a statement itself would touch, and the findings on them.
 
 use crate::analysis::findings::is_none;
-use crate::count::follow_up::Counter;
+use crate::count::follow_up::{Counter, attempt};
 use crate::count::survey::Run;
 use crate::model::{Figure, Finding, FindingCode, Level, Report, Result, StatementKind, words};
+use crate::sql::Relation;
 use crate::sql::statement::{Change, Statement};
 
 /// The cascades are counted afterwards, and get the other half.
@@ -53,19 +54,41 @@ pub(in crate::analysis::audit) async fn add_findings(
                 .map(|finding| Finding { place: place.clone(), ..finding }),
         );
     }
-    if !change.has_where() {
-        let all = report.delivered.map(|rows| format!(": {}", words::rows(rows)));
-        let which = if change.is_limited() { "any row" } else { "every row" };
-        let message = format!(
-            "The {keyword} has no WHERE, so it takes {which} of {}{}.",
-            change.table.name,
-            all.unwrap_or_default()
-        );
-        let help = "Add a WHERE. If it is meant, say why in a comment: -- headcount: ignore no-where because ...";
-        let finding = Finding::new(FindingCode::NoWhere, Level::Warning, message, help);
-        report.findings.push(Finding { rows: report.delivered, place, ..finding });
-    }
+    // Leaving out the rows with no partner is what the join is for.
+    report.findings.retain(|one| !(one.code == FindingCode::JoinLoss && one.level == Level::Note));
+    let unfiltered = no_where(run, change, report).await?;
+    report.findings.extend(unfiltered.map(|finding| Finding { place, ..finding }));
     Ok(())
+}
+
+/// A WHERE that names none of the table's columns, and keeps all its rows, is as good as none.
+async fn no_where(run: &mut Run<'_>, change: &Change, report: &Report) -> Result<Option<Finding>> {
+    let (keyword, table, dialect) = (change.kind.keyword(), &change.table.name, run.dialect());
+    let lack = if change.has_where() {
+        let subject = run.open(&Relation::parse(&change.table.sql(), dialect)?).await;
+        let Ok(subject) = attempt(subject)? else { return Ok(None) };
+        let columns = subject.columns().iter().map(|column| column.name.as_str());
+        let mut columns = columns.chain(dialect.rules().row_address.iter().copied());
+        let keeps_all = report
+            .delivered
+            .is_some_and(|rows| rows.low() > 0 && rows.count() == report.pool.count());
+        let is_of_table = report.findings.iter().all(|one| one.code != FindingCode::Opaque);
+        if !(keeps_all && is_of_table)
+            || columns.any(|column| change.may_test(&dialect.comparable(column)))
+        {
+            return Ok(None);
+        }
+        format!("The {keyword}'s WHERE tests no column of {table}")
+    } else {
+        format!("The {keyword} has no WHERE")
+    };
+    let all = report.delivered.map(|rows| format!(": {}", words::rows(rows))).unwrap_or_default();
+    let which = if change.is_limited() { "any row" } else { "every row" };
+    let message = format!("{lack}, so it takes {which} of {table}{all}.");
+    let help = "Narrow it. If it is meant, add a comment that says why: \
+                -- headcount: ignore no-where because ...";
+    let finding = Finding::new(FindingCode::NoWhere, Level::Warning, message, help);
+    Ok(Some(Finding { rows: report.delivered, ..finding }))
 }
 
 /// `fan-out`, for the first column that a row's partners disagree on.

@@ -10,12 +10,20 @@ use crate::sql::{TableName, quote_name};
 /// Keys that part and meet again double the text each time. The guard would refuse more than this.
 const LONGEST_CONDITION: usize = 1 << 20;
 
+/// How a row learns whether its parent is among those that go or change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Parents {
+    Listed,
+    LookedUp,
+}
+
 /// A condition is `None` once it has grown too long.
 pub(super) struct Reached<'a> {
     graph: &'a KeyGraph,
     change: &'a Change,
-    /// Whether to look each row's parent up, and not to list the parents first.
-    looks_up: &'a (dyn Fn(&ForeignKey) -> bool + Sync),
+    parents: Parents,
+    /// Whether a key's columns compare alike, whichever end stands first.
+    is_plain: &'a (dyn Fn(&ForeignKey) -> bool + Sync),
     conditions: HashMap<usize, Option<String>>,
 }
 
@@ -23,9 +31,10 @@ impl<'a> Reached<'a> {
     pub(super) fn new(
         graph: &'a KeyGraph,
         change: &'a Change,
-        looks_up: &'a (dyn Fn(&ForeignKey) -> bool + Sync),
+        parents: Parents,
+        is_plain: &'a (dyn Fn(&ForeignKey) -> bool + Sync),
     ) -> Self {
-        Self { graph, change, looks_up, conditions: HashMap::new() }
+        Self { graph, change, parents, is_plain, conditions: HashMap::new() }
     }
 
     /// The table, under the alias that the conditions use.
@@ -43,7 +52,9 @@ impl<'a> Reached<'a> {
     /// A test that a row of the table is one that the statement itself leaves alone.
     pub(super) fn is_untouched(&self, table: &TableName) -> Option<String> {
         let touched = Change::test(&self.change.partners());
-        self.graph.is_own_table(table).then(|| format!("({touched}) IS NOT TRUE"))
+        // Under a limit, a row may meet the condition and still be left.
+        (self.graph.is_own_table(table) && !self.change.is_limited())
+            .then(|| format!("({touched}) IS NOT TRUE"))
     }
 
     /// A test that a row refers, by any of these keys, to one that goes or changes.
@@ -57,16 +68,24 @@ impl<'a> Reached<'a> {
         let theirs = qualified(&self.alias(&key.parent), &key.referenced);
         let parents = self.rows(link.cause)?;
         // In a key to its own table both ends have one alias, which a lookup could not tell apart.
-        if !(self.looks_up)(key) || key.child == key.parent {
+        if self.parents == Parents::Listed || key.child == key.parent {
             return Some(format!(
                 "({}) IN ({})",
-                own.join(", "),
+                self.before_in(key),
                 parents.select(&theirs.join(", "))
             ));
         }
         // The parent's column stands first, so that its collation decides.
         let pairs: Vec<_> = theirs.iter().zip(&own).map(|(a, b)| format!("{a} = {b}")).collect();
         Some(format!("EXISTS ({})", parents.and(&pairs.join(" AND ")).select("1")))
+    }
+
+    /// The child's columns. Inside a call, one has no collation that could overrule the parent's.
+    fn before_in(&self, key: &ForeignKey) -> String {
+        let own = qualified(&self.alias(&key.child), &key.columns).into_iter();
+        let is_plain = (self.is_plain)(key);
+        let own = own.map(|name| if is_plain { name } else { format!("coalesce({name}, NULL)") });
+        own.collect::<Vec<_>>().join(", ")
     }
 
     fn rows(&mut self, effect: usize) -> Option<Rows> {
@@ -162,7 +181,7 @@ impl<'a> Reached<'a> {
                 "({}) IN (WITH RECURSIVE headcount_reached AS ({} UNION SELECT headcount_next.* \
                  FROM headcount_reached JOIN ({}) AS headcount_next ON {}) \
                  SELECT {} FROM headcount_reached)",
-                qualified(&self.alias(&link.key.child), &link.key.columns).join(", "),
+                self.before_in(&link.key),
                 first.join(" UNION "),
                 all.join(" UNION ALL "),
                 any(steps.clone())?,

@@ -60,6 +60,19 @@ update or ignore sale set total = 0 where id < 4";
 }
 
 #[test]
+fn children_that_an_earlier_statement_removes_are_no_warning() {
+    for engine in Engine::ALL {
+        let db = market(engine);
+        for (first, status) in
+            [("delete from debt where buyer_id = 100", 0), ("select * from debt", 1)]
+        {
+            db.write("script.sql", format!("{first}; delete from buyer where id = 100"));
+            run(&db, &["script.sql", "--fail-on", "warning"]).exits(status);
+        }
+    }
+}
+
+#[test]
 fn a_bad_statement_is_an_error_and_the_rest_go_on() {
     for engine in Engine::ALL {
         let script = "select * form buyer;\ncreate table t (x int);\nselect * from bayer;\nselect * from buyer;\nselect 'open";
