@@ -36,6 +36,12 @@ impl Param {
         &self.value
     }
 
+    /// Whether it is a number whose digits would change on their way to being text.
+    pub(crate) fn loses_digits(&self) -> bool {
+        let canonical = self.value.to_string();
+        self.spelling.as_ref().is_some_and(|typed| *typed != canonical)
+    }
+
     pub(crate) fn spelling(&self) -> Option<&str> {
         self.spelling.as_deref()
     }

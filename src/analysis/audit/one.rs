@@ -10,8 +10,8 @@ use super::{keys, sets};
 use crate::analysis::measure::{Extras, plan_in};
 use crate::count::survey::{Connection, Run};
 use crate::model::{
-    ErrorCode, Method, Options, Plan, PlanStep, Report, Request, Result, StatementKind, Strategy,
-    words,
+    ErrorCode, Method, Options, Param, Plan, PlanStep, Report, Request, Result, StatementKind,
+    Strategy, words,
 };
 use crate::sql::statement::{Numbers, Statement, bind};
 use crate::sql::{Predicate, Relation, RelationSource};
@@ -110,15 +110,30 @@ async fn open(
         Err(error) if error.code == ErrorCode::BadSql && !request.params.is_empty() => {
             open_with(run, sql, &request, Numbers::Quoted).await.or(Err(error))
         }
+        // An engine that takes any number for text would read 1.10 as '1.1'.
+        Ok((opened, _)) if request.params.values().any(Param::loses_digits) => {
+            let columns = text_columns(run, &opened).await?;
+            open_with(run, sql, &request, Numbers::QuotedBeside(&columns)).await
+        }
         outcome => outcome,
     }
+}
+
+async fn text_columns(run: &mut Run<'_>, opened: &Opened) -> Result<Vec<String>> {
+    let (mut names, dialect) = (Vec::new(), run.dialect());
+    for (table, _) in &opened.catalog.tables {
+        let subject = run.open(&Relation::parse(table, dialect)?).await?;
+        let columns = subject.columns().iter().filter(|column| column.is_text());
+        names.extend(columns.map(|column| dialect.comparable(&column.name)));
+    }
+    Ok(names)
 }
 
 async fn open_with(
     run: &mut Run<'_>,
     sql: &str,
     request: &Request,
-    numbers: Numbers,
+    numbers: Numbers<'_>,
 ) -> Result<(Opened, Request)> {
     let mut statement = Statement::parse(sql, &request.params, numbers, run.dialect())?;
     let mut request = Request { sql: None, ..request.clone() };

@@ -18,16 +18,19 @@ use crate::sql::{DialectRef, quote_text};
 const SIGILS: [char; 4] = [':', '$', '@', '?'];
 /// Keywords that end the list of an ORDER BY or a GROUP BY.
 const AFTER_A_LIST: [&str; 5] = ["select", "having", "window", "limit", "returning"];
+const EQUALITIES: [&str; 4] = ["=", "==", "<>", "!="];
 /// Keeps a long value, used many times, from filling memory before the guard's own limit applies.
 const LONGEST_BOUND: usize = 4 << 20;
 
 /// How a number is written.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Numbers {
+pub(crate) enum Numbers<'a> {
     #[default]
     Bare,
     /// In quotes, for an engine that gives a quoted value the type of what it meets.
     Quoted,
+    /// In quotes where it is compared with one of these columns, given in comparable form.
+    QuotedBeside(&'a [String]),
 }
 
 /// A parameter in the text.
@@ -44,7 +47,7 @@ struct Use {
 pub(crate) fn bind(
     text: &str,
     params: &BTreeMap<String, Param>,
-    numbers: Numbers,
+    numbers: Numbers<'_>,
     dialect: DialectRef,
 ) -> Result<Rewritten> {
     let source = Source::pasted(text, dialect, None)?;
@@ -145,11 +148,20 @@ fn require_values(source: &Source, uses: &[Use], values: &BTreeMap<&str, &Param>
     Err(Error::new(ErrorCode::BadSql, message, help).at(None, &source.text, first.span.clone()))
 }
 
-fn literal(source: &Source, one: &Use, param: &Param, numbers: Numbers) -> Result<String> {
+fn literal(source: &Source, one: &Use, param: &Param, numbers: Numbers<'_>) -> Result<String> {
     let before = one.at.wrapping_sub(1);
+    let meets_text = match numbers {
+        Numbers::Bare => false,
+        Numbers::Quoted => !source.is_any(before, &["limit", "offset"]),
+        Numbers::QuotedBeside(columns) => {
+            let column = source
+                .name(before.wrapping_sub(1))
+                .filter(|_| EQUALITIES.contains(&source.spelling(before)));
+            column.is_some_and(|name| columns.contains(&source.dialect.comparable(&name)))
+        }
+    };
     // psql's `:'name'` asks for quotes.
-    let is_quoted = numbers == Numbers::Quoted && !source.is_any(before, &["limit", "offset"])
-        || source.text[one.span.clone()].ends_with('\'');
+    let is_quoted = meets_text || source.text[one.span.clone()].ends_with('\'');
     let scalar = |value: &Value, spelling: Option<&str>| {
         let spelling = || spelling.map_or_else(|| value.to_string(), str::to_owned);
         match value {

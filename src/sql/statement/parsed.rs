@@ -35,7 +35,7 @@ impl Statement {
     pub(crate) fn parse(
         text: &str,
         params: &BTreeMap<String, Param>,
-        numbers: Numbers,
+        numbers: Numbers<'_>,
         dialect: DialectRef,
     ) -> Result<Self> {
         let pasted = Source::pasted(text, dialect, None);
