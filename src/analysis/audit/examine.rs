@@ -58,7 +58,7 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     let quotients = reading.parts.quotients.iter().filter(|_| job.branches.is_empty());
     found.extend(quotients.map(|one| Located::nowhere(integer_division(one)).at(&one.text)));
     found.extend(job.cuts(&reading, &measurement.report));
-    found.extend(job.opaque(&reading, &draft.pool).map(opaque));
+    found.extend(job.opaque(&reading, &draft.pool).map(|what| opaque(&what)));
     if let Some(main) = reading.parts.blocks.first() {
         let places = Places::of(&job.opened.text, run.dialect()).within(&job.text);
         draft.complete(&mut measurement, main, found, &places);
@@ -95,10 +95,12 @@ impl Job<'_> {
         let (chosen, Opened { catalog, costs, .. }) = (reading.chosen.as_deref(), self.opened);
         let reader = Reader::new(catalog, &reading.parts.blocks, chosen, *costs);
         let mut draft = Draft::new(reader, self.asked_for, chosen, *costs)?;
-        if let Some(what) = draft.pool.source().and_then(|source| source.table.opaque) {
-            draft.keep_whole(what);
+        if let Some(what) = draft.pool.source().and_then(|source| source.table.kept_whole()) {
+            draft.keep_whole(&what);
             draft.reason = match self.branches.len() {
-                0 => format!("The pool has some filters inside it already, as it holds {what}."),
+                0 => format!(
+                    "The pool is counted after any filters inside {what}, which is kept whole."
+                ),
                 all => format!(
                     "The pool is the rows that the {all} branches give together. Each has its own report."
                 ),
@@ -155,9 +157,9 @@ impl Job<'_> {
     }
 
     /// What was kept whole, each once.
-    fn opaque(&self, reading: &Reading, pool: &Pool) -> impl Iterator<Item = &'static str> {
-        let mut kinds = reading.parts.opaque.clone();
-        kinds.extend(pool.source().and_then(|source| source.table.opaque));
+    fn opaque(&self, reading: &Reading, pool: &Pool) -> impl Iterator<Item = String> {
+        let mut kinds: Vec<_> = reading.parts.opaque.iter().map(|what| what.to_string()).collect();
+        kinds.extend(pool.source().and_then(|source| source.table.kept_whole()));
         kinds.sort_unstable();
         kinds.dedup();
         // The branches' own reports say what is inside a set operation.

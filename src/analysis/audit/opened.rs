@@ -1,7 +1,9 @@
 //! A query that the guard and the database have accepted, and the tables that it names.
 
 use super::pool::CostModel;
-use super::query::{Catalog, Prepared, Table, Taken, functions_in, prepare, print, tables_in};
+use super::query::{
+    Catalog, Prepared, Table, Taken, cte_names, functions_in, prepare, print, tables_in,
+};
 use crate::count::follow_up::attempt;
 use crate::count::survey::Run;
 use crate::model::{Request, Result, Strategy};
@@ -38,7 +40,8 @@ impl Opened {
         let steady = steady.map_or_else(|| select.sql(), |one| format!("({})", print(&one.query)));
         let result = describe(run, &steady).await.map_err(blame)?;
 
-        let mut catalog = Catalog { dialect, tables: Vec::new(), set_returning: Vec::new() };
+        let ctes = select.tree().map(|tree| cte_names(tree, dialect)).unwrap_or_default();
+        let mut catalog = Catalog { dialect, tables: Vec::new(), set_returning: Vec::new(), ctes };
         let functions =
             prepared.iter().flat_map(|one| functions_in(&one.query, &catalog)).collect();
         catalog.set_returning = run.set_returning(functions).await?;

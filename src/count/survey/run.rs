@@ -61,7 +61,7 @@ impl Run<'_> {
     }
 
     /// Whether a survey would read the subject whole, once. A second pass may not fit, so extra
-    /// predicates should then ride along in the first; otherwise they are cheaper in a follow-up.
+    /// predicates should then join the first; otherwise they are cheaper in a follow-up.
     pub(crate) fn would_scan(&self, subject: &OpenRelation) -> bool {
         let fits =
             subject.size.bytes.is_some_and(|bytes| bytes <= self.engine.account().bytes_left());

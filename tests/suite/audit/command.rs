@@ -242,3 +242,19 @@ fn a_check_that_fails_gives_its_cause_and_blames_no_budget() {
         assert!(!format!("{open} {}", report["action"]).contains("--m"), "{:#}", report["action"]);
     }
 }
+
+#[test]
+fn a_cte_is_called_by_its_name() {
+    let joined = "with baskets as (select customer_id, status from orders group by 1, 2)
+                  select sum(c.credit) from customers c join baskets b on b.customer_id = c.id";
+    let cut = "with earliest as (select * from orders order by id limit 50)
+               select e.id from earliest e where e.total > 10";
+    for engine in Engine::ALL {
+        let db = shop(engine, ORDERS);
+        for (sql, words) in [(joined, "The join with baskets repeats"), (cut, "the CTE earliest")] {
+            let shown =
+                db.run("audit", &["--sql", sql, "--brief", "--timeout=120s"]).success().stdout;
+            assert!(shown.contains(words) && !shown.contains("subquery in FROM"), "{shown}");
+        }
+    }
+}

@@ -30,7 +30,7 @@ fn a_bad_call_is_an_error_to_act_on_and_the_server_lives() {
         ("describe", json!({"table": 7}), "bad-request", "table"),
         ("describe", json!({"name": "orders"}), "bad-request", "`table`"),
         ("audit", json!({}), "bad-request", "`sql`"),
-        ("audit", json!({"sql": "delete from orders"}), "refused-sql", "SELECT"),
+        ("audit", json!({"sql": "drop table orders"}), "refused-sql", "SELECT"),
         ("sample", json!({}), "bad-request", "measure"),
     ];
     for engine in Engine::ALL {

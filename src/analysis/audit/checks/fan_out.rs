@@ -88,7 +88,7 @@ fn of_aggregates(block: &Block, alike: &[Counted], costs: CostModel) -> Option<S
             Level::Error,
             format!(
                 "To take each row of {table} once, {remedy}. If the other table's rows are meant, \
-                 count its key, or name it with --from."
+                 count its key, or give it as `from`."
             ),
         ),
         Intent::Once => (Level::Error, format!("To take each row of {table} once, {remedy}.")),

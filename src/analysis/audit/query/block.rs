@@ -143,7 +143,8 @@ impl Source {
 
     /// Its name in a sentence.
     pub(in crate::analysis::audit) fn title(&self) -> &str {
-        self.table.name.as_ref().or(self.table.call.as_ref()).unwrap_or(&self.alias)
+        let Table { name, cte, call, .. } = &self.table;
+        name.as_ref().or(cte.as_ref()).or(call.as_ref()).unwrap_or(&self.alias)
     }
 
     /// Expressions, never NULL, that tell its rows apart.

@@ -1,5 +1,6 @@
 //! What is known of the tables that a query names.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -36,6 +37,8 @@ pub(in crate::analysis::audit) struct Table {
     pub(in crate::analysis::audit) rows: Option<u64>,
     /// What it is, when the filters inside it can't be told from it.
     pub(in crate::analysis::audit) opaque: Option<&'static str>,
+    /// The CTE that it is.
+    pub(in crate::analysis::audit) cte: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -121,6 +124,14 @@ impl Table {
     }
 }
 
+impl Table {
+    /// What it is, in a sentence, if it is kept whole.
+    pub(in crate::analysis::audit) fn kept_whole(&self) -> Option<String> {
+        let what = self.opaque?;
+        Some(self.cte.as_ref().map_or(what.to_owned(), |name| format!("the CTE {name}")))
+    }
+}
+
 /// The tables of one query, by their names as it spells them.
 #[derive(Debug, Clone)]
 pub(in crate::analysis::audit) struct Catalog {
@@ -128,6 +139,8 @@ pub(in crate::analysis::audit) struct Catalog {
     pub(in crate::analysis::audit) tables: Vec<(String, Table)>,
     /// The functions of the query that may give several rows.
     pub(in crate::analysis::audit) set_returning: Vec<String>,
+    /// The name of the CTE that each alias stands for.
+    pub(in crate::analysis::audit) ctes: BTreeMap<String, String>,
 }
 
 impl Catalog {

@@ -147,6 +147,7 @@ impl<'a> Lowerer<'a> {
                     return Ok(Binding::new(&written, named(outputs, names)));
                 }
                 table.opaque = Some("a subquery in FROM");
+                table.cte = self.catalog.ctes.get(&written).cloned();
                 inside = Subquery { branches: self.nest(subquery), united: united(&subquery.body) };
                 if let [block] = &inside.branches[..] {
                     self.learn_from(block, &mut table);
