@@ -102,6 +102,15 @@ fn options_and_pgtz_shape_the_session() {
 }
 
 #[test]
+fn a_date_style_adds_to_the_one_before_it() {
+    let db = Db::new(Engine::Postgres, "create table me as select date '2024-04-03' d");
+    let german = ("PGOPTIONS", "-c datestyle=German");
+    connects(&db.url(), &[german, ("PGDATESTYLE", "MDY")], "d::text = '03.04.2024'");
+    let both = [("PGOPTIONS", "-c datestyle=DMY -c datestyle=ISO")];
+    connects(&db.url(), &both, "d = '03/04/2024'");
+}
+
+#[test]
 fn options_in_the_string_replace_pgoptions() {
     let db = Db::new(
         Engine::Postgres,

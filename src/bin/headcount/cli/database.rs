@@ -43,7 +43,7 @@ pub(super) struct DatabaseArgs {
     #[arg(value_parser = values::whole::<u64>, allow_negative_numbers = true)]
     seed: u64,
 
-    /// The zone in which Postgres reads dates [default: PGTZ, then the role's or the database's]
+    /// The zone in which Postgres reads dates [default: the one that psql would get]
     #[arg(long, value_name = "ZONE")]
     timezone: Option<String>,
 

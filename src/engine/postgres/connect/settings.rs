@@ -1,14 +1,13 @@
 //! The server settings that a connection asks for.
 
-use std::collections::BTreeMap;
-
 use super::parameters::{Parameters, bad_option, variable};
 use crate::model::Result;
 
-/// Variables that libpq sends as settings. They win over `options`.
+/// Variables that libpq sends as settings. They come after `options`.
 const VARIABLES: [(&str, &str); 2] = [("timezone", "PGTZ"), ("datestyle", "PGDATESTYLE")];
 
-/// Each setting once, by its name in lower case.
+/// The settings by their names in lower case, in the order in which the server would take them. A
+/// later one may only add to an earlier, as a `DateStyle` that names an order keeps the style.
 pub(super) fn gather(parameters: &Parameters) -> Result<Vec<(String, String)>> {
     let mut settings = parse(parameters.get("options").unwrap_or_default()).ok_or_else(|| {
         bad_option(
@@ -18,15 +17,15 @@ pub(super) fn gather(parameters: &Parameters) -> Result<Vec<(String, String)>> {
     })?;
     for (setting, name) in VARIABLES {
         if let Some(value) = variable(name).filter(|value| !value.eq_ignore_ascii_case("default")) {
-            settings.insert(setting.to_owned(), value);
+            settings.push((setting.to_owned(), value));
         }
     }
-    Ok(settings.into_iter().collect())
+    Ok(settings)
 }
 
 /// Reads `-c a=1`, `-cb=2` and `--c-d=3`.
-fn parse(options: &str) -> Option<BTreeMap<String, String>> {
-    let mut settings = BTreeMap::new();
+fn parse(options: &str) -> Option<Vec<(String, String)>> {
+    let mut settings = Vec::new();
     let mut words = words(options).into_iter();
     while let Some(word) = words.next() {
         let setting = match word.strip_prefix("--").or(word.strip_prefix("-c"))? {
@@ -34,7 +33,7 @@ fn parse(options: &str) -> Option<BTreeMap<String, String>> {
             joined => joined.to_owned(),
         };
         let (name, value) = setting.split_once('=')?;
-        settings.insert(name.replace('-', "_").to_lowercase(), value.to_owned());
+        settings.push((name.replace('-', "_").to_lowercase(), value.to_owned()));
     }
     Some(settings)
 }
@@ -60,12 +59,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_spelling_is_read_and_the_last_wins() {
+    fn every_spelling_is_read_in_order() {
         let settings =
             parse(r"-c TimeZone=UTC  --search-path=a,\ b -ctimezone=Asia/Tokyo").unwrap();
         let pairs: Vec<_> =
             settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        assert_eq!(pairs, ["search_path=a, b", "timezone=Asia/Tokyo"]);
+        assert_eq!(pairs, ["timezone=UTC", "search_path=a, b", "timezone=Asia/Tokyo"]);
     }
 
     #[test]
