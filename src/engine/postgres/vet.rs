@@ -1,6 +1,7 @@
 //! Having the server check a user's SQL without running it.
 
-use super::super::{advice, missing};
+use super::super::advice::{self, Mistake};
+use super::super::missing;
 use super::explain::EXPLAIN;
 use super::fault::{self, Fault};
 use super::plan::Node;
@@ -61,6 +62,21 @@ impl<'a> Trial<'a> {
         let Fault::Server(error) = fault else { return None };
         let (at, _) = self.sql.char_indices().nth(fault::position(error)?)?;
         Some(missing::name_at(self.text, at.saturating_sub(self.start)))
+    }
+}
+
+/// By the code and the server's function that raised it, as a message may be in any language.
+fn mistake(fault: &Fault) -> Option<Mistake> {
+    let Fault::Server(error) = fault else { return None };
+    match (fault.code(), error.routine()?) {
+        ("42601", "scanner_yyerror") => Some(Mistake::Syntax),
+        ("42803", "check_agglevels_and_constraints") | ("42P20", "transformWindowFuncCall") => {
+            Some(Mistake::ManyRows)
+        }
+        ("42804", "coerce_to_boolean") => Some(Mistake::NotACondition),
+        ("22P02" | "22007", _) => Some(Mistake::UnreadableValue),
+        ("42883", "op_error") => Some(Mistake::UnlikeTypes),
+        _ => None,
     }
 }
 
@@ -126,6 +142,7 @@ impl Reader {
         let name = written.replace('"', "");
         let no_from_item =
             matches!(&fault, Fault::Server(error) if error.routine() == Some("errorMissingRTE"));
+        let mistake = mistake(&fault);
         let error = match fault.code() {
             "42703" if !name.is_empty() => missing::column(&name, trial.text, known),
             "42P01" | "3F000" if !name.is_empty() && !no_from_item => {
@@ -134,7 +151,7 @@ impl Reader {
             _ => fault.explain(&self.session.account),
         };
         match place {
-            Some(place) => advice::point(error, trial.text, place),
+            Some(place) => advice::point(error, mistake, trial.text, place),
             None => error,
         }
     }

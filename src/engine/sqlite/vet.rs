@@ -1,6 +1,7 @@
 //! Having SQLite check a user's SQL without running it.
 
-use super::super::{advice, missing};
+use super::super::advice::{self, Mistake};
+use super::super::missing;
 use super::catalog::get;
 use super::dialect::SqliteSql;
 use super::ffi::{self, OWN_FUNCTIONS};
@@ -128,9 +129,22 @@ impl Session {
             (Fault::Refused(message.to_owned()).explain(), "")
         };
         match offset.or_else(|| text.find(name).filter(|_| !name.is_empty())) {
-            Some(start) => advice::point(error, text, missing::name_at(text, start)),
+            Some(start) => {
+                advice::point(error, mistake(message), text, missing::name_at(text, start))
+            }
             None => error,
         }
+    }
+}
+
+/// SQLite has one code for them all, so only its words tell them apart.
+fn mistake(message: &str) -> Option<Mistake> {
+    if message.ends_with(": syntax error") {
+        Some(Mistake::Syntax)
+    } else if message.starts_with("misuse of ") {
+        Some(Mistake::ManyRows)
+    } else {
+        message.starts_with("no such function").then_some(Mistake::UnknownFunction)
     }
 }
 

@@ -81,9 +81,23 @@ fn rejected_sql_gets_the_usual_remedy() {
             ("status = 'paid' and", "ends too soon"),
             ("paid status = 'paid'", "double quotes"),
             ("count(*) > 1", "one row at a time"),
+            ("row_number() over () > 1", "one row at a time"),
         ] {
             assert_says(&refused(&db, &["--from", "orders", "--where", sql], "bad-sql"), advice);
         }
+    }
+}
+
+#[test]
+fn a_remedy_follows_the_kind_of_error_and_not_its_words() {
+    let db = shop(Engine::Postgres);
+    for (sql, advice) in [
+        ("status", "true or false"),
+        ("status = 1", "differ in type"),
+        ("length(status) = 'syntax error'", "Write a value of the type"),
+        ("exists (select o.status, count(*) from orders o)", "Check the SQL"),
+    ] {
+        assert_says(&refused(&db, &["--from", "orders", "--where", sql], "bad-sql"), advice);
     }
 }
 
