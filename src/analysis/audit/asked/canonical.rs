@@ -139,7 +139,7 @@ impl Speller<'_> {
             plain => {
                 let mut plain = plain.clone();
                 let _ = walk::visit_expressions_mut(&mut plain, |inner| {
-                    if let Some(simpler) = simplest(inner).or_else(|| self.first_twin(inner)) {
+                    if let Some(simpler) = simplest(inner).or_else(|| self.first_equal(inner)) {
                         *inner = simpler;
                     }
                     ControlFlow::<()>::Continue(())
@@ -150,17 +150,17 @@ impl Speller<'_> {
     }
 
     /// The one column that stands for all those which inner joins make equal to this one.
-    fn first_twin(&self, column: &Expr) -> Option<Expr> {
+    fn first_equal(&self, column: &Expr) -> Option<Expr> {
         as_column(column)?;
         let pairs = self.0.links.iter().flat_map(equated);
-        let pairs: Vec<_> = pairs.filter(|(_, twin)| as_column(twin).is_some()).collect();
-        let mut twins = vec![column];
-        while let Some((_, twin)) =
-            pairs.iter().find(|(a, b)| twins.contains(a) && !twins.contains(b))
+        let pairs: Vec<_> = pairs.filter(|(_, equal)| as_column(equal).is_some()).collect();
+        let mut equals = vec![column];
+        while let Some((_, equal)) =
+            pairs.iter().find(|(a, b)| equals.contains(a) && !equals.contains(b))
         {
-            twins.push(twin);
+            equals.push(equal);
         }
-        twins.into_iter().min_by_key(|twin| self.0.without_aliases(twin)).cloned()
+        equals.into_iter().min_by_key(|equal| self.0.without_aliases(equal)).cloned()
     }
 
     /// What a filter compares with constants, and whether it asks for inequality. Two filters with

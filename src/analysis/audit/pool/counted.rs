@@ -199,9 +199,9 @@ fn of_rows<'a>(
     let first = first.filter(|_| !is_grouped && !sums_finest);
     let Some(meant) = first.or_else(|| finest_in_group(block)) else { return Vec::new() };
     // A table that is joined to itself gives pairs.
-    let is_paired = block.sources.iter().any(|twin| {
-        twin.table.sql == meant.table.sql
-            && !block.determines(&meant.alias, &only(&twin.alias), Grounds::Filters)
+    let is_paired = block.sources.iter().any(|other| {
+        other.table.sql == meant.table.sql
+            && !block.determines(&meant.alias, &only(&other.alias), Grounds::Filters)
     });
     if is_paired {
         vec![(meant, Intent::Unclear)]
