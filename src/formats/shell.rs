@@ -23,6 +23,14 @@ pub(crate) fn sentence(step: &ActionStep) -> String {
     format!("{}: {PROGRAM} {}", step.text, arguments.join(" "))
 }
 
+/// What a reader is told before a step's command. Left to mean another server, it would count there.
+pub(crate) fn introduction(ActionStep { text, arguments, .. }: &ActionStep) -> String {
+    match (0..arguments.len()).any(|at| is_server(arguments, at)) {
+        true => format!("{text}, with DATABASE_URL set to this database:"),
+        false => format!("{text}:"),
+    }
+}
+
 /// The command on one line of printable characters, which no layout can spoil.
 pub(crate) fn line(arguments: &[String]) -> String {
     let text = |letters: Vec<Letter>| letters.into_iter().map(|it| it.text).collect::<String>();

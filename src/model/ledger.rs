@@ -206,6 +206,9 @@ pub struct Audited {
     pub sql: String,
     /// Which pool was chosen, and why.
     pub pool_reason: String,
+    /// The pool that the caller named, if they named one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
     /// The predicates of the request that only the data matched to the query's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub matches: Vec<InferredMatch>,
@@ -225,6 +228,7 @@ impl Audited {
         Self {
             sql,
             pool_reason,
+            from: None,
             matches,
             statement: StatementKind::Select,
             touched: None,

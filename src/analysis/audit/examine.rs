@@ -189,7 +189,8 @@ impl Job<'_> {
             report.untested.extend([DroppedFilter, InjectedFilter, NearMiss]);
         }
         let (sql, pool_reason) = (self.text.clone(), draft.reason.clone());
-        report.audited = Some(Audited::new(sql, pool_reason, matches));
+        let from = self.from.map(String::from);
+        report.audited = Some(Audited { from, ..Audited::new(sql, pool_reason, matches) });
         if self.text == self.opened.text {
             amend(run, &self.opened.statement, report).await?;
         }

@@ -32,6 +32,8 @@ pub(super) struct Job<'a> {
     pub(super) text: String,
     pub(super) query: Taken<&'a Query>,
     pub(super) asked_for: AuditRequest<'a>,
+    /// The pool that the caller named, even if only the branches can use it.
+    pub(super) from: Option<&'a str>,
     /// The share of the bytes that are left which it may spend.
     pub(super) share: f64,
     /// What the branches of a set operation have shown, when this is the whole of one.
@@ -46,6 +48,7 @@ impl<'a> Job<'a> {
             text: opened.text.clone(),
             query,
             asked_for,
+            from: asked_for.from(),
             share: 1.0,
             branches: Vec::new(),
         }

@@ -67,7 +67,7 @@ pub(super) async fn examine_all(
         reports.push(report);
     }
     let job = Job::whole(opened, AuditRequest { request: Some(&whole), is_complete: false });
-    examine(run, &Job { branches: reports, ..job }).await
+    examine(run, &Job { branches: reports, from: asked_for.from(), ..job }).await
 }
 
 /// What a constraint of the request asks of one branch.

@@ -195,7 +195,7 @@ fn missing_evidence(
     let is_open = inexact.is_some() || report.findings.iter().any(is_unread);
     // The checks went short of rows just as the joint did, so only another audit gets both.
     if is_audit && is_open && commands.options.strategy != Strategy::Exact {
-        let step = "Finish the counts and the checks, adding any --request or --from that you gave";
+        let step = "Finish the counts and the checks, adding any --request that you gave";
         steps.push(count(step).running(commands.again_exactly()));
     } else if inexact.is_some() {
         steps.push(count("Count the rows exactly").running(commands.count_exactly()));

@@ -29,10 +29,9 @@ impl Commands<'_> {
 
     /// The command that made the report, as far as flags can say it.
     pub(super) fn again(&self) -> Vec<String> {
-        match &self.report.audited {
-            Some(audited) => [self.start("audit"), flag("--sql", &audited.sql)].concat(),
-            None => self.on_pool("measure"),
-        }
+        let Some(audited) = &self.report.audited else { return self.on_pool("measure") };
+        let from = audited.from.iter().flat_map(|from| flag("--from", from)).collect();
+        [self.start("audit"), flag("--sql", &audited.sql), from].concat()
     }
 
     pub(super) fn again_exactly(&self) -> Vec<String> {

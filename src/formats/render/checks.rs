@@ -96,7 +96,9 @@ impl Checked {
         let trust = self.result.iter().filter_map(|report| report.trust.as_ref());
         let command = trust.flat_map(|trust| saved::steps(&trust.action)).find_map(|step| {
             let has_one = !step.arguments.is_empty();
-            has_one.then(|| format!(" {}: {}", step.text, shell::line(&step.arguments)))
+            has_one.then(|| {
+                format!(" {} {}", shell::introduction(&step), shell::line(&step.arguments))
+            })
         });
         let of_expectation = |expectation: &Expectation| {
             let (status, title) = match expectation.outcome {

@@ -41,11 +41,10 @@ pub(super) struct Bullet {
 }
 
 impl From<ActionStep> for Bullet {
-    fn from(ActionStep { text, arguments, .. }: ActionStep) -> Self {
-        match arguments.is_empty() {
-            true => Self { text, command: None, arguments },
-            false => Self { text: text + ":", command: Some(shell::line(&arguments)), arguments },
-        }
+    fn from(step: ActionStep) -> Self {
+        let command = (!step.arguments.is_empty()).then(|| shell::line(&step.arguments));
+        let text = if command.is_some() { shell::introduction(&step) } else { step.text };
+        Self { text, command, arguments: step.arguments }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::Tone;
 use super::name;
-use super::page::{Notice, Page};
+use super::page::{Bullet, Notice, Page};
 use super::table::{Cell, Column, Table};
-use crate::formats::{saved, shell};
-use crate::model::{ActionStep, Because, Claimant, LedgerEntry, Scorecard, Tag, Trust, words};
+use crate::formats::saved;
+use crate::model::{Because, Claimant, LedgerEntry, Scorecard, Tag, Trust, words};
 
 /// The basis of a count is a whole statement, whose start is enough: the report holds the rest.
 const LONGEST_BASIS: usize = 200;
@@ -34,11 +34,11 @@ pub(super) fn in_brief(trust: &Trust) -> Vec<Notice> {
     let tagged = |tag| trust.ledger.iter().filter(|entry| entry.tag == tag).count();
     let tally =
         [Tag::Fact, Tag::Inference, Tag::Guess].map(|tag| format!("{} {}", tagged(tag), name(tag)));
-    let next = |ActionStep { text, arguments, .. }| match arguments.is_empty() {
-        true => Notice::new(Tone::Plain, "next", text),
-        false => Notice::new(Tone::Plain, "next", format!("{text}: {}", shell::line(&arguments))),
+    let next = |Bullet { text, command, .. }| match command {
+        None => Notice::new(Tone::Plain, "next", text),
+        Some(command) => Notice::new(Tone::Plain, "next", format!("{text} {command}")),
     };
-    let steps = saved::steps(&trust.action).into_iter().map(next);
+    let steps = saved::steps(&trust.action).into_iter().map(Bullet::from).map(next);
     let ledger =
         Notice::new(Tone::Plain, "ledger", format!("Claims by tag: {}.", words::list(&tally)));
     steps.chain([ledger]).chain(inflation(trust)).collect()

@@ -154,6 +154,38 @@ fn the_commands_of_an_audit_run_too() {
 }
 
 #[test]
+fn the_command_of_an_audit_keeps_the_pool_that_was_named() {
+    let db = Db::new(
+        Engine::Sqlite,
+        "create table shops (id integer primary key); insert into shops values (1), (2);
+         create table sales (id integer primary key, shop integer);
+         insert into sales values (1, 1), (2, 1), (3, 1)",
+    );
+    let joined = "select s.id, a.id from shops s join sales a on a.shop = s.id";
+    let pools = |report: &Value| {
+        let branches = report["branches"].as_array().into_iter().flatten();
+        branches.chain([report]).map(|one| one["pool"]["count"].clone()).collect::<Vec<_>>()
+    };
+    for sql in [joined.to_owned(), format!("{joined} union all {joined}")] {
+        let report =
+            db.run("audit", &["--json", "--from", "shops", "--sql", &sql]).success().json();
+        let again = follow(&db, &report, "count again", &["--json"]).json();
+        assert_eq!(pools(&report)[0], 2);
+        assert_eq!(pools(&again), pools(&report));
+    }
+}
+
+#[test]
+fn a_command_for_a_server_says_where_its_address_goes() {
+    for engine in Engine::ALL {
+        let args = ["--from", "flights", "--where", "n > 5", "--ledger", "--brief"];
+        let brief = flights(engine).run("measure", &args).success().stdout;
+        let says = brief.contains("with DATABASE_URL set to this database: headcount measure");
+        assert_eq!(says, engine == Engine::Postgres, "{brief}");
+    }
+}
+
+#[test]
 fn the_action_says_whether_a_fault_or_doubt_holds_it_back() {
     let db = flights(Engine::Sqlite);
     for (predicate, method, level, because) in [
