@@ -27,4 +27,5 @@ mod measure;
 mod relations;
 mod schemas;
 mod score;
+mod spanning;
 mod support;

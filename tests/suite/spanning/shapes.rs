@@ -1,0 +1,191 @@
+//! The many ways to write such a question.
+
+use serde_json::Value;
+
+use crate::support::{Db, Engine, Figure, Skew, assert_coherent, items, visits, wheres};
+
+const BUDGET: [&str; 2] = ["--max-read", "5MiB"];
+
+/// Pools and predicates whose joint is sampled, holds the truth and is within 2× of it.
+const SAMPLED: [(&str, &str); 24] = [
+    ("by_region", "amount > 500"),
+    ("(select * from visits v, people p where p.id = v.person_id) j", "region < 5"),
+    (
+        "(select region, topic from (select id as person_id, region from people) p join notes using (person_id)) j",
+        "topic = region",
+    ),
+    (
+        "(with big as (select * from visits where amount > 500) select b.day, p.region from big b join people p on p.id = b.person_id) j",
+        "day + region * 100 > 900",
+    ),
+    (
+        "(select p.id, n.id as note from people p left join notes n on n.person_id = p.id and n.topic = 0) j",
+        "note is null",
+    ),
+    (
+        "(select p.region, coalesce(n.topic, 9) as topic from people p left join notes n on n.person_id = p.id and n.topic = 0) j",
+        "topic = 9",
+    ),
+    (
+        "(select a.day, b.day as other from visits a join visits b on a.person_id = b.person_id and a.id < b.id) j",
+        "other - day < 300",
+    ),
+    ("(select v.amount, n.topic from visits v join notes n on n.topic = v.day) j", "amount < 500"),
+    (
+        "(select p.region, g.n from people p join (select person_id, count(*) as n from visits group by 1) g on g.person_id = p.id) j",
+        "n > 10",
+    ),
+    (
+        "(select p.id, p.region, count(v.id) as n from people p left join visits v on v.person_id = p.id and v.amount > 900 group by p.id) g",
+        "n = 0",
+    ),
+    (
+        "(select person_id from visits group by person_id having max(amount) > 950) g",
+        "person_id > 0",
+    ),
+    (
+        "(select person_id, amount / 500 as half, count(*) as n from visits group by person_id, half) g",
+        "n > 5",
+    ),
+    (
+        "(select person_id, rank() over w as place from visits window w as (partition by person_id order by amount)) w",
+        "place <= 3",
+    ),
+    (
+        "(select * from (select amount, row_number() over (partition by person_id order by id) as k from visits) w where k = 1) f",
+        "amount < 400",
+    ),
+    // Groups that no index finds.
+    ("(select amount / 100 as band, count(*) as n from visits group by 1) g", "band >= 4"),
+    (
+        "(select amount * amount / 100000 as band, count(*) as n from visits group by 1) g",
+        "n > 7000",
+    ),
+    ("(select distinct amount, day / 100 as era from visits) d", "era < 5"),
+    (
+        "(select distinct n from (select person_id, count(*) as n from notes group by 1) g) d",
+        "n < 9",
+    ),
+    ("people", "id in (select person_id from visits group by person_id having sum(amount) > 6000)"),
+    ("people", "(select count(*) from notes where person_id = people.id) > 5"),
+    ("people p", "not exists (select 1 from visits where person_id = p.id and amount > 900)"),
+    ("visits", "amount > (select 1.5 * avg(amount) from visits)"),
+    (
+        "(select person_id from visits group by 1 having sum(amount) > (select sum(amount) / 8000 from visits)) g",
+        "1 = 1",
+    ),
+    (
+        "(select v.id from visits v join lines l on l.visit_id = v.id) j",
+        "id in (select visit_id from lines where quantity = 5)",
+    ),
+];
+
+fn database(engine: Engine) -> Db {
+    let db = visits(engine, 100_000, Skew::Uniform);
+    db.execute("create view by_region as select v.amount, p.region from visits v join people p on p.id = v.person_id where p.region > 1");
+    db
+}
+
+fn measure(db: &Db, from: &str, predicates: &[&str]) -> Value {
+    let report = db.measure(&[&["--from", from], &BUDGET[..], &wheres(predicates)].concat());
+    assert_coherent(&report);
+    report
+}
+
+fn are_sampled(db: &Db) {
+    let mut wrong = Vec::new();
+    for (from, predicate) in SAMPLED {
+        let joint = Figure::of(&measure(db, from, &[predicate])["joint"]);
+        let truth = db.count(&format!("select count(*) from {from} where {predicate}"));
+        if joint.rate_source == "estimated"
+            || !joint.holds(truth)
+            || !joint.is_within_a_bit_of(truth)
+        {
+            wrong.push(format!("{from} where {predicate}: {truth}, but {joint:?}"));
+        }
+    }
+    assert!(wrong.is_empty(), "on {}:\n{}", db.engine().name(), wrong.join("\n"));
+}
+
+fn keep_the_meaning_of_null(db: &Db) {
+    db.execute("update notes set person_id = null where id = 1");
+    let never = "id not in (select person_id from notes)";
+    let report = measure(db, "people", &[never]);
+    assert_eq!(Figure::of(&report["joint"]).low, 0, "{report}");
+    let nulls = db.count(&format!("select count(*) from people where ({never}) is null"));
+    assert!(Figure::of(&report["constraints"][0]["null_rows"]).holds(nulls), "{report}");
+}
+
+fn stay_exact_through_an_index(db: &Db) {
+    let from = "(select v.person_id, l.quantity from visits v join lines l on l.visit_id = v.id) j";
+    let joint = Figure::of(&measure(db, from, &["person_id = 77", "quantity > 1"])["joint"]);
+    let truth =
+        db.count(&format!("select count(*) from {from} where person_id = 77 and quantity > 1"));
+    assert_eq!((joint.count, joint.is_measured()), (truth, true));
+}
+
+fn give_rows_to_a_judge(db: &Db) {
+    let latest = "(select id, amount, row_number() over (partition by person_id order by id desc) as recency from visits) w";
+    let noted = "exists (select 1 from notes where person_id = people.id and topic = 1)";
+    for (from, predicate, column) in [
+        (latest, "recency = 1", "id"),
+        ("(select person_id, count(*) as n from visits group by 1) g", "n > 10", "person_id"),
+        ("people", noted, "id"),
+    ] {
+        let flags = ["--from", from, "--where", predicate, "-n", "10", "--timeout", "120s"];
+        let lines = db.run("sample", &[&flags[..], &BUDGET].concat()).success().stdout;
+        let value = |line| {
+            serde_json::from_str::<Value>(line).unwrap()[column].as_i64().unwrap().to_string()
+        };
+        let drawn = lines.lines().map(value).collect::<Vec<_>>().join(", ");
+        let survivors =
+            format!("select count(*) from {from} where {predicate} and {column} in ({drawn})");
+        assert_eq!(db.count(&survivors), 10, "{from}: {lines}");
+    }
+}
+
+fn are_not_stopped_by_an_audit(db: &Db) {
+    for (sql, rows) in [
+        ("select amount / 100, count(*) from visits where day > 500 group by 1", 10),
+        (
+            "select p.region, sum(v.amount) from people p join visits v on v.person_id = p.id where v.day < 200 and p.region < 4 group by 1",
+            4,
+        ),
+    ] {
+        let flags = ["--sql", sql, "--json", "--timeout", "120s"];
+        let report = db.run("audit", &[&flags[..], &BUDGET].concat()).success().json();
+        assert_ne!(report["action"]["level"], "do-not-execute", "{sql}: {}", report["scorecard"]);
+        assert_eq!(report["joint"]["count"], rows, "{sql}");
+    }
+}
+
+fn say_in_a_dry_run_what_they_will_read(db: &Db) {
+    let flags = ["--from", "by_region", "--where", "amount > 5", "--dry-run", "--json"];
+    let plan = db.run("measure", &[&flags[..], &BUDGET].concat()).success().json();
+    let walks = |step: &Value| step["description"].as_str().unwrap().contains("follow their keys");
+    assert!(items(&plan["steps"]).iter().any(walks), "{plan}");
+    assert!(plan["max_bytes"].as_u64().unwrap() <= 5 << 20);
+}
+
+fn questions_that_span_tables(db: &Db) {
+    are_sampled(db);
+    stay_exact_through_an_index(db);
+    give_rows_to_a_judge(db);
+    are_not_stopped_by_an_audit(db);
+    say_in_a_dry_run_what_they_will_read(db);
+    keep_the_meaning_of_null(db);
+}
+
+#[test]
+fn on_sqlite() {
+    questions_that_span_tables(&database(Engine::Sqlite));
+}
+
+#[test]
+fn on_postgres() {
+    let db = database(Engine::Postgres);
+    questions_that_span_tables(&db);
+    // A function among the outputs may give several rows for one, which no walk would see.
+    let from = "(select unnest(array[1, 2, 3]) as k, v.amount from visits v join people p on p.id = v.person_id) j";
+    assert!(Figure::of(&measure(&db, from, &["amount >= 0"])["pool"]).holds(300_000));
+}
