@@ -27,8 +27,6 @@ const PAGES_FOR_A_KEY: f64 = 6.0;
 const SIZING_SHARE: f64 = 0.33;
 /// A key whose rows may take more than this share of all rounds' bytes is not looked up.
 const LARGEST_SHARE: f64 = 1.0 / 16.0;
-/// How many rows share a page, where a key's rows lie together.
-const ROWS_TOGETHER: f64 = 16.0;
 /// Past this share of keys that are too large, a sample of rows says more of the groups.
 const MOST_TOO_LARGE: f64 = 0.2;
 
@@ -156,11 +154,7 @@ impl Member {
         } else {
             focused.map(|(_, most)| *most).fold(f64::INFINITY, f64::min)
         };
-        let row_pages = if behind.profile(place.0, &[place.1]).is_clustered {
-            1.0 / ROWS_TOGETHER
-        } else {
-            1.0
-        };
+        let row_pages = 1.0 / behind.profile(place.0, &[place.1]).together.max(1.0);
         let largest = (reader.allowance as f64 * LARGEST_SHARE / reader.page_bytes / row_pages)
             .max(2.0) as u64;
         let passing: f64 = behind

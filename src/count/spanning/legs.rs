@@ -17,7 +17,7 @@ use crate::sql::graph::alias;
 
 /// A lookup stops at this many rows, each of which may take a page. The sample serves such a key.
 pub(super) const MOST_MATCHES: usize = 64;
-/// The same where a key's rows lie together.
+/// The most where a key's rows lie together.
 const MOST_TOGETHER: usize = 1024;
 /// Beside a sample, the keys that matter most are looked up with this share of the bytes.
 const HEAVY_SHARE: f64 = 0.3;
@@ -47,10 +47,11 @@ impl Join {
         let importance = self.importance(swarm, aims, std::iter::once(leg).chain(later), leg);
         let mut demands = swarm.demands(&importance, |particle| self.key(particle, &link.others));
         let profile = self.profile(at, &link.own);
-        let most = if profile.is_clustered || self.members[at].pages().is_none() {
-            MOST_TOGETHER
-        } else {
-            MOST_MATCHES
+        let most = match self.members[at].pages() {
+            Some(_) => {
+                ((profile.together as usize).next_power_of_two() * MOST_MATCHES).min(MOST_TOGETHER)
+            }
+            None => MOST_TOGETHER,
         };
         let by_pages = self.prefers_pages(reader, swarm, leg, &demands, limit);
         let has_crowds = link.is_comparable && !link.is_unique && profile.crowd > most as f64 / 2.0;
@@ -221,8 +222,7 @@ impl Join {
         }
         let draws =
             if leg.is_aligned { keys.min(swarm.design.ordered.max(1) as f64) } else { keys };
-        let found =
-            if profile.is_clustered { share } else { (share * profile.crowd).min(1.0).max(share) };
+        let found = (share * profile.crowd / profile.together).min(1.0).max(share);
         let by_pages = (1.0 / found - 1.0) / draws + (1.0 - share) / (share * pages.extent().0);
         by_pages <= (1.0 / lookups - 1.0 / demands.len() as f64).max(0.0)
     }

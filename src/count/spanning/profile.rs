@@ -52,6 +52,10 @@ pub(super) struct Hot {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Profile {
     pub(super) distinct: f64,
+    /// How many keys of one size would be as uneven as these.
+    pub(super) even_keys: f64,
+    /// The rows of a key that share a page, which is at least 1.
+    pub(super) together: f64,
     /// The rows that share the key of a random row.
     pub(super) crowd: f64,
     /// The table is stored in about the key's order.
@@ -64,6 +68,7 @@ impl Profile {
         let (by_key, weights) = (ByKey::of(pages, columns), pages.weights());
         let usual = by_key.rows.len() as f64 / by_key.ranges.len().max(1) as f64;
         let (mut all, mut pairs, mut once, mut twice, mut hot) = (0.0, 0.0, 0.0, 0.0, Vec::new());
+        let mut visits = 0;
         for same in by_key.rows.chunk_by(|a, b| a.0 == b.0) {
             let slot = |(_, row): &(u64, u32)| pages.rows[*row as usize].slot;
             let (mut rows, mut together, mut places) = (0.0, 0.0, 0);
@@ -77,6 +82,7 @@ impl Profile {
                 (rows, places) = (rows + weight * count, places + 1);
             }
             (all, pairs) = (all + rows, pairs + rows * rows - together);
+            visits += places;
             (once, twice) = (once + f64::from(places == 1), twice + f64::from(places == 2));
             if same.len() as f64 >= HOT_FACTOR * usual {
                 hot.push(Hot { key: same[0].0, row: same[0].1, rows });
@@ -89,9 +95,15 @@ impl Profile {
             / (2.0 * twice + once * read / (units - read).max(f64::MIN_POSITIVE))
                 .max(f64::MIN_POSITIVE);
         let distinct = (by_key.ranges.len() as f64 + missed).max(1.0);
+        let crowd = (pairs / f64::max(all, 1.0)).max(1.0);
+        // Nothing says where the rows of a table that was read whole lie.
+        let together =
+            if pages.is_whole { 1.0 } else { by_key.rows.len() as f64 / f64::from(visits) };
         Self {
             distinct,
-            crowd: (pairs / f64::max(all, 1.0)).max(1.0),
+            even_keys: all / crowd,
+            together: together.max(1.0),
+            crowd,
             is_clustered: is_clustered(pages, columns),
             hot,
         }

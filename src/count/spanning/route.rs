@@ -45,6 +45,10 @@ pub(super) struct Leg {
     pages: f64,
     /// The different keys that can come to it.
     keys: f64,
+    /// How many of one size would be as uneven as those.
+    even_keys: f64,
+    /// The pages that hold rows of a usual key.
+    spread: f64,
     /// It and the table that its keys come from are both stored in their order.
     pub(super) is_aligned: bool,
     is_optional: bool,
@@ -65,17 +69,18 @@ impl Join {
         let (stored, grouped): (Vec<_>, Vec<_>) =
             starts.partition(|at| self.members[*at].pages().is_some());
         let mut best = |starts: Vec<usize>| {
-            let routes = starts.into_iter().filter_map(|start| {
-                self.route_from(start, focus | self.required, pages, page_bytes)
-            });
+            let ways = starts.into_iter().flat_map(|start| [(start, false), (start, true)]);
+            let routes = ways
+                .filter_map(|way| self.route_from(way, focus | self.required, pages, page_bytes));
             routes.min_by(|a, b| a.error.total_cmp(&b.error))
         };
         best(stored).or_else(|| best(grouped))
     }
 
+    /// With `skewed_first`, the joins that show which keys matter go before those that rule rows out.
     fn route_from(
         &mut self,
-        start: usize,
+        (start, skewed_first): (usize, bool),
         focus: Set,
         pages: f64,
         page_bytes: f64,
@@ -86,8 +91,10 @@ impl Join {
             let next: Vec<_> =
                 next.filter_map(|at| self.leg(at, joined, focus, page_bytes)).collect();
             // What costs nothing and what rules out most come first, and a cross join last.
-            let rank =
-                |leg: &Leg| (leg.link.own.is_empty(), leg.pages > 0.0 || leg.hits > 1.0, leg.hits);
+            let rank = |leg: &Leg| {
+                let then = if skewed_first { -leg.skew } else { 0.0 };
+                (leg.link.own.is_empty(), leg.pages > 0.0 || leg.hits > 1.0, then, leg.hits)
+            };
             let leg = next.into_iter().min_by(|a, b| {
                 rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal)
             })?;
@@ -146,6 +153,8 @@ impl Join {
             } else {
                 f64::INFINITY
             },
+            even_keys: other.even_keys.max(1.0),
+            spread: (own.crowd / own.together.max(1.0)).max(1.0),
             is_aligned: own.is_clustered && other.is_clustered,
             is_optional,
             link,
@@ -165,7 +174,7 @@ impl Join {
             leg.skew = (own.crowd / (leg.matches * pages.share(Set::EMPTY)).max(1.0)).max(1.0);
         }
         leg.hits = leg.matches * pages.share(focus);
-        let visits = if own.is_clustered { 1.0 } else { leg.matches.max(1.0) };
+        let visits = (leg.matches / own.together).max(1.0);
         leg.lookup_pages = if leg.link.is_indexed { DESCENT_PAGES + visits } else { f64::INFINITY };
         leg.pages = match leg.link.is_comparable {
             true if pages.has_all(focus) => 0.0,
@@ -229,10 +238,14 @@ impl Join {
                 vec![Stage { strain: GROUP.0 * first, enough: f64::INFINITY }],
             ),
         };
-        let mut doubt = first;
+        let (mut doubt, mut skew) = (first, 1.0);
         for leg in legs {
             let keys = rows.min(leg.keys).max(1.0);
-            let by_pages = leg.pages / if leg.is_aligned { keys.min(places) } else { keys };
+            let even = (keys / (1.0 + keys / leg.even_keys) / skew).max(1.0);
+            let draws =
+                if leg.is_aligned { keys.min(places) } else { (even * leg.spread).min(keys) };
+            let by_pages = leg.pages / draws;
+            skew *= leg.skew;
             let (cost, enough) =
                 (leg.lookup_pages.min(by_pages), (leg.lookup_pages * keys).min(leg.pages));
             stages.push(Stage { strain: cost * doubt, enough });

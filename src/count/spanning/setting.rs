@@ -18,8 +18,10 @@ use crate::sql::{Predicate, Relation, RelationSource};
 const FITTING_SHARE: f64 = 0.9;
 /// Subqueries on tables of up to this share are read once in each statement of a plain sample.
 const SUBQUERY_SHARE: f64 = 1.0 / 3.0;
-/// Beside a walk of the survivors alone, that of the whole pool gets this share.
-const POOL_SHARE: f64 = 0.15;
+/// Beside a walk of the survivors alone, each wider one gets this share.
+const WIDER_SHARE: f64 = 0.12;
+/// The most walks of survivors alone.
+const MOST_NARROWER: usize = 3;
 
 /// What a walk is to answer.
 #[derive(Clone, Copy)]
@@ -118,7 +120,7 @@ impl Setting {
         })
     }
 
-    /// That of the whole pool, and then perhaps one of the survivors alone.
+    /// That of the whole pool, and then perhaps some of a predicate's survivors alone.
     pub(super) fn walks(&self, asked: &Asked<'_>) -> Vec<Walk> {
         let (relation, all) = (asked.relation, [asked.expressions.all, asked.shown].concat());
         let Some(shape) = Shape::of(relation, &self.columns, &all, &self.catalog) else {
@@ -139,14 +141,14 @@ impl Setting {
             );
             Some(Walk { given, share, ..self.walk(shape, &conditions, (values, shown))? })
         };
-        let walks = match shape.narrowed(relation, &self.columns, &all, asked.focus, &self.catalog)
-        {
-            Some((narrow, given, all)) => {
-                [walk(&shape, Set::EMPTY, all, POOL_SHARE), walk(&narrow, given, all, 1.0)]
-            }
-            None => [walk(&shape, Set::EMPTY, Set::EMPTY, 1.0), None],
-        };
-        walks.into_iter().flatten().collect()
+        let mut narrower = shape.narrowed(relation, &self.columns, &all, &self.catalog);
+        let untested = narrower.iter().fold(Set::EMPTY, |all, (_, given)| all | *given);
+        narrower.sort_by_key(|(_, given)| (asked.focus.includes(*given), given.len()));
+        narrower.drain(..narrower.len().saturating_sub(MOST_NARROWER));
+        let last = narrower.len();
+        let each = (0..).zip(std::iter::once((shape, Set::EMPTY)).chain(narrower));
+        let share = |at: usize| if at == last { 1.0 } else { WIDER_SHARE };
+        each.filter_map(|(at, (shape, given))| walk(&shape, given, untested, share(at))).collect()
     }
 
     /// The least and the most that a threshold's aggregate is likely to be.

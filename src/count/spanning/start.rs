@@ -23,15 +23,18 @@ impl Join {
         limit: u64,
     ) -> Outcome<Swarm> {
         let start = route.start;
+        let many = route.legs.iter().filter(|leg| !leg.link.is_unique && leg.link.is_comparable);
+        let many: Vec<_> =
+            many.filter(|leg| !self.profile(leg.member, &leg.link.own).hot.is_empty()).collect();
+        let links = many.iter().filter_map(|leg| self.link(start, Set::of(leg.member)));
+        let links: Vec<_> = links.filter(|link| link.is_indexed).collect();
+        let first = reader.part(if links.is_empty() { 1.0 } else { 1.0 - HOT_SHARE }, limit);
+        self.members[start].pages_mut().ok_or(Halt::Declined)?.grow(reader, first).await?;
         let mut hot = Vec::new();
-        for leg in route.legs.iter().filter(|leg| !leg.link.is_unique && leg.link.is_comparable) {
-            let limit = reader.part(HOT_SHARE, limit);
-            if let Some(link) = self.link(start, Set::of(leg.member)).filter(|link| link.is_indexed)
-            {
-                hot.push(self.hot_rows(reader, start, link, limit).await?);
-            }
+        for (links_left, link) in (1..=links.len()).rev().zip(links) {
+            let limit = reader.part(1.0 / links_left as f64, limit);
+            hot.push(self.hot_rows(reader, start, link, limit).await?);
         }
-        self.members[start].pages_mut().ok_or(Halt::Declined)?.grow(reader, limit).await?;
 
         let (member, mut swarm) = (&self.members[start], Swarm::default());
         let pages = member.pages().ok_or(Halt::Declined)?;

@@ -179,8 +179,8 @@ impl Walker {
         let mut reader = self.reader(engine, asked.seed);
         let limit = reader.spent() + (asked.allowance as f64 * (1.0 - SLACK)) as u64;
         // Near a threshold, nothing says for certain which rows survive.
-        let walk = self.sides[0].last_mut().filter(|_| self.threshold.is_none());
-        let Some(walk) = walk else { return Ok(None) };
+        let walk = self.sides[0].iter_mut().rfind(|walk| asked.focus.includes(walk.given));
+        let Some(walk) = walk.filter(|_| self.threshold.is_none()) else { return Ok(None) };
         let needed: (Set, Set) = (asked.focus - walk.given, asked.live - walk.given);
         unless_declined(walk.draw(&mut reader, needed, n, limit).await)
     }

@@ -16,33 +16,28 @@ use crate::sql::syntax::print;
 use crate::sql::{Predicate, Relation, walk};
 
 impl Shape {
-    /// The survivors of as many of the predicates in `among` as one such SELECT accounts for, and
-    /// which those are. The second set has every predicate of this kind.
+    /// For each predicate of this kind, the pool of its survivors, and the predicates that those all
+    /// meet: it, and any that is wider.
     pub(crate) fn narrowed(
         &self,
         relation: &Relation,
         columns: &[String],
         expressions: &[Predicate],
-        among: Set,
         catalog: &Catalog,
-    ) -> Option<(Self, Set, Set)> {
-        self.only_grouping()?;
+    ) -> Vec<(Self, Set)> {
         let subset = |(position, predicate): (usize, &Predicate)| {
+            self.only_grouping()?;
             let query = distinct(tested_against(predicate, relation, columns, catalog)?)?;
             let shape = Self::of_query(&query, relation, (columns, true), expressions, catalog)?;
             shape.is_within(self).then_some((position, shape))
         };
         let subsets: Vec<_> = expressions.iter().enumerate().filter_map(subset).collect();
-        let all = subsets.iter().map(|(position, _)| *position).collect();
         let implied = |own: usize, shape: &Self| -> Set {
             let wider =
                 subsets.iter().filter(|(other, wide)| *other == own || shape.is_within(wide));
             wider.map(|(position, _)| *position).collect()
         };
-        let each = subsets.iter().filter(|(own, _)| among.has(*own));
-        let each = each.map(|(own, shape)| (shape, implied(*own, shape)));
-        let (shape, given) = each.max_by_key(|(_, given)| (*given & among).len())?;
-        Some((shape.clone(), given, all))
+        subsets.iter().map(|(own, shape)| (shape.clone(), implied(*own, shape))).collect()
     }
 
     fn only_grouping(&self) -> Option<&Grouping> {
