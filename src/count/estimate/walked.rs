@@ -76,8 +76,8 @@ impl Walked {
         let group = |one: &Point| Group {
             meets: one.meets,
             nulls: one.nulls,
-            rows: 1,
-            sum: one.value,
+            rows: one.rows(),
+            sum: one.value * one.weight,
             unit: 0,
         };
         let mut tally = Tally::default();

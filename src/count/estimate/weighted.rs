@@ -42,6 +42,26 @@ pub(crate) struct Point {
     pub(crate) draws: Draws,
     /// An earlier point may be the same row.
     pub(crate) repeats: bool,
+    /// The further rows that it has absorbed.
+    pub(crate) absorbed: u32,
+}
+
+impl Point {
+    /// Whether no figure can tell the two apart.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (self.meets, self.nulls, self.repeats) == (other.meets, other.nulls, other.repeats)
+            && self.draws.units() == other.draws.units()
+    }
+
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        self.weight += other.weight;
+        self.value += (other.value - self.value) * other.weight / self.weight;
+        self.absorbed += 1;
+    }
+
+    pub(super) fn rows(&self) -> u64 {
+        1 + u64::from(self.absorbed)
+    }
 }
 
 /// Some rows of which only a part of the pattern is known.
@@ -141,7 +161,8 @@ impl Weighted {
     /// How many different rows were seen that meet `set`.
     pub(super) fn seen(&self, set: Set) -> u64 {
         let hits = || self.meeting(set);
-        hits().filter(|point| !point.repeats).count().max(hits().take(1).count()) as u64
+        let different: u64 = hits().filter(|point| !point.repeats).map(Point::rows).sum();
+        different.max(hits().take(1).count() as u64)
     }
 
     /// The rows that one more hit on `set` would have stood for.

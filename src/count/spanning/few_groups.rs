@@ -99,25 +99,15 @@ impl Member {
 impl Join {
     /// Where the engine may take two spellings for one value, so does this.
     fn group_of(&self, particle: &Particle, keys: &[Place]) -> u64 {
-        let own = |place: &Place| {
-            let (member, value) = (&self.members[place.0], self.value(particle, *place));
-            let column = member.values[place.1].column.as_ref();
-            let is_exact = || {
-                member
-                    .pages()
-                    .zip(column)
-                    .is_some_and(|(pages, column)| pages.table.family(&column.name).is_some())
-            };
-            match value {
-                Scalar::Text(text) if !is_exact() => match text.parse::<f64>() {
-                    Ok(number) if text.contains('.') && number.fract() == 0.0 => {
-                        hash([&Scalar::Integer(number as i64)])
-                    }
-                    Ok(number) if text.contains('.') => number.to_bits(),
-                    _ => hash_text(&text.trim_end().to_lowercase()),
-                },
-                value => hash([value]),
-            }
+        let own = |place: &Place| match self.value(particle, *place) {
+            Scalar::Text(text) if !self.is_comparable(*place) => match text.parse::<f64>() {
+                Ok(number) if text.contains('.') && number.fract() == 0.0 => {
+                    hash([&Scalar::Integer(number as i64)])
+                }
+                Ok(number) if text.contains('.') => number.to_bits(),
+                _ => hash_text(&text.trim_end().to_lowercase()),
+            },
+            value => hash([value]),
         };
         keys.iter().fold(0, |all, place| mix(all ^ own(place)))
     }

@@ -202,6 +202,13 @@ impl Join {
         key(places.iter().map(|place| self.value(particle, *place)))
     }
 
+    /// Whether two of its values are equal to the engine only when they are equal here.
+    pub(super) fn is_comparable(&self, (member, at): Place) -> bool {
+        let member = &self.members[member];
+        let column = member.pages().zip(member.values[at].column.as_ref());
+        column.is_some_and(|(pages, column)| pages.table.family(&column.name).is_some())
+    }
+
     pub(super) fn types(&self, places: &[Place]) -> Option<Vec<ValueType>> {
         places.iter().map(|(member, at)| self.members[*member].types[*at].clone()).collect()
     }

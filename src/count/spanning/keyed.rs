@@ -281,6 +281,10 @@ impl Member {
             swarm.note_untested(*concerns, |at| found[at].is_none().then(|| yields(*most, at)));
         }
         spread_over_groups(&mut swarm, start, &found);
+        // Two spellings of one key would each have given its groups.
+        if !behind.is_comparable(place) {
+            swarm.particles.iter_mut().for_each(|particle| particle.point.repeats = true);
+        }
         Ok(swarm)
     }
 

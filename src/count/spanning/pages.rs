@@ -18,7 +18,7 @@ use crate::sql::graph::Term;
 use crate::sql::{DialectRef, Predicate, quote_name};
 
 /// More rows of one table than this take too much time and memory for what they add.
-const MOST_ROWS: f64 = 50_000.0;
+const MOST_ROWS: f64 = 36_000.0;
 /// A sample that grows by less than this hardly narrows anything.
 const LEAST_GROWTH: f64 = 1.3;
 /// Planning a scan touches pages too, and one that is stopped at its last row is lost.

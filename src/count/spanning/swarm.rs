@@ -9,7 +9,7 @@ use crate::model::set::Set;
 use crate::sql::graph::Shape;
 
 /// A join that gives more rows than this is thinned, which adds next to nothing to the error.
-const MOST_PARTICLES: f64 = 24_000.0;
+const MOST_PARTICLES: f64 = 16_000.0;
 /// The part of the effort that goes to the set that matters most, which is usually the joint.
 const FOCUS_WEIGHT: f64 = 0.7;
 /// The part that keeps every row in the draw, so that any set can be estimated.
@@ -235,9 +235,17 @@ impl Swarm {
     }
 
     pub(super) fn weighted(&self, value: impl Fn(&Particle) -> f64) -> Weighted {
-        let mut points: Vec<_> =
-            self.particles.iter().map(|one| Point { value: value(one), ..one.point }).collect();
-        points.sort_by_key(|point| point.draws.cluster());
+        /// A point is merged with a like one among this many before it.
+        const NEIGHBOURS: usize = 16;
+        let mut order: Vec<_> = self.particles.iter().collect();
+        order.sort_by_key(|particle| particle.point.draws.cluster());
+        let mut points: Vec<Point> = Vec::new();
+        for point in order.into_iter().map(|one| Point { value: value(one), ..one.point }) {
+            match points.iter_mut().rev().take(NEIGHBOURS).find(|other| other.is_like(&point)) {
+                Some(other) => other.absorb(&point),
+                None => points.push(point),
+            }
+        }
         Weighted { tested: self.tested, points, design: self.design.clone(), is_census: false }
     }
 }

@@ -27,6 +27,7 @@ const RISK: f64 = 0.05;
 const MOST_ROUNDS: usize = 3;
 /// The share of the bytes for bracketing a threshold, and its part of the risk.
 const THRESHOLD: (f64, f64) = (0.15, RISK / 4.0);
+const ROUNDING: f64 = 1e-9;
 
 pub(crate) struct Walker {
     setting: Setting,
@@ -138,9 +139,9 @@ impl Walker {
         asked: &Asked<'_>,
     ) -> Outcome<()> {
         let limit = reader.spent() + (self.allowance as f64 * THRESHOLD.0) as u64;
-        let mut ends =
-            self.setting.bracket(reader, threshold, (limit, THRESHOLD.1)).await?.to_vec();
-        ends.dedup();
+        let [low, high] = self.setting.bracket(reader, threshold, (limit, THRESHOLD.1)).await?;
+        // Even a sum of every row is rounded here, and a row may equal it.
+        let ends = [low - low.abs() * ROUNDING, high + high.abs() * ROUNDING];
         let side = |end: f64| {
             let (relation, all) = threshold.at(end, asked.relation, asked.expressions.all)?;
             let expressions = Expressions { all: &all, ..asked.expressions };

@@ -4,7 +4,7 @@ use super::callback_state::Findings;
 use super::dialect::SqliteSql;
 use super::ffi::{FOUND, ITEM, ITEM_DONE};
 use super::open::Table;
-use super::session::{LARGEST_CACHE, Session, query};
+use super::session::{Session, query};
 use super::shape::Affinity;
 use crate::engine::probe::{Found, Joinable, Lookups, Scalar, ValueType};
 use crate::model::Result;
@@ -29,7 +29,7 @@ impl Table {
 
 impl Session {
     pub(super) async fn look_up(&mut self, lookups: &Lookups<'_>) -> Result<Found> {
-        self.grow_cache(LARGEST_CACHE).await?;
+        self.size_cache_for_a_walk().await?;
         let typed = |item: &Vec<Scalar>| item.iter().zip(lookups.types).map(as_typed).collect();
         *self.state.findings() =
             Findings { items: lookups.items.iter().map(typed).collect(), ..Findings::default() };

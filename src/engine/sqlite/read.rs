@@ -11,7 +11,7 @@ use super::bases::{Base, Bases};
 use super::callback_state::Tallies;
 use super::catalog::get;
 use super::open::Table;
-use super::session::{Fault, LARGEST_CACHE, Query, Session, query};
+use super::session::{Fault, Query, Session, query};
 use super::statement::{self, Source};
 use super::tree::Span;
 use crate::engine::probe::{
@@ -49,7 +49,7 @@ impl Session {
         probe: &Probe<'_>,
         listing: Listing<'_>,
     ) -> Result<Listed> {
-        self.grow_cache(LARGEST_CACHE).await?;
+        self.size_cache_for_a_walk().await?;
         let probe = Probe { tested: probe.tested - listing.among, lottery: None, ..probe.clone() };
         let (reading, tallies, outcome) = self.visit(table, &probe, Some(listing)).await;
         let mut rows = tallies.listed.unwrap_or_default();

@@ -34,6 +34,7 @@ const LEAST_BEGIN_BYTES: u64 = 128 << 10;
 pub(super) const SMALL_CACHE: u64 = 4 << 20;
 /// With a cache as large as the budget, a subquery's table is paid for once.
 pub(super) const LARGEST_CACHE: u64 = 32 << 20;
+const WALK_CACHE: u64 = 6 << 20;
 
 /// Why a statement did not finish.
 pub(super) enum Fault {
@@ -65,7 +66,7 @@ pub(super) struct Session {
     pub(super) file_bytes: u64,
     /// Each view's SELECT by its name, once the run has needed them.
     pub(super) views: Option<HashMap<String, String>>,
-    /// The size of the page cache, which only grows in a run.
+    /// The size of the page cache.
     cache_bytes: u64,
     in_run: bool,
     /// The run has changed the connection, so the next needs a new one.
@@ -166,8 +167,17 @@ impl Session {
     }
 
     pub(super) async fn grow_cache(&mut self, bytes: u64) -> Result<()> {
-        if bytes > self.cache_bytes {
-            self.cache_bytes = bytes;
+        self.size_cache(bytes.max(self.cache_bytes)).await
+    }
+
+    /// A walk comes back only to inner pages and small tables, unless the whole file fits.
+    pub(super) async fn size_cache_for_a_walk(&mut self) -> Result<()> {
+        let fits = self.file_bytes <= LARGEST_CACHE;
+        self.size_cache(if fits { LARGEST_CACHE } else { WALK_CACHE }).await
+    }
+
+    async fn size_cache(&mut self, bytes: u64) -> Result<()> {
+        if std::mem::replace(&mut self.cache_bytes, bytes) != bytes {
             // The size is in kibibytes, and counts each page's header too.
             self.catalog(query(format!("PRAGMA cache_size = -{}", (bytes + bytes / 8) >> 10)))
                 .await?;
