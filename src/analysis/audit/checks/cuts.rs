@@ -26,8 +26,8 @@ pub(super) struct Ranking<'a> {
     pub(super) rows: String,
     /// The limit or the filter, as the query words it.
     pub(super) text: String,
-    /// It is the block's limit, so its rows are the block's.
-    is_limit: bool,
+    /// It picks among all the block's rows together, as a limit does.
+    pub(super) is_limit: bool,
 }
 
 pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {

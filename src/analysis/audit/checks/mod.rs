@@ -3,6 +3,7 @@
 
 mod addition;
 mod cuts;
+mod disguise;
 mod distinct_sum;
 mod division;
 mod fan_out;
@@ -20,6 +21,7 @@ mod rows;
 mod subquery;
 mod suspicion;
 mod tables;
+mod text_order;
 mod union;
 mod untied;
 mod witness;
@@ -82,6 +84,7 @@ impl<'a> Checks<'a> {
             found.extend(union::suspect(block, costs));
             found.extend(addition::suspect(block, costs));
             found.extend(cuts::suspect(block, costs));
+            found.extend(text_order::suspect(block, costs));
             found.extend(distinct_sum::suspect(block, costs));
             found.extend(join_loss::suspect(block, costs));
             found.extend(percentage::suspect(block, costs));
@@ -114,7 +117,7 @@ impl<'a> Checks<'a> {
     pub(super) fn relations(&self) -> Vec<&str> {
         let tables = self.tables.iter().filter_map(|(_, check)| check.request.from.as_deref());
         let mut relations: Vec<_> =
-            self.suspicions.iter().map(|(_, s)| &*s.proof.relation).collect();
+            self.suspicions.iter().map(|(_, s)| &*s.first_count().relation).collect();
         relations.extend(tables);
         relations.sort_unstable();
         relations.dedup();
@@ -162,7 +165,7 @@ impl<'a> Checks<'a> {
         let round =
             if self.suspicions.iter().any(is_to_come) { EARLY_ROUND_SHARE } else { ROUND_SHARE };
         let part = |surveys: usize| self.costs.share(share * round / surveys as f64);
-        let proofs: Vec<_> = due.iter().map(|(_, one)| one.proof.clone()).collect();
+        let proofs: Vec<_> = due.iter().map(|(_, one)| one.first_count().clone()).collect();
         let counted = count(run, measured, &proofs, part).await?;
         for ((block, suspicion), rows) in due.into_iter().zip(counted) {
             let verdict = suspicion.verdict(run, measured, rows.clone().ok(), part).await?;

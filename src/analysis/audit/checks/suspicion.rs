@@ -30,6 +30,8 @@ pub(super) enum Verdict {
 }
 
 pub(super) struct Suspicion {
+    /// Rows that are cheaper to count than the proof, and without which that is not counted.
+    pub(super) gate: Option<Rows>,
     pub(super) proof: Rows,
     /// Counted only once the proof has shown rows, as are the next two.
     pub(super) further: Vec<Rows>,
@@ -65,9 +67,11 @@ impl Suspicion {
         further: Vec<Rows>,
         wording: impl Fn(Figure, &[Option<Figure>]) -> Option<Finding> + Send + Sync + 'static,
     ) -> Self {
-        let (needs, majority, about, sql, fallback, witness, turn, question) = Default::default();
+        let (gate, needs, majority, about, sql, fallback, witness, turn, question) =
+            Default::default();
         let wording = Box::new(wording);
         Self {
+            gate,
             proof,
             further,
             needs,
@@ -102,16 +106,26 @@ impl Suspicion {
         Self { fallback: fallback.map(Box::new), ..self }
     }
 
+    pub(super) fn first_count(&self) -> &Rows {
+        self.gate.as_ref().unwrap_or(&self.proof)
+    }
+
     /// What the proof's count says, or else that of a fallback.
     pub(super) async fn verdict(
         &self,
         run: &mut Run<'_>,
         measured: &Measurement,
-        proof: Option<Figure>,
+        first_count: Option<Figure>,
         share: impl Fn(usize) -> f64 + Copy,
     ) -> Result<Verdict> {
         let mut taker = Taker { run, measured, share };
-        let (mut way, mut rows) = (self, proof);
+        let (mut way, mut rows) = (self, first_count);
+        if self.gate.is_some() {
+            if !first_count.is_some_and(is_seen) {
+                return Ok(Verdict::Cleared);
+            }
+            rows = taker.figures(std::slice::from_ref(&self.proof)).await?.pop().flatten();
+        }
         while !rows.is_some_and(|rows| is_seen(rows) || is_none(rows)) {
             let Some(next) = &way.fallback else { return Ok(Verdict::Open) };
             way = next;

@@ -62,6 +62,8 @@ impl Block {
     pub(in crate::analysis::audit) fn declared_type(&self, expr: &Expr) -> Option<String> {
         match bare(expr) {
             Expr::Cast { data_type, .. } => Some(data_type.to_string().to_lowercase()),
+            Expr::BinaryOp { op: Op::LongArrow | Op::HashLongArrow, .. }
+            | Expr::Substring { .. } => Some("text".to_owned()),
             Expr::Trim { expr, .. } | Expr::Collate { expr, .. } => self.declared_type(expr),
             Expr::Function(call) => match &*function_name(call) {
                 "coalesce" | "ifnull" | "max" | "min" | "nullif" => {
