@@ -36,6 +36,7 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     }
     let mut draft = job.draft(&reading)?;
     let checks = job.checks(&reading, &draft);
+    let checked = checks.begin(run, job.share).await?;
     let main = reading.parts.blocks.first();
     let behind =
         main.and_then(|main| Some((main, behind::pool(main, &draft.pool, job.opened.costs)?)));
@@ -51,9 +52,7 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
         None => None,
     };
     let mut found = outcome.findings;
-    if !is_none(measurement.report.pool) {
-        found.extend(checks.run(run, &measurement, job.share).await?);
-    }
+    found.extend(checks.finish(run, &measurement, job.share, checked).await?);
     // The branches' own reports have those of a set operation.
     let quotients = reading.parts.quotients.iter().filter(|_| job.branches.is_empty());
     found.extend(quotients.map(|one| Located::nowhere(integer_division(one)).at(&one.text)));

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{BinaryOperator, Expr};
+use sqlparser::ast::{BinaryOperator, DataType, Expr};
 
 use super::operands::{calls, is_numeral, operands};
 use super::variant::Purpose;
@@ -115,6 +115,7 @@ fn may_be_text(setting: &Setting, subject: &Expr, has_quotes: bool) -> bool {
     match bare(subject) {
         Expr::BinaryOp { op: BinaryOperator::StringConcat, .. } => true,
         Expr::Substring { .. } | Expr::Trim { .. } => true,
+        Expr::Cast { data_type, .. } => matches!(data_type, DataType::Text | DataType::Varchar(_)),
         // JSON is dear to read again, and beside a bare number it has usually given one.
         Expr::BinaryOp {
             op: BinaryOperator::LongArrow | BinaryOperator::HashLongArrow, ..

@@ -107,7 +107,9 @@ impl<'a> Pair<'a> {
         let shown = self.block.outputs.iter().map(|output| &output.expr);
         let used = self.block.conditions().chain(self.block.group_keys()).chain(shown);
         let used: Vec<_> = used.flat_map(columns_of).collect();
-        let may_be_meant = self.is_test || left.iter().all(|(_, theirs)| used.contains(theirs));
+        // To ask whether there is any match needs no whole key, but to add the matches up does.
+        let only_asks = self.is_test && self.block.measures.is_empty();
+        let may_be_meant = only_asks || left.iter().all(|(_, theirs)| used.contains(theirs));
         let (own, other, rest) =
             (self.child.title(), self.parent.title(), quoted(&matching(&left)));
         let fact = format!("The join with {own} has only a part of the key of {other}");
@@ -156,7 +158,8 @@ impl<'a> Pair<'a> {
         let (block, both) = (self.block, &only(&self.child.alias) | &only(&self.parent.alias));
         let is_free = key.iter().all(|(own, _)| block.equals(own).len() == 1);
         // A table that nothing ties to the others has a finding of its own.
-        let is_tied = block.components(None, &[]).iter().any(|one| both.is_subset(one));
+        let ties: Vec<_> = block.filters.iter().map(Filter::sources).collect();
+        let is_tied = block.components(None, &ties).iter().any(|one| both.is_subset(one));
         let fixes_both = |root: &Source| {
             block.requiring(&root.alias).determines(&root.alias, &both, Grounds::Looks)
         };
@@ -194,7 +197,14 @@ impl<'a> Pair<'a> {
         let of = |way: Self| {
             way.finding(way.mismatched(on, key), on, fact.clone(), help.clone(), may_be_meant)
         };
-        of(self).or_else((!may_be_meant).then(|| of(self.reversed())))
+        // Among large tables, it is best to start from few rows that each lead to one.
+        let (child, parent) = (&self.child, &self.parent);
+        let leads_back =
+            self.joined(on).determines(&parent.alias, &only(&child.alias), Grounds::Joins);
+        let is_better =
+            !self.costs.is_small && leads_back && parent.table.bytes < child.table.bytes;
+        let first = if is_better { self.reversed() } else { self };
+        of(first).or_else((!may_be_meant).then(|| of(first.reversed())))
     }
 
     /// The two alone, on these equalities.
@@ -236,7 +246,7 @@ impl<'a> Pair<'a> {
         };
         let written = self.block.conditions().find(is_written).map(print);
         let suspicion = Suspicion::new(proof, wording).at(written.unwrap_or_default());
-        if may_be_meant { suspicion } else { suspicion.leaving_open(question) }
+        if may_be_meant { suspicion } else { suspicion.leaving_open(question).first() }
     }
 }
 

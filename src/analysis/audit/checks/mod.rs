@@ -15,6 +15,7 @@ mod join_loss;
 mod literals;
 mod not_in;
 mod null_groups;
+mod outcome;
 mod padding;
 mod percentage;
 mod rows;
@@ -33,23 +34,24 @@ use std::ops::RangeInclusive;
 use super::located::Located;
 use super::pool::{CostModel, Pool};
 use super::query::{Block, Parts, Role, Simplified};
-use crate::analysis::findings::is_seen;
+use crate::analysis::findings::{is_none, is_seen};
 use crate::analysis::measure::Measurement;
-use crate::count::follow_up::Uncounted;
 use crate::count::survey::Run;
-use crate::model::words::quoted;
-use crate::model::{Finding, FindingCode, Level, Result, words};
-use rows::count;
-use suspicion::{Suspicion, Turn, Verdict};
+use crate::model::{Result, Strategy};
+use outcome::Outcome;
+use rows::{Taker, bytes_left};
+use suspicion::{Suspicion, Turn};
 use tables::TableCheck;
 
 /// The report's share of the bytes beside a check that follows keys, and so costs as much as it.
 const BESIDE_SUSPICIONS: f64 = 0.45;
+/// Its share beside a check that would draw rows.
+const BESIDE_A_DRAW: f64 = 0.6;
 /// Its share beside checks of single tables, and those that give only notes.
 const BESIDE_LESSER_CHECKS: f64 = 0.8;
 /// What each round of checks takes of the bytes that are left.
 const ROUND_SHARE: f64 = 0.85;
-/// What a round's proofs take instead, where a fallback or a round of some weight is to follow.
+/// What a round takes instead, where a fallback or a round of some weight is to follow.
 const EARLY_ROUND_SHARE: f64 = 0.5;
 
 /// Everything that is to be checked beside the report's own figures.
@@ -102,12 +104,13 @@ impl<'a> Checks<'a> {
         checks
     }
 
-    /// The share of the bytes that the report's own survey may take before these checks.
+    /// The share of the bytes that the report's own survey may take before the checks that follow.
     pub(super) fn spare(&self) -> f64 {
-        if self.suspicions.iter().any(|(_, suspicion)| suspicion.turn == Turn::Grave) {
-            BESIDE_SUSPICIONS
-        } else if self.suspicions.is_empty() && self.tables.is_empty() {
+        let mut later = self.suspicions.iter().filter(|(_, one)| one.turn > Turn::Grave).peekable();
+        if later.peek().is_none() && self.tables.is_empty() && !self.costs.is_small {
             1.0
+        } else if later.any(|(_, one)| one.turn == Turn::Routine && one.witness.is_some()) {
+            BESIDE_A_DRAW
         } else {
             BESIDE_LESSER_CHECKS
         }
@@ -116,103 +119,82 @@ impl<'a> Checks<'a> {
     /// The relations that would be surveyed.
     pub(super) fn relations(&self) -> Vec<&str> {
         let tables = self.tables.iter().filter_map(|(_, check)| check.request.from.as_deref());
-        let mut relations: Vec<_> =
-            self.suspicions.iter().map(|(_, s)| &*s.first_count().relation).collect();
+        let mut relations: Vec<_> = self
+            .suspicions
+            .iter()
+            .map(|(_, s)| &*s.gate.as_ref().unwrap_or(&s.proof).relation)
+            .collect();
         relations.extend(tables);
         relations.sort_unstable();
         relations.dedup();
         relations
     }
 
-    /// Takes the counts that the report's own survey lacks, which share this part of the bytes that
-    /// are left.
-    pub(super) async fn run(
+    /// Among large tables the grave checks come before the report's own survey, to which a wrong
+    /// join could give no end of work. They have a part of this share of the bytes that are left.
+    pub(super) async fn begin(&self, run: &mut Run<'_>, share: f64) -> Result<Outcome> {
+        let mut outcome = Outcome::default();
+        let kept = 1.0 - share * (1.0 - BESIDE_SUSPICIONS);
+        let is_bounded = run.options().strategy != Strategy::Exact;
+        let kept_bytes = if is_bounded { (bytes_left(run) as f64 * kept) as u64 } else { 0 };
+        for turn in [Turn::First, Turn::Grave].into_iter().filter(|_| !self.costs.is_small) {
+            let share = self.round_share(turn..=turn);
+            let taker =
+                Taker { run: &mut *run, measured: None, costs: self.costs, share, kept_bytes };
+            outcome.look_into(taker, self.due(turn..=turn)).await?;
+        }
+        Ok(outcome)
+    }
+
+    /// Takes the other counts that the report lacks, with this share of the bytes that are left.
+    pub(super) async fn finish(
         &self,
         run: &mut Run<'_>,
         measured: &Measurement,
         share: f64,
+        mut outcome: Outcome,
     ) -> Result<Vec<Located>> {
-        let mut outcome = Outcome::default();
-        // Each survey has a fixed cost, so among large tables the grave checks come first, and are
-        // not starved for the sake of notes.
-        let (first, later) = match self.costs.is_small {
-            true => (Turn::Grave..=Turn::Last, &[][..]),
-            false => (Turn::Grave..=Turn::Grave, &[Turn::Routine, Turn::Last][..]),
-        };
-        self.look_into(run, (measured, share), first, &mut outcome).await?;
-        self.check_tables(run, (measured, share), &mut outcome).await?;
-        for turn in later {
-            self.look_into(run, (measured, share), *turn..=*turn, &mut outcome).await?;
+        if is_none(measured.report.pool) {
+            return Ok(outcome.findings());
         }
-        let Outcome { mut findings, open } = outcome;
-        findings.extend(unchecked(open).into_iter().map(Located::nowhere));
-        Ok(findings)
-    }
-
-    async fn look_into(
-        &self,
-        run: &mut Run<'_>,
-        (measured, share): (&Measurement, f64),
-        turns: RangeInclusive<Turn>,
-        Outcome { findings, open }: &mut Outcome,
-    ) -> Result<()> {
-        let due: Vec<_> =
-            self.suspicions.iter().filter(|(_, one)| turns.contains(&one.turn)).collect();
-        let is_to_come = |(_, one): &(&Block, Suspicion)| match one.turn {
-            turn if turns.contains(&turn) => one.fallback.is_some() || one.witness.is_some(),
-            turn => turn == Turn::Routine && turn > *turns.end(),
-        };
-        let round =
-            if self.suspicions.iter().any(is_to_come) { EARLY_ROUND_SHARE } else { ROUND_SHARE };
-        let part = |surveys: usize| self.costs.share(share * round / surveys as f64);
-        let proofs: Vec<_> = due.iter().map(|(_, one)| one.first_count().clone()).collect();
-        let counted = count(run, measured, &proofs, part).await?;
-        for ((block, suspicion), rows) in due.into_iter().zip(counted) {
-            let verdict = suspicion.verdict(run, measured, rows.clone().ok(), part).await?;
-            let finding = match (verdict, &suspicion.witness) {
-                (Verdict::Found(finding), _) => Some(*finding),
-                // A draw would leave nothing for the other branches of a UNION.
-                (Verdict::Open, Some(witness)) if share >= 1.0 => witness.finding(run).await?,
-                _ => None,
-            };
-            let reason = rows.err().filter(|_| finding.is_none());
-            open.extend(reason.zip(suspicion.question.clone()).filter(|one| !open.contains(one)));
-            let located = finding.map(|one| Located::new(one, Some(block), &suspicion.about));
-            findings.extend(located.map(|one| one.at(&suspicion.sql)));
-        }
-        Ok(())
-    }
-
-    async fn check_tables(
-        &self,
-        run: &mut Run<'_>,
-        (measured, share): (&Measurement, f64),
-        Outcome { findings, open }: &mut Outcome,
-    ) -> Result<()> {
+        let mut taker =
+            Taker { run, measured: Some(measured), costs: self.costs, share, kept_bytes: 0 };
         let has_rows = measured.answers.count(measured.layout.delivered).is_some_and(is_seen);
-        let mut tables: Vec<_> = self.tables.iter().collect();
-        tables.retain(|(_, check)| !(has_rows && check.is_passed_by_any_row));
-        let is_early = self.suspicions.iter().any(|(_, one)| one.turn == Turn::Routine);
-        let round = if is_early { EARLY_ROUND_SHARE } else { ROUND_SHARE };
-        for (position, (block, check)) in tables.iter().enumerate() {
-            let part = self.costs.share(share * round / (tables.len() - position) as f64);
-            let found = check.run(run, part).await?;
-            let table = quoted(check.request.from.as_deref().unwrap_or_default());
-            let question = format!("what the conditions on {table} match");
-            open.extend(found.as_ref().err().map(|reason| (reason.clone(), question)));
-            findings.extend(
-                found.into_iter().flatten().map(|(f, about)| Located::new(f, Some(block), &about)),
-            );
+        let tables = self.tables.iter().filter(|(_, one)| !(has_rows && one.is_passed_by_any_row));
+        let is_early = !self.due(Turn::Routine..=Turn::Routine).is_empty();
+        let part = if is_early { EARLY_ROUND_SHARE } else { ROUND_SHARE };
+        // Each survey has a fixed cost, so among large tables no warning is starved for a note.
+        let (before, after) = match self.costs.is_small {
+            true => (Some(Turn::First..=Turn::Last), Vec::new()),
+            false => (None, vec![Turn::Routine..=Turn::Routine, Turn::Last..=Turn::Last]),
+        };
+        if let Some(turns) = before {
+            outcome.look_into(taker.with(self.round_share(turns.clone())), self.due(turns)).await?;
         }
-        Ok(())
+        outcome.check_tables(taker.with(part), tables.collect()).await?;
+        for turns in after {
+            outcome.look_into(taker.with(self.round_share(turns.clone())), self.due(turns)).await?;
+            // A draw takes most of what is left, and would starve a UNION's other branches.
+            if share >= 1.0 {
+                outcome.draw(taker.run, &self.suspicions).await?;
+            }
+        }
+        Ok(outcome.findings())
     }
-}
 
-/// What the checks have found, and the questions for which they could count nothing.
-#[derive(Default)]
-struct Outcome {
-    findings: Vec<Located>,
-    open: Vec<(Uncounted, String)>,
+    fn due(&self, turns: RangeInclusive<Turn>) -> Vec<(usize, &Block, &Suspicion)> {
+        let all = self.suspicions.iter().enumerate().map(|(at, (block, one))| (at, *block, one));
+        all.filter(|(.., one)| turns.contains(&one.turn)).collect()
+    }
+
+    fn round_share(&self, turns: RangeInclusive<Turn>) -> f64 {
+        let is_to_come = |(_, one): &(&Block, Suspicion)| {
+            one.witness.is_some()
+                || (one.turn > *turns.end() && one.turn < Turn::Last)
+                || (turns.contains(&one.turn) && one.fallback.is_some())
+        };
+        if self.suspicions.iter().any(is_to_come) { EARLY_ROUND_SHARE } else { ROUND_SHARE }
+    }
 }
 
 fn in_simplified(simplified: &Simplified, costs: CostModel) -> Vec<Suspicion> {
@@ -229,20 +211,4 @@ fn in_simplified(simplified: &Simplified, costs: CostModel) -> Vec<Suspicion> {
     };
     found.extend(more);
     found
-}
-
-/// One finding for each reason that left questions open.
-fn unchecked(mut open: Vec<(Uncounted, String)>) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    while let Some((reason, _)) = open.first().cloned() {
-        let questions = open.extract_if(.., |(other, _)| *other == reason);
-        let questions = words::list(&questions.map(|(_, one)| one).collect::<Vec<_>>());
-        let message = match reason {
-            Uncounted::Unread => format!("No rows could be read to tell {questions}."),
-            _ => format!("A count failed that was to tell {questions}. {}", reason.cause()),
-        };
-        let finding = Finding::new(FindingCode::Unchecked, Level::Note, message, reason.help());
-        findings.push(finding.needing(reason.need()));
-    }
-    findings
 }

@@ -54,33 +54,64 @@ impl Rows {
     }
 }
 
-/// Counts with one survey for each relation. `share` is told how many are still to come.
-pub(super) async fn count(
-    run: &mut Run<'_>,
-    measured: &Measurement,
-    all: &[Rows],
-    share: impl Fn(usize) -> f64,
-) -> Result<Vec<Result<Figure, Uncounted>>> {
-    let mut figures: Vec<_> =
-        all.iter().map(|rows| rows.known(measured).ok_or(Uncounted::Unread)).collect();
-    let mut open: Vec<_> = all.iter().zip(&mut figures).filter(|one| one.1.is_err()).collect();
-    let mut surveys = Vec::new();
-    while let Some(relation) = open.first().map(|(rows, _)| rows.relation.clone()) {
-        let mut counter = Counter::on(relation.clone());
-        let mut tickets = Vec::new();
-        for (rows, figure) in open.extract_if(.., |(rows, _)| rows.relation == relation) {
-            let mut conditions = rows.conditions.clone();
-            conditions.extend(rows.unless.iter().map(|sql| format!("NOT ({sql})")));
-            tickets.push((counter.want(&conditions), figure));
-        }
-        surveys.push((counter, tickets));
+/// Takes the counts of one round of checks.
+pub(super) struct Taker<'a, 'b> {
+    pub(super) run: &'a mut Run<'b>,
+    /// The report's own survey, once there is one.
+    pub(super) measured: Option<&'a Measurement>,
+    pub(super) costs: CostModel,
+    /// What each batch of counts may take of the bytes that are left, less those that are kept.
+    pub(super) share: f64,
+    pub(super) kept_bytes: u64,
+}
+
+impl<'b> Taker<'_, 'b> {
+    /// One that takes this part of its share.
+    pub(super) fn with(&mut self, part: f64) -> Taker<'_, 'b> {
+        Taker { run: self.run, share: self.share * part, ..*self }
     }
-    let all = surveys.len();
-    for (position, (counter, tickets)) in surveys.into_iter().enumerate() {
-        let counts = counter.count(run, share(all - position)).await?;
-        for (ticket, figure) in tickets {
-            *figure = counts.figure(ticket);
+
+    /// Counts with one survey for each relation.
+    pub(super) async fn count(&mut self, all: &[Rows]) -> Result<Vec<Result<Figure, Uncounted>>> {
+        let known = |rows: &Rows| rows.known(self.measured?);
+        let mut figures: Vec<_> =
+            all.iter().map(|rows| known(rows).ok_or(Uncounted::Unread)).collect();
+        let mut open: Vec<_> = all.iter().zip(&mut figures).filter(|one| one.1.is_err()).collect();
+        let mut surveys = Vec::new();
+        while let Some(relation) = open.first().map(|(rows, _)| rows.relation.clone()) {
+            let mut counter = Counter::on(relation.clone());
+            let mut tickets = Vec::new();
+            for (rows, figure) in open.extract_if(.., |(rows, _)| rows.relation == relation) {
+                let mut conditions = rows.conditions.clone();
+                conditions.extend(rows.unless.iter().map(|sql| format!("NOT ({sql})")));
+                tickets.push((counter.want(&conditions), figure));
+            }
+            surveys.push((counter, tickets));
         }
+        let all = surveys.len();
+        for (position, (counter, tickets)) in surveys.into_iter().enumerate() {
+            let share = self.share_of_one(all - position);
+            let counts = counter.count(self.run, share).await?;
+            for (ticket, figure) in tickets {
+                *figure = counts.figure(ticket);
+            }
+        }
+        Ok(figures)
     }
-    Ok(figures)
+
+    /// The same, without the reasons.
+    pub(super) async fn figures(&mut self, all: &[Rows]) -> Result<Vec<Option<Figure>>> {
+        Ok(self.count(all).await?.into_iter().map(Result::ok).collect())
+    }
+
+    /// The share of the bytes that are left for the first of so many surveys.
+    pub(super) fn share_of_one(&self, surveys: usize) -> f64 {
+        let left = bytes_left(self.run).max(1);
+        let free = left.saturating_sub(self.kept_bytes) as f64 / left as f64;
+        self.costs.share(self.share * free / surveys as f64)
+    }
+}
+
+pub(super) fn bytes_left(run: &Run<'_>) -> u64 {
+    run.options().max_read.saturating_sub(run.cost().bytes_read)
 }

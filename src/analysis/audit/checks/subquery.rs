@@ -1,6 +1,6 @@
 //! `join-condition`: a name in a subquery means another table's column than it seems to.
 
-use sqlparser::ast::Expr;
+use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::rows::Rows;
 use super::suspicion::Suspicion;
@@ -18,7 +18,7 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Option<Suspicion> {
         Finding::new(FindingCode::JoinCondition, Level::Warning, message, &help)
     };
     let proof = Rows::within(&block.part(&only(&first.alias)), &[], costs);
-    Some(Suspicion::new(proof, wording).at(sql).routine())
+    Some(Suspicion::new(proof, wording).at(sql).first())
 }
 
 /// It selects a column that only the outer row has.
@@ -41,7 +41,11 @@ fn outer_value(block: &Block) -> Option<(String, String, String)> {
 /// It is to test each outer row, and none of its conditions sets that row against its own.
 fn untied(block: &Block) -> Option<(String, String, String)> {
     let own = block.aliases();
-    let ties = |condition: &Expr| !sources_of(condition).is_disjoint(&own);
+    // Nearly every row differs from the outer one.
+    let ties = |condition: &Expr| {
+        !sources_of(condition).is_disjoint(&own)
+            && !matches!(condition, Expr::BinaryOp { op: BinaryOperator::NotEq, .. })
+    };
     let reads_outer = |source: &Source| {
         let on = source.outer_conditions().unwrap_or_default().to_vec();
         !(&source.needs | &sources_of(&on)).is_subset(&own)
@@ -62,7 +66,7 @@ fn untied(block: &Block) -> Option<(String, String, String)> {
             sql,
         ),
         (Usage::Existence, None) => (
-            "Nothing ties EXISTS to the outer row, so each one finds the same".to_owned(),
+            "Nothing ties EXISTS to the outer row, so each one may find any of".to_owned(),
             "EXISTS".to_owned(),
         ),
         _ => return None,

@@ -1,10 +1,8 @@
 //! A fault that the query has if there are certain rows.
 
-use super::rows::{Rows, count};
+use super::rows::{Rows, Taker};
 use super::witness::Witness;
 use crate::analysis::findings::{is_none, is_seen};
-use crate::analysis::measure::Measurement;
-use crate::count::survey::Run;
 use crate::model::{Figure, Finding, Level, Result};
 
 /// The finding, given the rows that show the fault and the further counts.
@@ -13,6 +11,8 @@ type Wording = Box<dyn Fn(Figure, &[Option<Figure>]) -> Option<Finding> + Send +
 /// When a suspicion is looked into, where the budget may not reach them all.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Turn {
+    /// It is cheap to count, and the fault would make every other count of the query dear.
+    First,
     /// The query's own text makes the fault likely.
     Grave,
     /// Many a correct query could have the fault, which would be a warning.
@@ -90,6 +90,10 @@ impl Suspicion {
         Self { question: Some(question), turn: Turn::Grave, ..self }
     }
 
+    pub(super) fn first(self) -> Self {
+        Self { turn: Turn::First, ..self }
+    }
+
     pub(super) fn routine(self) -> Self {
         Self { turn: Turn::Routine, ..self }
     }
@@ -106,25 +110,31 @@ impl Suspicion {
         Self { fallback: fallback.map(Box::new), ..self }
     }
 
-    pub(super) fn first_count(&self) -> &Rows {
-        self.gate.as_ref().unwrap_or(&self.proof)
+    /// What is to be counted first, together with the other suspicions' first counts.
+    pub(super) fn first_count(&self, taker: &Taker) -> Option<Rows> {
+        self.gate.clone().or_else(|| self.proof_within_reach(taker))
+    }
+
+    /// A proof that has a witness needs every row. If the report couldn't read them all, an attempt
+    /// would only take the bytes of the draw.
+    fn proof_within_reach(&self, taker: &Taker) -> Option<Rows> {
+        let joint = taker.measured.and_then(|measured| measured.report.joint);
+        let is_hopeless = self.witness.is_some() && joint.is_some_and(|rows| !rows.is_measured());
+        (!is_hopeless).then(|| self.proof.clone())
     }
 
     /// What the proof's count says, or else that of a fallback.
     pub(super) async fn verdict(
         &self,
-        run: &mut Run<'_>,
-        measured: &Measurement,
+        taker: &mut Taker<'_, '_>,
         first_count: Option<Figure>,
-        share: impl Fn(usize) -> f64 + Copy,
     ) -> Result<Verdict> {
-        let mut taker = Taker { run, measured, share };
         let (mut way, mut rows) = (self, first_count);
         if self.gate.is_some() {
             if !first_count.is_some_and(is_seen) {
                 return Ok(Verdict::Cleared);
             }
-            rows = taker.figures(std::slice::from_ref(&self.proof)).await?.pop().flatten();
+            rows = taker.figures(self.proof_within_reach(taker).as_slice()).await?.pop().flatten();
         }
         while !rows.is_some_and(|rows| is_seen(rows) || is_none(rows)) {
             let Some(next) = &way.fallback else { return Ok(Verdict::Open) };
@@ -145,19 +155,5 @@ impl Suspicion {
         let finding =
             finding.map(|one| Finding { level: one.level.min(most), ..one.counting(rows) });
         Ok(finding.map_or(Verdict::Cleared, |one| Verdict::Found(Box::new(one))))
-    }
-}
-
-/// Takes the counts that follow a proof.
-struct Taker<'a, 'b, Share> {
-    run: &'a mut Run<'b>,
-    measured: &'a Measurement,
-    share: Share,
-}
-
-impl<Share: Fn(usize) -> f64 + Copy> Taker<'_, '_, Share> {
-    async fn figures(&mut self, rows: &[Rows]) -> Result<Vec<Option<Figure>>> {
-        let counted = count(self.run, self.measured, rows, self.share).await?;
-        Ok(counted.into_iter().map(Result::ok).collect())
     }
 }

@@ -126,7 +126,7 @@ fn misplaced(
     let witness =
         ranking.can_be_drawn(&values).then(|| Witness::new([(ranking.block, values)], judge));
     let gate = anywhere(ranking.block, &first.expr, disguise.test(&first.expr, dialect));
-    Suspicion { gate, witness, ..Suspicion::new(Rows::selected(&items, &test), wording) }.routine()
+    Suspicion { gate, witness, ..Suspicion::new(Rows::selected(&items, &test), wording) }
 }
 
 /// Text or NaN among the numbers that are ranked, or that go into a `sum`.

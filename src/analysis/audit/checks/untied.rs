@@ -57,6 +57,25 @@ fn of(block: &Block, sides: [&Block; 2], costs: CostModel) -> Option<Suspicion> 
         None => "Add the join's condition. If every pair is meant, write CROSS JOIN.".to_owned(),
     };
     let question = format!("whether each row of {other} meets several of {own}");
+    let table =
+        small.sources.iter().filter(|one| one.table.is_stored).min_by_key(|one| one.table.bytes);
+    let alone = table.map(|table| {
+        let (fact, title, help) =
+            (format!("Nothing ties {own} to {other}"), table.title().to_owned(), help.clone());
+        let wording = move |rows: Figure, _: &[Option<Figure>]| {
+            let message = format!(
+                "{fact}, so their rows are paired whatever they hold, and {title} has {}.",
+                words::rows(rows)
+            );
+            (rows.low() > 1)
+                .then(|| Finding::new(FindingCode::JoinCondition, level, message, &help))
+        };
+        Suspicion::weighing(
+            Rows::within(&Block::of(table.clone()), &[], costs),
+            Vec::new(),
+            wording,
+        )
+    });
     let wording = move |rows: Figure, further: &[Option<Figure>]| {
         let counts = [Some(rows), further.first().copied().flatten()];
         let is_single = |(rows, may_be): (Option<Figure>, bool)| {
@@ -71,10 +90,15 @@ fn of(block: &Block, sides: [&Block; 2], costs: CostModel) -> Option<Suspicion> 
     };
     let further = Vec::from_iter(key.is_none().then(|| Rows::within(large, &[], costs)));
     let suspicion = Suspicion::weighing(Rows::within(small, &[], costs), further, wording);
+    // Where a key says that they belong together, any table of the side shows that it has many rows.
+    let suspicion = match alone.filter(|_| key.is_some() || small.filters.is_empty()) {
+        Some(alone) if key.is_some() && !costs.is_small => alone,
+        alone => suspicion.or_else(alone),
+    };
     let last =
         block.sources.iter().rfind(|one| sides.iter().any(|s| s.source(&one.alias).is_some()))?;
     let suspicion = suspicion.about(&small.sources.first()?.alias).at(name(last.title()));
-    Some(if is_meant { suspicion } else { suspicion.leaving_open(question) })
+    Some(if is_meant { suspicion } else { suspicion.leaving_open(question).first() })
 }
 
 /// The condition that a foreign key stands for.
