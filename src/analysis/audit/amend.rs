@@ -1,11 +1,11 @@
 //! From the report of a SELECT to that of the statement for which it stands.
 
-use super::change::{add_findings, count_cascades, rows_touched};
+use super::change::{Consequences, add_findings, count_cascades, rows_touched};
 use super::silenced::silence;
 use crate::analysis::findings::is_none;
 use crate::analysis::ledger;
 use crate::count::survey::Run;
-use crate::model::{Report, Request, Result};
+use crate::model::{FindingCode, Report, Request, Result};
 use crate::sql::statement::Statement;
 
 /// The action heeds the findings and quotes the statement, so this comes before it.
@@ -18,11 +18,14 @@ pub(super) async fn amend(
     add_findings(run, statement, report).await?;
     let rows = rows_touched(run, statement, report).await?;
     if let Some(change) = &statement.change {
-        let (cascades, findings) = match rows.is_some_and(is_none) {
-            true => Default::default(),
+        let Consequences { cascades, findings, is_open } = match rows.is_some_and(is_none) {
+            true => Consequences::default(),
             false => count_cascades(run, change, rows).await?,
         };
         report.cascades = Some(cascades);
+        if is_open {
+            report.untested.extend([FindingCode::KeyConflict, FindingCode::SetNull]);
+        }
         for mut finding in findings {
             finding.place = Some(statement.place_of(change.head.clone()));
             report.findings.push(finding);

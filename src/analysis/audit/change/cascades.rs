@@ -10,6 +10,15 @@ use crate::model::{Cascade, Figure, Finding, FindingCode, Level, Result, Stateme
 use crate::sql::statement::Change;
 use crate::sql::{DialectRef, Relation, TableName, quote_name};
 
+/// What the keys to a changed table would do.
+#[derive(Default)]
+pub(in crate::analysis::audit) struct Consequences {
+    pub(in crate::analysis::audit) cascades: Vec<Cascade>,
+    pub(in crate::analysis::audit) findings: Vec<Finding>,
+    /// The counts neither show nor rule out rows that a key would leave behind.
+    pub(in crate::analysis::audit) is_open: bool,
+}
+
 /// The tables on which a change's keys would be counted.
 pub(in crate::analysis::audit) async fn tables_reached(
     run: &mut Run<'_>,
@@ -22,7 +31,7 @@ pub(in crate::analysis::audit) async fn count_cascades(
     run: &mut Run<'_>,
     change: &Change,
     touched: Option<Figure>,
-) -> Result<(Vec<Cascade>, Vec<Finding>)> {
+) -> Result<Consequences> {
     let graph = KeyGraph::of(run, change).await?;
     let tables = graph.tables();
     let mut opened: Vec<(&TableName, OpenRelation)> = Vec::new();
@@ -31,7 +40,7 @@ pub(in crate::analysis::audit) async fn count_cascades(
         opened.extend(attempt(run.open(&relation).await)?.ok().map(|subject| (*table, subject)));
     }
     let doubt = Doubt::of(&graph, change, &opened);
-    let (mut cascades, mut findings) = (Vec::new(), Vec::new());
+    let (mut cascades, mut findings, mut is_open) = (Vec::new(), Vec::new(), doubt.may_be_more);
     let groups: Vec<_> = tables.iter().map(|table| grouped(&graph, table)).collect();
     let mut left: usize = groups.iter().map(Vec::len).sum();
     let ways = Ways { graph: &graph, change, touched, opened: &opened };
@@ -44,6 +53,8 @@ pub(in crate::analysis::audit) async fn count_cascades(
             });
             let rows = ways.count(run, (keys, cascading), 1.0 / left as f64).await?;
             left -= 1;
+            is_open |= link.effect.is_none()
+                && !rows.as_ref().is_ok_and(|rows| is_none(*rows) || doubt.widen(*rows).low() > 0);
             findings.extend(match &rows {
                 Ok(rows) if is_from_rows(*rows) => {
                     left_behind(link, doubt.widen(*rows), change, run.dialect())
@@ -64,7 +75,7 @@ pub(in crate::analysis::audit) async fn count_cascades(
         let help = "They are in tables that may not be read here, or too many levels away.";
         Finding::new(FindingCode::Unchecked, Level::Note, message, help)
     }));
-    Ok((cascades, findings))
+    Ok(Consequences { cascades, findings, is_open })
 }
 
 fn grouped<'a>(graph: &'a KeyGraph, table: &TableName) -> Vec<Keys<'a>> {

@@ -10,5 +10,5 @@ mod own_rows;
 mod reached;
 mod ways;
 
-pub(super) use cascades::{count_cascades, tables_reached};
+pub(super) use cascades::{Consequences, count_cascades, tables_reached};
 pub(super) use own_rows::{add_findings, rows_touched};

@@ -117,6 +117,10 @@ fn check_holds_a_statement_against_its_expectations() {
             let outcome = db.run("check", &[&db.write("check.yaml", request), "--timeout", "120s"]);
             assert_eq!(outcome.code, *status, "{request}\n{}{}", outcome.stdout, outcome.stderr);
         }
+        // A conflict that was not looked for has not been ruled out.
+        let unread =
+            db.write("check.yaml", format!("{delete}expect: {{no_findings: [key-conflict]}}"));
+        db.run("check", &[&unread, "--method", "planner"]).exits(4);
         let request = db.write("check.yaml", &cases[0].0);
         db.run("check", &[&request, "--param", "city=Lima", "--timeout", "120s"]).exits(1);
         assert_eq!(
