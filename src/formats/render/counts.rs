@@ -16,7 +16,7 @@ const SHORT_TABLE: usize = 10;
 const SHORT_NAME: usize = 70;
 
 /// The pool, the verified constraints and their joint, the injected ones, and the inferred. A
-/// short table leaves out the SQL that was counted for each.
+/// short table leaves out the SQL and the intervals, and the limits that its summary names.
 pub(super) fn add_counts(page: &mut Page, report: &Report, is_short: bool) {
     let shown = if is_short { SHORT_TABLE } else { usize::MAX };
     let mut table = Table::new([
@@ -34,7 +34,7 @@ pub(super) fn add_counts(page: &mut Page, report: &Report, is_short: bool) {
     };
     let add_kind = |table: &mut Table, kind| {
         for (position, constraint) in report.constraints.iter().enumerate().take(shown) {
-            if constraint.kind == kind {
+            if constraint.kind == kind && !(is_short && constraint.limit.is_some()) {
                 table.row(constraint_row(position, constraint, report.pool, is_short));
             }
         }
@@ -50,10 +50,17 @@ pub(super) fn add_counts(page: &mut Page, report: &Report, is_short: bool) {
         });
     }
     add_kind(&mut table, ConstraintType::Injected);
-    if let Some(delivered) = delivered(report) {
+    if let Some(delivered) = delivered(report).filter(|_| !is_short) {
         table.row(total("Delivered", delivered, None));
     }
     add_kind(&mut table, ConstraintType::Inferred);
+    if is_short {
+        table
+            .rows
+            .iter_mut()
+            .flat_map(|row| &mut row[ROWS_COLUMN..])
+            .for_each(|cell| cell.note.clear());
+    }
     let has_interval = table.rows.iter().any(|row| !row[ROWS_COLUMN].note.is_empty());
     page.heading("Counts");
     page.table(table);

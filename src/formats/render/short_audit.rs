@@ -41,7 +41,7 @@ pub(super) fn add(page: &mut Page, report: &Report, format: Format) {
         page.heading("Next");
         page.steps(steps);
     }
-    page.text(Tone::Faint, "--verbose adds the query, the ledger, the scorecard and the cost.");
+    page.text(Tone::Faint, "--verbose adds the intervals, the ledger, the scorecard and the cost.");
 }
 
 /// The predicates of the request that only the data matched to the query's.
