@@ -71,9 +71,9 @@ impl Block {
         let keys = self.group_keys();
         let is_key = |name: &String| {
             let own = column(&source.alias, name);
-            let twins = self.links.iter().flat_map(equated).filter(|(a, _)| **a == own);
-            let mut twins = twins.map(|(_, twin)| twin).chain([&own]);
-            twins.any(|twin| keys.iter().any(|key| bare(key) == twin))
+            let equals = self.links.iter().flat_map(equated).filter(|(a, _)| **a == own);
+            let mut equals = equals.map(|(_, equal)| equal).chain([&own]);
+            equals.any(|equal| keys.iter().any(|key| bare(key) == equal))
         };
         source.table.identity.as_ref().is_some_and(|identity| identity.iter().all(is_key)) && {
             // A key that a link equates to the source's own says nothing new.
@@ -97,7 +97,7 @@ impl Block {
 
     /// Whether it is a key of the groups, or equal to one.
     pub(in crate::analysis::audit) fn is_group_key(&self, expr: &Expr) -> bool {
-        self.equals(expr).into_iter().any(|twin| self.group_keys().contains(twin))
+        self.equals(expr).into_iter().any(|equal| self.group_keys().contains(equal))
     }
 
     /// The filter that keeps only the rows in which a left-joined source found no match.
