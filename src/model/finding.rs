@@ -85,6 +85,8 @@ finding_codes! {
     RowSecurity = "row-security",
     /// The bytes or the time ran out before the precision was reached.
     BudgetSpent = "budget-spent",
+    /// The run read more than its budget, or may have.
+    OverBudget = "over-budget",
     /// A date is written in another form than the text that it is compared with.
     DateFormat = "date-format",
     /// Digits are compared as text, and numbers would compare otherwise.

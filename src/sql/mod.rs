@@ -23,6 +23,7 @@ mod shape;
 mod source;
 pub(crate) mod statement;
 pub(crate) mod syntax;
+mod table_uses;
 pub(crate) mod token;
 mod tree;
 mod vet;
@@ -36,6 +37,7 @@ pub(crate) use predicate::Predicate;
 pub(crate) use relation::{Relation, RelationSource, TableName};
 pub(crate) use sampleable::SampleableSelect;
 pub(crate) use select::Select;
+pub(crate) use table_uses::TableUses;
 
 /// A name as an identifier that every engine reads back unchanged.
 pub(crate) fn quote_name(name: &str) -> String {

@@ -75,7 +75,7 @@ fn expressions(request: &Request) -> impl Iterator<Item = &String> {
 pub(super) async fn describe(run: &mut Run<'_>, relation: &str) -> Result<Table> {
     let relation = Relation::parse(relation, run.dialect())?;
     let subject = run.open(&relation).await?;
-    let is_stored = matches!(subject.kind, "table" | "partitioned table" | "materialized view");
+    let is_stored = subject.proven.rows_have_addresses;
     let keys = subject.proven.unique_keys.clone();
     let mut table = Table::described(&relation, subject.columns(), keys, is_stored);
     for column in table.columns.iter_mut().filter(|_| is_stored) {

@@ -39,7 +39,7 @@ fn never_sought(code: FindingCode, report: &Report) -> Option<(&'static str, &'s
     let is_partial = report.findings.iter().any(|it| matches!(it.code, Opaque | Unchecked));
     match code {
         EmptyPool | Unchecked | StaleStatistics | TimeZone | RowSecurity | BudgetSpent
-        | SplitRange | PredicateFailed | ClaimContradicted => None,
+        | OverBudget | SplitRange | PredicateFailed | ClaimContradicted => None,
         Unlabeled | StrayRow => constraints()
             .all(|it| it.judged.is_none())
             .then_some(("no rows were judged", "Take it out of `no_findings`.")),

@@ -14,6 +14,7 @@ mod not_a_number;
 mod null_loss;
 mod number_as_text;
 mod operands;
+mod over_budget;
 mod overlap;
 mod predicate_failed;
 mod redundant;
@@ -31,6 +32,7 @@ use std::cmp::Reverse;
 
 pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
 pub(crate) use dates::is_date;
+pub(crate) use over_budget::over_budget;
 pub(crate) use variant::Variant;
 pub(crate) use variants::{untested, variants};
 

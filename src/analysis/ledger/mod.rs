@@ -54,9 +54,15 @@ pub(crate) async fn assess_as_written(
         report.findings.extend(verdict.finding);
         entries.push(verdict.entry);
     }
+    report.cost = run.cost();
+    let caveats = measurement.answers.caveats();
+    report.findings.extend(crate::analysis::findings::over_budget(
+        run.options(),
+        &report.cost,
+        caveats,
+    ));
     crate::analysis::findings::sort(&mut report.findings);
     report.expectations = crate::analysis::check::expectations(request, report);
-    report.cost = run.cost();
     if run.options().ledger || report.audited.is_some() {
         let mut ledger = figures::entries(request, &measurement.report, Some(measurement));
         ledger.extend(entries);

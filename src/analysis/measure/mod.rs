@@ -103,7 +103,9 @@ pub(crate) async fn plan_in(
     plan.max_bytes = plan.max_bytes.map(|rows| {
         // A real run also reads what this one has, such as the catalog.
         let besides = run.cost().bytes_read + if rows > 0 { planning } else { 0 };
-        rows.saturating_add(besides).min(rows.max(run.options().max_read))
+        let is_limited = run.options().strategy != crate::model::Strategy::Exact;
+        let most = if is_limited { rows.max(run.options().max_read) } else { u64::MAX };
+        rows.saturating_add(besides).min(most)
     });
     Ok(variants.add_follow_up(plan, run.options()))
 }

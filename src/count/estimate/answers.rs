@@ -36,6 +36,8 @@ pub(crate) struct Caveats {
     pub(crate) row_security: bool,
     /// Nothing said which zone to use, so it is the server's own.
     pub(crate) zone_assumed: bool,
+    /// Its rows are read in a way that the count of bytes may miss.
+    pub(crate) reads_uncounted: bool,
     /// About what an exact pass would read.
     pub(crate) exact_bytes: Option<u64>,
     /// The relation has no frame.

@@ -54,6 +54,7 @@ fn sample(evidence: &mut Evidence, table: &Table, step: usize, tested: Set) {
         unit_bytes: 1,
         unit_rows: 10.0,
         page_capacity: 300.0,
+        most_thinning: u64::MAX,
         recorded_rows: None,
         divisible: false,
         signposts: (0, 0),

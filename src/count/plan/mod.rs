@@ -182,7 +182,7 @@ impl<'a> Ladder<'a> {
         if now.open.is_empty() || self.scanned.is_some() {
             return None;
         }
-        let in_stretches = self.is_paced || !self.price.joins();
+        let in_stretches = self.is_paced || self.price.stretches_cost_no_more(now.live);
         let frame = self.subject.frame.filter(|frame| in_stretches && frame.scatter.is_none());
         let Some(frame) = frame else {
             return Some(whole(now.live, None, 1.0));

@@ -65,10 +65,14 @@ impl<'a> Price<'a> {
         self.is_costly(tested) && self.pilots < 1 + usize::from(self.forecast.cached)
     }
 
-    /// Whether the rows lead to other tables. One statement reads those once, where stretches
-    /// read them for each row or each stretch.
-    pub(crate) fn joins(&self) -> bool {
-        self.forecast.cached || (self.subject.narrowed && self.forecast.base.row_bytes.is_some())
+    /// Whether a pass in stretches reads no more than one statement would. That reads other tables
+    /// once, and not for each row or each stretch, and it may find a view's rows by an index.
+    pub(super) fn stretches_cost_no_more(&self, tested: Set) -> bool {
+        let (subject, forecast) = (self.subject, self.forecast);
+        let pages = subject.frame.map(|frame| frame.units.saturating_mul(frame.unit_bytes));
+        let has_shortcut = forecast.scan_is_estimated && forecast.scan_bytes < pages;
+        let joins = subject.narrowed && !forecast.base.is_nothing();
+        !(forecast.cached || joins || has_shortcut || forecast.has_subquery(tested))
     }
 
     /// What a view's joins read before they give a row, which is when a probe can first be stopped.

@@ -76,7 +76,8 @@ impl Looks {
         frame: &SampleFrame,
         tested: Set,
     ) -> u64 {
-        price.thin(frame, tested).max(self.speed.thin(now.time, frame, LEAST_FIRST_UNITS))
+        let for_time = self.speed.thin(now.time, frame, LEAST_FIRST_UNITS);
+        price.thin(frame, tested).max(for_time).min(frame.most_thinning)
     }
 
     /// Whether a small look is due before any path is tried, to say how many rows a path has. One
@@ -119,7 +120,7 @@ impl Looks {
             .frame(price)
             .filter(|_| price.needs_pilot(tested) && self.can_start(now, price, tested))?;
         let thin = (frame.unit_rows / PILOT_UNIT_ROWS) as u64;
-        let thin = if price.can_thin(&frame) { thin.max(1) } else { 1 };
+        let thin = if price.can_thin(&frame) { thin.clamp(1, frame.most_thinning) } else { 1 };
         // What a cache keeps is not wasted, so such a pilot may read more.
         let bytes = if price.forecast.cached { now.bytes / 4 * 3 } else { now.bytes / 2 };
         let units = price.units_for(&frame, tested, thin, bytes / 2).clamp(1, PILOT_UNITS);

@@ -102,6 +102,7 @@ fn subject(recorded_rows: Option<f64>) -> OpenRelation {
         unit_bytes: PAGE_BYTES,
         unit_rows: recorded_rows.map_or(PAGE_ROWS as f64, |rows| rows / PAGES as f64),
         page_capacity: 291.0,
+        most_thinning: u64::MAX,
         recorded_rows,
         divisible: true,
         signposts: (0, 0),

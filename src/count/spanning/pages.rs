@@ -293,6 +293,7 @@ impl Pages {
             forecast: self.forecast.as_ref().ok_or(Halt::Declined)?,
             tested: self.all(),
             reach,
+            rows_reached: (0, None),
             bytes: Some(bytes),
             until: reader.until(),
             lottery: None,

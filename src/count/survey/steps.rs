@@ -9,7 +9,7 @@ use crate::count::plan::{Ladder, Purpose, Receipt, Situation, Step};
 use crate::count::spanning::{Tables, Walker};
 use crate::engine::Engine;
 use crate::engine::probe::{
-    Expressions, FetchPlan, Forecast, Lottery, Probe, Reading, Spent, Stop, Tally,
+    Expressions, FetchPlan, Forecast, Lottery, Probe, Reach, Reading, Spent, Stop, Tally,
 };
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Fetch, Method, Options, Progress, Result, Strategy};
@@ -66,6 +66,7 @@ impl<'a> Survey<'a> {
             row_security: subject.row_security
                 || forecast.outlooks.iter().any(|outlook| outlook.row_security),
             zone_assumed: subject.zone_assumed,
+            reads_uncounted: !subject.proven.reads_are_counted,
             // A view reads more for the columns that are asked about than for none.
             exact_bytes: subject
                 .size
@@ -141,13 +142,13 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn announce_exact_pass(&self) {
-        let bytes = self.caveats.exact_bytes.filter(|_| self.pass_bytes().is_some());
-        self.options.observer.tell(Progress::ExactPass { bytes });
+        self.options.observer.tell(Progress::ExactPass { bytes: self.pass_bytes() });
     }
 
     /// The most that a pass over all the rows reads, unless that depends on what they lead to.
     pub(super) fn pass_bytes(&self) -> Option<u64> {
-        let own = self.caveats.exact_bytes.filter(|_| self.reads_only_pages(self.live()));
+        let is_sure = self.reads_only_pages(self.live()) && !self.forecast().scan_is_estimated;
+        let own = self.caveats.exact_bytes.filter(|_| is_sure);
         self.forecast().pass_bytes.or(own)
     }
 
@@ -250,15 +251,17 @@ impl<'a> Survey<'a> {
         step: &Step,
         lottery: Option<&Lottery<'_>>,
     ) -> Result<Reading> {
+        let rows_reached = match step.reach {
+            Reach::Through(given) => Some(self.answers().figure(given)),
+            _ => None,
+        };
+        let rows_reached = rows_reached.map_or((0, None), |rows| (rows.low(), rows.high()));
         let expressions = Expressions { all: &self.all, value: self.evidence.value };
         let probe =
             probe(expressions, &self.evidence.forecast, step, self.engine.account().time_left());
-        let reading = self.engine.read(self.subject, &Probe { lottery, ..probe }).await?;
-        let of = if step.bytes.is_some() {
-            Some(self.options.max_read)
-        } else {
-            self.caveats.exact_bytes.filter(|_| self.pass_bytes().is_some())
-        };
+        let reading =
+            self.engine.read(self.subject, &Probe { lottery, rows_reached, ..probe }).await?;
+        let of = if step.bytes.is_some() { Some(self.options.max_read) } else { self.pass_bytes() };
         self.options.observer.tell(Progress::Read { bytes: self.engine.account().bytes(), of });
         Ok(reading)
     }
@@ -329,6 +332,7 @@ fn probe<'a>(
         reach: step.reach.clone(),
         bytes: step.bytes,
         until,
+        rows_reached: (0, None),
         lottery: None,
     }
 }

@@ -57,6 +57,12 @@ impl Span {
 }
 
 impl Batch {
+    /// What those of its pages take that lie in the parts which pass `test`.
+    pub(super) fn bytes_in(&self, test: impl Fn(usize) -> bool) -> u64 {
+        let spans = self.spans.iter().filter(|span| test(span.part)).count();
+        self.bytes * spans as u64 / self.spans.len().max(1) as u64
+    }
+
     /// Supplies the five arrays that a statement over spans takes.
     pub(super) fn bind(&self, query: Query) -> Query {
         if self.spans.is_empty() {
@@ -139,6 +145,11 @@ impl Table {
                 } else {
                     Steering::NO_TABLE_SCANS | Steering::NO_INDEXES
                 }
+            }
+            // Even for a plain scan the planner may take an index, and visit a page for each row.
+            (reach, _) if !self.is_narrowed() && !probe.forecast.has_subquery(probe.tested) => {
+                let by_ranges = self.pages.is_some() && !matches!(reach, Reach::Whole);
+                Steering::NO_INDEXES | Steering::NO_TABLE_SCANS.when(by_ranges)
             }
             _ if probe.forecast.shuns_indexes => Steering::NO_INDEXES | Steering::NO_NESTED_LOOPS,
             _ if self.has_policy() => Steering::NO_BITMAPS,

@@ -31,11 +31,12 @@ impl Reader {
 
     /// The entry of a SELECT, which has only columns.
     pub(super) async fn entry_of_select(&mut self, from: &str) -> Result<Entry> {
-        // One row of NULLs, for which nothing is read.
+        // One row of NULLs, for which the SELECT is neither read nor planned.
         let nulls = |names: &str| {
             format!(
                 "(SELECT) AS headcount_one \
-                 LEFT JOIN (SELECT * FROM {from}) AS headcount_none{names} ON false"
+                 LEFT JOIN (SELECT * FROM (SELECT * FROM {from} OFFSET 0) AS headcount_all \
+                 WHERE false OFFSET 0) AS headcount_none{names} ON false"
             )
         };
         let sql = format!(

@@ -12,9 +12,6 @@ pub(super) struct Entry {
     pub(super) row_security: bool,
     /// Its rows have a `ctid` that this role may read.
     pub(super) addressed: bool,
-    pub(super) definition: Option<String>,
-    /// A view's tables are read with this role's rights, and not with another owner's.
-    pub(super) reads_as_me: bool,
     /// It has checks or partitions, which can rule rows out.
     pub(super) constrained: bool,
     pub(super) columns: Vec<Attribute>,
@@ -27,6 +24,8 @@ pub(super) struct Attribute {
     pub(super) name: String,
     pub(super) declared_type: String,
     pub(super) not_null: bool,
+    /// Its collation, if it has one, takes only the same bytes for equal.
+    pub(super) deterministic: bool,
     pub(super) toastable: bool,
     pub(super) readable: bool,
 }
@@ -38,6 +37,7 @@ pub(super) struct Key {
     unique: bool,
     /// It keeps apart, in the whole relation, the values that a query takes for equal.
     enforced: bool,
+    by_equality: bool,
     primary: bool,
     partial: bool,
 }
@@ -80,12 +80,33 @@ impl Entry {
         self.indexes.iter().map(index).collect()
     }
 
+    /// The leading columns of each index that finds any row by `=`.
+    pub(super) fn searchable(&self) -> Vec<Vec<String>> {
+        let whole = self.indexes.iter().filter(|index| index.by_equality && !index.partial);
+        let leading = whole.map(|index| self.names(index).into_iter().map_while(|name| name));
+        leading.map(Vec::from_iter).filter(|names| !names.is_empty()).collect()
+    }
+
+    /// Forgets what is declared of rows that are kept in a way that we don't know.
+    pub(super) fn distrust(&mut self) {
+        self.addressed = false;
+        self.columns.iter_mut().for_each(|column| column.not_null = false);
+        self.indexes.iter_mut().for_each(|index| index.enforced = false);
+    }
+
     fn unique_key(&self, index: &Key) -> Option<Vec<String>> {
         index.enforced.then(|| self.names(index).into_iter().collect())?
     }
 
     pub(super) fn unique_keys(&self) -> Vec<Vec<String>> {
         self.indexes.iter().filter_map(|index| self.unique_key(index)).collect()
+    }
+
+    /// The columns whose collation takes different bytes for equal. A SELECT's are not known.
+    pub(super) fn foldings(&self) -> Vec<(String, String)> {
+        let folding =
+            self.readable().filter(|column| !column.deterministic && !self.kind.is_empty());
+        folding.map(|column| (column.name.clone(), "collation".to_owned())).collect()
     }
 
     pub(super) fn primary_key(&self) -> Option<Vec<String>> {

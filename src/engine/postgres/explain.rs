@@ -17,7 +17,7 @@ impl Reader {
         PlanCost {
             store: &self.store,
             page_bytes: self.session.server.page_bytes as f64,
-            with_calls: false,
+            with_unplanned: false,
         }
     }
 
@@ -30,12 +30,26 @@ impl Reader {
         }
         let mut rows: Vec<Vec<Explained>> = self.session.json(query, steering).await?;
         let plan = rows.pop().and_then(|mut row| row.pop()).map(|row| row.plan).unwrap_or_default();
+        let known = self.store.tables.len();
         self.learn(&plan).await?;
+        self.charge_for_a_plan(self.store.tables.len() > known).await?;
         Ok(plan)
     }
 
+    /// A plan that the run can do without: `None` if it is refused, or the budget is too low.
     pub(super) async fn explain(&mut self, sql: &str, steering: Steering) -> Result<Option<Node>> {
-        let planned = self.plan(query(format!("{EXPLAIN}{sql}")), steering).await;
+        self.explain_query(query(sql), steering).await
+    }
+
+    pub(super) async fn explain_query(
+        &mut self,
+        query: Query,
+        steering: Steering,
+    ) -> Result<Option<Node>> {
+        if !self.can_plan() {
+            return Ok(None);
+        }
+        let planned = self.plan(query.after(EXPLAIN), steering).await;
         self.unless_refused(planned)
     }
 

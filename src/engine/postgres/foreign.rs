@@ -57,21 +57,24 @@ impl Reader {
                 return Ok(false);
             }
             match self.foreign_pages(part, leaf.known_pages.max(1) as u64).await {
-                Ok(pages) => part.pages = pages,
+                Ok(Some(pages)) => part.pages = pages,
                 Err(Fault::Fatal(error)) => return Err(error),
-                Err(_) => return Ok(false),
+                Ok(None) | Err(_) => return Ok(false),
             }
         }
         Ok(true)
     }
 
-    async fn foreign_pages(&mut self, part: &Part, guess: u64) -> Result<u64, Fault> {
+    async fn foreign_pages(&mut self, part: &Part, guess: u64) -> Result<Option<u64>, Fault> {
         let deadline = self.session.account.catalog_deadline();
         let started = Instant::now();
         self.has_row(part, "ctid = '(0,1)'", deadline).await?;
         let patience = started.elapsed() * 2 + SCAN_SUSPECTED_AFTER;
         let past_the_end = format!("ctid >= '({LAST_PAGE},0)'");
-        self.has_row(part, &past_the_end, Some(Instant::now() + patience)).await?;
+        // Rows that lie on no page, such as a file's, all have an address past the last.
+        if self.has_row(part, &past_the_end, Some(Instant::now() + patience)).await? {
+            return Ok(None);
+        }
 
         let (mut occupied, mut beyond) = (0, guess);
         while beyond < LAST_PAGE && self.has_row_in(part, beyond..LAST_PAGE).await? {
@@ -86,7 +89,7 @@ impl Reader {
             }
             tried = occupied.midpoint(beyond);
         }
-        Ok(beyond)
+        Ok(Some(beyond))
     }
 
     /// The first page is tried alone: for a wide range, the shard may scan from its start.

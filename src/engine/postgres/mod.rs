@@ -1,31 +1,49 @@
 //! Postgres.
 
 mod batch;
+mod bound;
 mod catalog;
+mod checkpoints;
 mod connect;
 mod dialect;
+mod draft;
 mod entry;
 mod explain;
 mod fault;
 mod forecast;
 mod foreign;
+mod index_entries;
+mod index_search;
+mod listing;
+mod lookups;
+mod lottery;
 mod meter;
 mod open;
+mod out_of_line;
 mod pages;
 mod paging;
 mod path;
 mod plan;
 mod plan_cost;
+mod planning;
+mod pricing;
+mod probe_draft;
+mod prove;
 mod query;
 mod read;
+mod read_bound;
 mod read_limit;
 mod reader;
+mod scan_bound;
 mod session;
 mod settings;
 mod statement;
+mod statement_parts;
 mod steering;
 mod stored;
 mod table;
+#[cfg(test)]
+mod tests;
 mod unplanned_reads;
 mod vet;
 mod view;
@@ -42,7 +60,8 @@ use self::stored::Store;
 use self::table::Table;
 use super::{Account, Engine, opened};
 use crate::engine::probe::{
-    Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
+    Expressions, FetchPlan, Forecast, ForeignKeys, Found, Joinable, Listed, Listing, Lookups,
+    OpenRelation, Path, Probe, Reading,
 };
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
@@ -60,7 +79,8 @@ pub(super) fn recognizes(target: &str) -> bool {
 impl Postgres {
     pub(super) async fn connect(target: &str) -> Result<Self> {
         let session = Session::connect(Address::resolve(target)?).await?;
-        Ok(Self { reader: Reader { session, store: Store::default() }, tables: Vec::new() })
+        let reader = Reader { session, store: Store::default(), proofs: Default::default() };
+        Ok(Self { reader, tables: Vec::new() })
     }
 }
 
@@ -77,6 +97,7 @@ impl Engine for Postgres {
     async fn begin(&mut self, options: &Options) -> Result<()> {
         self.tables.clear();
         self.reader.store = Store::default();
+        self.reader.proofs.clear();
         self.reader.session.begin(options).await
     }
 
@@ -132,8 +153,7 @@ impl Engine for Postgres {
         expressions: Expressions<'_>,
         given: Set,
     ) -> Result<Option<Path>> {
-        let path = self.reader.path(opened(&self.tables, subject)?, expressions, given).await?;
-        self.reader.charge_for_planning().await.map(|()| path)
+        self.reader.path(opened(&self.tables, subject)?, expressions, given).await
     }
 
     async fn fetch_plan(
@@ -149,16 +169,29 @@ impl Engine for Postgres {
 
     fn statement(&self, subject: &OpenRelation, probe: &Probe<'_>) -> Option<String> {
         let table = opened(&self.tables, subject).ok()?;
-        let batch = table.batches(probe).into_iter().next()?;
-        Some(statement::build(
-            table,
-            probe,
-            &batch,
-            &self.reader.read_limit(table, probe, &batch, 0),
-        ))
+        self.reader.first_statement(table, probe, &|batch, limit| {
+            statement::build(table, probe, batch, limit)
+        })
     }
 
     async fn read(&mut self, subject: &OpenRelation, probe: &Probe<'_>) -> Result<Reading> {
         self.reader.read(opened(&self.tables, subject)?, probe).await
+    }
+
+    async fn joinable(&mut self, subject: &OpenRelation) -> Result<Option<Joinable>> {
+        self.reader.joinable(opened(&self.tables, subject)?).await
+    }
+
+    async fn list(
+        &mut self,
+        subject: &OpenRelation,
+        probe: &Probe<'_>,
+        listing: Listing<'_>,
+    ) -> Result<Listed> {
+        self.reader.list(opened(&self.tables, subject)?, probe, listing).await
+    }
+
+    async fn look_up(&mut self, lookups: &Lookups<'_>) -> Result<Found> {
+        self.reader.look_up(lookups).await
     }
 }

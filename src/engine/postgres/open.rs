@@ -3,19 +3,17 @@
 use super::catalog::entry_query;
 use super::dialect::PostgresSql;
 use super::entry::kind_name;
+use super::explain::EXPLAIN;
 use super::plan::Node;
+use super::query::query;
 use super::reader::Reader;
 use super::steering::Steering;
-use super::stored::Stored;
+use super::stored::{LEAST_ROW_BYTES, Stored, page_capacity};
 use super::table::Table;
 use super::vet::{self, Trial};
 use crate::engine::probe::{OpenRelation, Overhead, Proven, SampleFrame, Size};
 use crate::model::{Method, RateSource, Result};
 use crate::sql::{Relation, RelationSource, SampleableSelect, quote_name};
-
-/// The smallest row's header and its pointer, and a page's header.
-const LEAST_ROW_BYTES: u64 = 28;
-const PAGE_HEADER_BYTES: u64 = 24;
 
 impl Reader {
     pub(super) async fn open(
@@ -28,13 +26,13 @@ impl Reader {
             RelationSource::Named(name) if table.entry.is_stored() => {
                 let pages = self.pages(name, &table.entry, &plan).await?;
                 table.pages = pages.filter(|pages| pages.bytes() > 0);
-                if table.pages.is_none() && table.leaves.iter().any(|leaf| leaf.foreign) {
+                if table.pages.is_none() && (table.is_foreign() || !table.is_known) {
                     let width = self.foreign_width(&table).await?;
                     table.unsized_row_bytes = Some(width + LEAST_ROW_BYTES);
                 }
             }
             RelationSource::Named(name) => {
-                let selects = self.selects_of_view(name, &table.entry).await?;
+                let selects = self.selects_of_view(name).await?;
                 table.pages = self.pages_through(selects, &plan).await?;
             }
             RelationSource::Select(select) => {
@@ -73,7 +71,12 @@ impl Reader {
         {
             self.session.send_ahead(vec![trial.query(), entry_query(name)]).await?;
         }
-        let mut plan = match self.try_out(&trial).await {
+        let known = self.store.plans.get(&text).filter(|_| named).cloned();
+        let planned = match known {
+            Some(plan) => Ok(plan),
+            None => self.try_out(&trial).await,
+        };
+        let mut plan = match planned {
             Ok(plan) => plan,
             Err(fault) => {
                 let mut error = self.blame(&trial, fault, &[]).await;
@@ -81,10 +84,11 @@ impl Reader {
                 return Err(error);
             }
         };
-        let entry = match &relation.source {
+        let mut entry = match &relation.source {
             RelationSource::Named(name) => self.entry(name).await?,
             RelationSource::Select(_) => self.entry_of_select(&from).await?,
         };
+        self.store.plans.extend(named.then(|| (text.clone(), plan.clone())));
         let mut stand_in = None;
         if vet::is_volatile(&plan) {
             if !entry.is_stored() {
@@ -95,10 +99,22 @@ impl Reader {
             }
             // The owner's policy runs for every query of this role's, so it is no reason to refuse.
             stand_in = Some(format!("unnest(ARRAY[NULL::{text}]) AS {alias}"));
-            let bare = self.explain(&format!("SELECT 1 FROM {from}"), Steering::NONE).await?;
+            let bare =
+                self.plan(query(format!("{EXPLAIN}SELECT 1 FROM {from}")), Steering::NONE).await;
+            let bare = self.unless_refused(bare)?;
             plan = bare.unwrap_or_default();
         }
+        let is_known = self.store.knows_rows_of(&plan);
+        if !is_known {
+            entry.distrust();
+        }
         let table = Table {
+            name: if let RelationSource::Named(name) = &relation.source {
+                Some(name.clone())
+            } else {
+                None
+            },
+            is_known,
             leaves: self.leaves(&plan),
             planned_rows: plan.rows,
             pages: None,
@@ -128,7 +144,7 @@ impl Reader {
         source.role = Some(server.role.clone());
         source.time_zone = Some(server.zone.clone());
         let size = self.size(table, plan);
-        let capacity = (server.page_bytes - PAGE_HEADER_BYTES) / LEAST_ROW_BYTES;
+        let capacity = page_capacity(server.page_bytes);
         let frame = table.pages.as_ref().map(|pages| pages.frame(size.rows, capacity));
         let recorded_rows = size.rows.filter(|_| size.basis.1 == Method::Catalog && !size.stale);
         OpenRelation {
@@ -136,13 +152,18 @@ impl Reader {
             kind: kind_name(&entry.kind),
             columns: entry.columns(),
             indexes: entry.indexes(),
-            proven: Proven { unique_keys: entry.unique_keys(), ..Proven::default() },
+            proven: Proven {
+                unique_keys: entry.unique_keys(),
+                foldings: entry.foldings(),
+                rows_have_addresses: entry.addressed && !table.is_foreign(),
+                reads_are_counted: plan.nodes().iter().all(|node| self.store.knows(node)),
+            },
             source,
             frame: frame.map(|frame| SampleFrame { recorded_rows, ..frame }),
             size: Size {
                 most_rows: size
                     .bytes
-                    .filter(|_| entry.is_stored() && !table.is_foreign())
+                    .filter(|_| entry.is_stored() && table.is_known && !table.is_foreign())
                     .map(|bytes| bytes / server.page_bytes * capacity),
                 ..size
             },
@@ -164,7 +185,9 @@ impl Reader {
         let stale = table.leaves.iter().any(|leaf| leaf.is_stale(pages_of(leaf)));
         let (rows, basis) = match known {
             // The catalog counts the rows that a policy hides.
-            Some(rows) if table.entry.is_stored() && !table.entry.row_security => {
+            Some(rows)
+                if table.entry.is_stored() && table.is_known && !table.entry.row_security =>
+            {
                 (rows, (RateSource::Approximated, Method::Catalog))
             }
             _ => (plan.rows, (RateSource::Estimated, Method::Planner)),

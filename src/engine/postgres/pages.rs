@@ -7,6 +7,8 @@ use crate::sql::{SampleableSelect, TableName};
 
 /// Each draw of TABLESAMPLE hashes every page's number, so the budget is cut into only this many.
 const DRAWS_IN_A_BUDGET: u64 = 128;
+/// The fewest stored rows of a unit that are worth testing.
+const LEAST_ROWS_TESTED: f64 = 2.0;
 
 pub(super) struct Pages {
     pub(super) parts: Vec<Part>,
@@ -110,6 +112,7 @@ impl Pages {
             unit_bytes: self.page_cost() * self.scatter.unwrap_or(1),
             unit_rows: self.unit_rows(rows),
             page_capacity: (capacity * self.breadth) as f64,
+            most_thinning: ((self.unit_rows(None) / LEAST_ROWS_TESTED) as u64).max(1),
             recorded_rows: None,
             divisible: self.addressed,
             signposts: (0, 0),

@@ -5,6 +5,7 @@ use super::pages::{Pages, Part};
 use super::plan::Node;
 use super::query::query;
 use super::reader::Reader;
+use super::settings::EXACT_TEXT;
 use super::steering::Steering;
 use super::stored::Stored;
 use crate::model::Result;
@@ -18,6 +19,9 @@ impl Reader {
         entry: &Entry,
         plan: &Node,
     ) -> Result<Option<Pages>> {
+        if !self.store.knows_rows_of(plan) {
+            return Ok(None);
+        }
         let (leaves, server) = (self.leaves(plan), &self.session.server);
         let page_bytes = server.page_bytes;
         let ranged = server.has_page_ranges() && entry.addressed;
@@ -79,7 +83,8 @@ impl Reader {
     ) -> Result<Option<Vec<String>>> {
         let sql = "SELECT to_json(coalesce(pg_get_partition_constraintdef(leaf::oid), '')) FROM unnest($1) leaf";
         let oids: Vec<_> = leaves.iter().map(|leaf| leaf.oid).collect();
-        let bounds: Vec<String> = self.session.catalog(query(sql).numbers(oids)).await?;
+        let bounds = self.session.json_under::<String>(EXACT_TEXT, query(sql).numbers(oids)).await;
+        let Some(bounds) = self.unless_refused(bounds)? else { return Ok(None) };
         if bounds.iter().any(|bound| bound.is_empty() || bound.contains("satisfies_hash_partition"))
         {
             return Ok(None);

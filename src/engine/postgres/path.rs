@@ -1,7 +1,7 @@
 //! Ways to a conjunction's rows, as the plan shows them: a list of indexes can't be trusted.
 
+use super::index_search::IndexSearch;
 use super::plan::Node;
-use super::plan_cost::DESCENT_PAGES;
 use super::reader::Reader;
 use super::steering::{RANDOM_PAGE_COST, Steering};
 use super::stored::Stored;
@@ -10,11 +10,9 @@ use crate::engine::probe::{Expressions, FetchPlan, Path};
 use crate::model::set::Set;
 use crate::model::{Access, Result};
 
-/// An index entry's size when the statistics don't say how many there are.
-const USUAL_ENTRY_BYTES: f64 = 40.0;
 /// With more dead rows than this, vacuum is overdue, and all of them may lie on one path.
 const CHURNED_SHARE: f64 = 0.2;
-/// Nothing can stop a view that reads more than its plan says before it gives a row.
+/// A view that reads more than its plan says is stopped, and what it read is lost.
 const VIEW_MARGIN: f64 = 2.0;
 
 impl Reader {
@@ -29,7 +27,10 @@ impl Reader {
         let is_narrowed = table.is_narrowed();
         let columns = if is_narrowed { table.entry.select_list() } else { "1".to_owned() };
         let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
-        let Some(plan) = self.explain(&sql, table.seeking()).await? else { return Ok(None) };
+        let steering = table.seeking() | Steering::DISTRUST_CHECKS.when(self.store.has_foreign());
+        let plan =
+            self.explain(&sql, steering).await?.filter(|plan| self.store.knows_rows_of(plan));
+        let Some(plan) = plan else { return Ok(None) };
         let mut path = Path { given, covering: Some(0.0), ..Path::default() };
         let scans = plan.scans();
         let is_direct = plan.nodes().iter().all(|node| {
@@ -64,43 +65,32 @@ impl Reader {
     fn add_scan(&self, path: &mut Path, scan: &Node, leaf: &Stored) {
         let page_bytes = self.session.server.page_bytes;
         let pages = leaf.bytes / page_bytes;
-        let nodes = scan.nodes();
-        let seeks: Vec<_> = nodes
-            .iter()
-            .filter_map(|node| Some((*node, leaf.index(node.index.as_ref()?)?)))
-            .collect();
-        let is_bounded = seeks
-            .iter()
-            .all(|(node, index)| !index.lossy && (node.index_condition.is_some() || index.partial));
-        if seeks.is_empty() || !is_bounded {
+        let searches = IndexSearch::of(scan, &self.store);
+        let is_bounded = |search: &IndexSearch<'_>| {
+            !search.index.lossy && (search.node.index_condition.is_some() || search.index.partial)
+        };
+        if searches.is_empty() || !searches.iter().all(is_bounded) {
             path.fixed_bytes +=
-                leaf.bytes + seeks.iter().map(|(_, index)| index.bytes).sum::<u64>();
+                leaf.bytes + searches.iter().map(|search| search.index.bytes).sum::<u64>();
             return;
         }
 
         let all_rows = leaf.rows(pages);
-        let largest = seeks.iter().map(|(_, index)| index).max_by_key(|index| index.bytes);
-        let entry_bytes = largest.filter(|index| !index.partial).zip(all_rows);
-        let entry_bytes = entry_bytes
-            .map_or(USUAL_ENTRY_BYTES, |(index, rows)| index.bytes as f64 / rows.max(1.0));
-        path.entry_bytes =
-            Some(path.entry_bytes.unwrap_or(0.0).max(entry_bytes.min(page_bytes as f64)));
-        // A condition on a later column reads the whole index for few rows. Only the cost shows it.
-        let descents = seeks.iter().map(|(node, index)| {
-            let pages = (node.cost / RANDOM_PAGE_COST - node.rows).max(DESCENT_PAGES);
-            index.bytes.min((pages * page_bytes as f64) as u64)
-        });
-        path.fixed_bytes += descents.sum::<u64>();
+        let entry_bytes = searches.iter().map(|search| search.entry_bytes(page_bytes));
+        path.entry_bytes = Some(entry_bytes.fold(path.entry_bytes.unwrap_or(0.0), f64::max));
+        path.fixed_bytes +=
+            searches.iter().map(|search| search.bytes(0.0, page_bytes) as u64).sum::<u64>();
 
         let visits = match scan.children.iter().find(|child| !child.is_subquery()) {
             Some(bitmap) => bitmap.rows,
             None if scan.filter.is_some() => scan.cost / RANDOM_PAGE_COST,
             None => scan.rows,
         };
-        let entries: f64 = seeks.iter().map(|(node, _)| node.rows).sum();
-        // A dead row is visited, and never reaches the read limit.
-        let churned = leaf.dead_rows > CHURNED_SHARE * all_rows.unwrap_or(0.0);
-        let dead = if churned { leaf.dead_rows } else { leaf.dead_rows.min(visits) };
+        let entries: f64 = searches.iter().map(|search| search.node.rows).sum();
+        // A dead row is visited too.
+        let dead = leaf.dead_rows.unwrap_or(0.0);
+        let dead =
+            if dead > CHURNED_SHARE * all_rows.unwrap_or(0.0) { dead } else { dead.min(visits) };
         path.spare_visits += (visits - scan.rows).max(0.0) + dead;
         path.spare_entries += (entries.max(visits) - scan.rows).max(0.0) + dead;
         let unvouched = (scan.kind == "Index Only Scan").then(|| leaf.unvouched_share(pages));

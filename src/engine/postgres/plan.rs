@@ -2,7 +2,14 @@
 
 use serde::Deserialize;
 
-#[derive(Debug, Default, Deserialize)]
+/// The kinds of node that a SELECT gets from Postgres itself.
+const BUILT_IN: &str = "Aggregate,Append,Bitmap Heap Scan,Bitmap Index Scan,BitmapAnd,BitmapOr,\
+    CTE Scan,Foreign Scan,Function Scan,Gather,Gather Merge,Group,Hash,Hash Join,Incremental Sort,\
+    Index Only Scan,Index Scan,Limit,Materialize,Memoize,Merge Append,Merge Join,Nested Loop,\
+    ProjectSet,Recursive Union,Result,Sample Scan,Seq Scan,SetOp,Sort,Subquery Scan,\
+    Table Function Scan,Tid Range Scan,Tid Scan,Unique,Values Scan,WindowAgg,WorkTable Scan";
+
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Node {
     #[serde(rename = "Node Type")]
@@ -12,11 +19,26 @@ pub(super) struct Node {
     #[serde(rename = "Join Type")]
     pub(super) join: Option<String>,
     #[serde(rename = "Subplan Name")]
-    subplan: String,
+    pub(super) subplan: String,
     #[serde(rename = "Schema")]
     schema: Option<String>,
     #[serde(rename = "Relation Name")]
     relation: Option<String>,
+    #[serde(rename = "Alias")]
+    pub(super) alias: Option<String>,
+    #[serde(rename = "Inner Unique")]
+    pub(super) inner_is_unique: bool,
+    #[serde(rename = "Strategy")]
+    pub(super) strategy: String,
+    #[serde(
+        rename = "Hash Cond",
+        alias = "Merge Cond",
+        alias = "TID Cond",
+        alias = "Function Call"
+    )]
+    other_expression: Option<String>,
+    #[serde(rename = "Sort Key", alias = "Group Key")]
+    keys: Vec<String>,
     #[serde(rename = "CTE Name")]
     pub(super) cte: Option<String>,
     #[serde(rename = "Index Name")]
@@ -26,11 +48,11 @@ pub(super) struct Node {
     #[serde(rename = "Filter")]
     pub(super) filter: Option<String>,
     #[serde(rename = "Join Filter")]
-    join_filter: Option<String>,
+    pub(super) join_filter: Option<String>,
     #[serde(rename = "One-Time Filter")]
     gate: Option<String>,
     #[serde(rename = "Output")]
-    output: Vec<String>,
+    pub(super) output: Vec<String>,
     #[serde(rename = "Remote SQL")]
     pub(super) remote_sql: Option<String>,
     #[serde(rename = "Plan Rows")]
@@ -51,9 +73,14 @@ impl Node {
         self.walk(|_| true)
     }
 
-    /// The scans that give the plan's own rows, and not a subquery's.
+    /// Those that give the plan's own rows, and not a subquery's.
+    pub(super) fn own_nodes(&self) -> Vec<&Self> {
+        self.walk(|child| !child.is_subquery())
+    }
+
+    /// The scans among those.
     pub(super) fn scans(&self) -> Vec<&Self> {
-        let mut nodes = self.walk(|child| !child.is_subquery());
+        let mut nodes = self.own_nodes();
         nodes.retain(|node| node.relation.is_some() || node.is_foreign());
         nodes
     }
@@ -79,6 +106,38 @@ impl Node {
         matches!(&*self.relationship, "SubPlan" | "InitPlan")
     }
 
+    pub(super) fn is_built_in(&self) -> bool {
+        BUILT_IN.split(',').any(|kind| kind == self.kind)
+    }
+
+    /// The text of each expression that it works out. An output that is just passed on is none.
+    pub(super) fn expressions(&self) -> impl Iterator<Item = &str> {
+        // A plan writes it out again, in more brackets and perhaps with a sort's direction.
+        fn bare(text: &str) -> &str {
+            let text = text.trim_end_matches(" NULLS FIRST").trim_end_matches(" NULLS LAST");
+            text.trim_end_matches(" DESC").trim_matches(['(', ')'])
+        }
+        let is_new = |text: &&String| {
+            let mut below = self.children.iter().flat_map(|child| &child.output);
+            text.contains('(') && !below.any(|output| bare(output) == bare(text))
+        };
+        let keys = self.keys.iter().filter(move |key| !key.contains('(') || is_new(key));
+        let outputs = self.output.iter().filter(is_new);
+        let conditions = [
+            &self.filter,
+            &self.join_filter,
+            &self.index_condition,
+            &self.other_expression,
+            &self.gate,
+        ];
+        conditions.into_iter().flatten().chain(keys).chain(outputs).map(String::as_str)
+    }
+
+    /// Whether the planner has seen that it need not run.
+    pub(super) fn is_skipped(&self) -> bool {
+        self.gate.as_deref() == Some("false")
+    }
+
     pub(super) fn is_foreign(&self) -> bool {
         self.kind == "Foreign Scan"
     }
@@ -87,7 +146,8 @@ impl Node {
     pub(super) fn gives_nothing(&self) -> bool {
         let mut inputs = self.children.iter().filter(|child| !child.is_subquery());
         match &*self.kind {
-            _ if self.gate.as_deref() == Some("false") => true,
+            _ if self.is_skipped() => true,
+            _ if !self.is_built_in() => false,
             "Aggregate" => false,
             "Append" | "Merge Append" => inputs.all(Self::gives_nothing),
             _ => inputs.any(Self::gives_nothing),
@@ -100,13 +160,10 @@ impl Node {
     }
 
     pub(super) fn itself_calls(&self, name: &str) -> bool {
-        let is_in = |text: &String| {
-            text.match_indices(name).any(|(at, _)| {
-                !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
-                    && text[at + name.len()..].trim_start_matches('"').starts_with('(')
-            })
-        };
-        [&self.filter, &self.join_filter].into_iter().flatten().chain(&self.output).any(is_in)
+        let is_call = |rest: &str| rest.trim_start_matches('"').starts_with('(');
+        let texts = [&self.filter, &self.join_filter, &self.other_expression];
+        let mut texts = texts.into_iter().flatten().chain(&self.output);
+        texts.any(|text| after_each(text, name).any(is_call))
     }
 
     /// Whether its filter tests something computed, of which there are no statistics.
@@ -155,9 +212,17 @@ impl Node {
     /// Whether an expression of this node has a subplan's name after these words.
     fn names(&self, words: &str, child: &Self) -> bool {
         let phrase = format!("{words} {}", child.subplan);
-        self.output.iter().chain(&self.filter).chain(&self.join_filter).any(|text| {
-            let mut uses = text.match_indices(&phrase).map(|(at, _)| &text[at + phrase.len()..]);
-            uses.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
-        })
+        self.expressions().any(|text| after_each(text, &phrase).next().is_some())
     }
+}
+
+/// What follows each place where `words` stand in a plan's text, other than inside a longer word.
+pub(super) fn after_each<'a>(text: &'a str, words: &'a str) -> impl Iterator<Item = &'a str> {
+    let in_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(words).filter_map(move |(at, _)| {
+        let rest = &text[at + words.len()..];
+        let is_glued = words.starts_with(in_word) && text[..at].ends_with(in_word)
+            || words.ends_with(in_word) && rest.starts_with(in_word);
+        (!is_glued).then_some(rest)
+    })
 }

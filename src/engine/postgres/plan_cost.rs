@@ -1,5 +1,6 @@
 //! About how much running a plan would read.
 
+use super::out_of_line::OutOfLine;
 use super::plan::Node;
 use super::stored::Store;
 use crate::engine::probe::Overhead;
@@ -18,9 +19,9 @@ pub(super) const FUNCTION_PAGES: f64 = 4.0;
 pub(super) struct PlanCost<'a> {
     pub(super) store: &'a Store,
     pub(super) page_bytes: f64,
-    /// Whether to charge for functions that read. Those on the pool's own rows are priced apart,
+    /// Whether to charge for reads that no node shows. Those on the pool's own rows are priced apart,
     /// since a pilot can learn their cost and a read limit can stop them.
-    pub(super) with_calls: bool,
+    pub(super) with_unplanned: bool,
 }
 
 impl PlanCost<'_> {
@@ -35,17 +36,26 @@ impl PlanCost<'_> {
             _ => 1.0,
         };
         let below = node.running().map(|child| {
-            let with_calls = self.with_calls || child.is_subquery();
-            Self { with_calls, ..*self }.bytes(child) * runs(child).max(1.0)
+            let with_unplanned = self.with_unplanned || child.is_subquery();
+            Self { with_unplanned, ..*self }.bytes(child) * runs(child).max(1.0)
         });
-        self.own_bytes(node) + self.bytes_of_calls(node) + below.sum::<f64>()
+        let unplanned = self.bytes_of_calls(node) + self.bytes_out_of_line(node);
+        self.own_bytes(node) + unplanned + below.sum::<f64>()
+    }
+
+    fn bytes_out_of_line(&self, node: &Node) -> f64 {
+        let Some(table) = self.store.scanned_by(node).filter(|_| self.with_unplanned) else {
+            return 0.0;
+        };
+        let rows = self.stored_rows(node).unwrap_or(node.rows);
+        OutOfLine::of(node, self.store, self.page_bytes).bytes(node, Some(table), rows)
     }
 
     fn bytes_of_calls(&self, node: &Node) -> f64 {
         /// The planner expects a function to keep one row in this many.
         const TESTED_FOR_ONE: f64 = 3.0;
         let mut functions = self.store.reading_functions.iter().flatten();
-        if !(self.with_calls && functions.any(|name| node.itself_calls(name))) {
+        if !(self.with_unplanned && functions.any(|name| node.itself_calls(name))) {
             return 0.0;
         }
         let tested = node.rows * if node.filter.is_some() { TESTED_FOR_ONE } else { 1.0 };
@@ -77,7 +87,7 @@ impl PlanCost<'_> {
     }
 
     fn own_bytes(&self, node: &Node) -> f64 {
-        if node.is_foreign() {
+        if node.is_foreign() || !self.store.knows(node) {
             return f64::INFINITY;
         }
         let Some(table) = self.store.scanned_by(node) else {
@@ -105,11 +115,14 @@ impl PlanCost<'_> {
 
     /// What a plan over chosen pages reads beyond them.
     pub(super) fn overhead(&self, node: &Node) -> Overhead {
+        if !self.store.knows(node) {
+            return Overhead { once_bytes: u64::MAX, row_bytes: None };
+        }
         let of_child = |child: &Node| {
             if child.nodes().iter().any(|below| below.is_chosen_pages()) {
                 return self.overhead(child);
             }
-            match (Self { with_calls: true, ..*self }).bytes(child) {
+            match (Self { with_unplanned: true, ..*self }).bytes(child) {
                 0.0 => Overhead::default(),
                 bytes if node.keeps(child) || bytes.is_infinite() => {
                     Overhead { once_bytes: bytes as u64, row_bytes: None }

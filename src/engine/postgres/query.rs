@@ -17,6 +17,7 @@ pub(super) struct Query {
 pub(super) enum Parameter {
     Text(String),
     Texts(Vec<String>),
+    NullableTexts(Vec<Option<String>>),
     Numbers(Vec<i64>),
 }
 
@@ -35,6 +36,19 @@ impl Query {
 
     pub(super) fn numbers(self, numbers: Vec<i64>) -> Self {
         self.with(Parameter::Numbers(numbers))
+    }
+
+    pub(super) fn nullable_texts(self, texts: Vec<Option<String>>) -> Self {
+        self.with(Parameter::NullableTexts(texts))
+    }
+
+    /// The same statement behind some words, such as EXPLAIN.
+    pub(super) fn after(self, words: &str) -> Self {
+        Self { sql: format!("{words}{}", self.sql), ..self }
+    }
+
+    pub(super) fn sql(&self) -> &str {
+        &self.sql
     }
 
     fn with(mut self, parameter: Parameter) -> Self {
@@ -68,6 +82,7 @@ impl Parameter {
         match self {
             Self::Text(text) => (text, Type::TEXT),
             Self::Texts(texts) => (texts, Type::TEXT_ARRAY),
+            Self::NullableTexts(texts) => (texts, Type::TEXT_ARRAY),
             Self::Numbers(numbers) => (numbers, Type::INT8_ARRAY),
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::super::account::LOCK_WAIT;
-use crate::model::Options;
+use crate::model::{Options, Strategy};
 
 /// A client that vanishes must not hold its snapshot, which keeps vacuum from working.
 const IDLE_TIME: Duration = Duration::from_secs(30);
@@ -18,6 +18,10 @@ pub(super) struct Server {
     pub(super) page_bytes: u64,
     pub(super) counts_reads: bool,
     statement_timeout: String,
+    /// `NULL` in an array's text is read as it is written.
+    pub(super) reads_null_elements: bool,
+    /// A value's text reads back as that value.
+    pub(super) writes_values_exactly: bool,
     pub(super) role: String,
     pub(super) zone: String,
     /// The client, the role or the database names the zone, so it is not just the server's own.
@@ -32,6 +36,22 @@ impl Server {
     /// The operator's own limit on a statement, which a run never raises.
     pub(super) fn longest_statement(&self) -> Option<Duration> {
         humantime::parse_duration(&self.statement_timeout).ok().filter(|time| !time.is_zero())
+    }
+}
+
+/// Under these the server writes constants that read back unchanged, whatever the session's styles.
+/// Others may round a float, or name a zone as `IST`, which is read as Israel's.
+pub(super) const EXACT_TEXT: &str = "SET LOCAL datestyle TO ISO; \
+    SET LOCAL intervalstyle TO postgres; SET LOCAL extra_float_digits TO 3;";
+
+/// The memory that a hash table may take. A subquery that doesn't fit is run again for every row.
+pub(super) fn hash_bytes(options: &Options) -> u64 {
+    const MOST: u64 = 256 << 20;
+    /// A narrow row takes about twice as much in a hash table as on its page.
+    const PER_BYTE_READ: u64 = 2;
+    match options.strategy {
+        Strategy::Exact => MOST,
+        _ => MOST.min(options.max_read.saturating_mul(PER_BYTE_READ)),
     }
 }
 
@@ -60,11 +80,19 @@ pub(super) fn safeguards(options: &Options) -> String {
         ("max_parallel_workers_per_gather", "0"),
         ("synchronize_seqscans", "off"),
         ("enable_tidscan", "on"),
+        // A merge join visits a page for each row, and reads both indexes even to be planned.
+        ("enable_mergejoin", "off"),
         // The guard read the user's strings by the standard's rules.
         ("standard_conforming_strings", "on"),
         ("client_encoding", "UTF8"),
     ];
-    settings.map(|(name, value)| format!("SET LOCAL {name} TO {value};")).concat()
+    let settings = settings.map(|(name, value)| format!("SET LOCAL {name} TO {value};")).concat();
+    format!(
+        "{settings} SELECT set_config('hash_mem_multiplier', least(1000, greatest(\
+         current_setting('hash_mem_multiplier')::float8, \
+         {}::float8 / pg_size_bytes(current_setting('work_mem'))))::text, true);",
+        hash_bytes(options)
+    )
 }
 
 /// A time as a timeout setting, where 0 would mean no limit.

@@ -4,29 +4,18 @@
 //! groups by them. `OFFSET 0` keeps the planner from merging one level into another.
 
 use super::batch::Batch;
+use super::lottery::{entrants, winners};
 use super::pages::Pages;
 use super::read_limit::ReadLimit;
+use super::statement_parts::{FEW_ROWS, MANY_ROWS, MANY_ROWS_ALIAS, SPANS_ALIAS};
 use super::table::Table;
-use crate::engine::probe::{Lottery, Probe, Reach};
+use crate::engine::probe::{Probe, Reach};
 use crate::model::set::Set;
-use crate::sql::quote_name;
 
 /// How many predicates one `int8` holds.
 const PER_WORD: usize = 31;
 const TRUE: i64 = 1;
 const NULL: i64 = 2;
-
-/// True for every row, yet expected of hardly any. Planned for one row, a correlated subquery or a
-/// join looks its key up, and doesn't read its table.
-const FEW_ROWS: &str = "nullif(clock_timestamp() IS NULL, false) IS NULL";
-/// One row that is expected to be a thousand. Planned for many rows, a subquery is read once.
-const MANY_ROWS: &str = "generate_series(1, (SELECT 1)) AS headcount_many";
-
-/// The server moves a row's longest values out of line until it is about this short.
-const LONGEST_ROW: usize = 2000;
-/// What a value out of line takes to read: its chunks with their headers, and the way to the first.
-const CHUNK_OVERHEAD: f64 = 1.1;
-const LOOKUP_BYTES: u64 = 32 << 10;
 
 pub(super) fn words(probe: &Probe<'_>) -> usize {
     probe.conditions().len().div_ceil(PER_WORD)
@@ -45,16 +34,15 @@ pub(super) fn unpack(conditions: Set, words: &[i64]) -> (Set, Set) {
     (meets, nulls)
 }
 
-fn pack(probe: &Probe<'_>) -> Vec<String> {
+fn pack(probe: &Probe<'_>, limit: &ReadLimit) -> Vec<String> {
     let predicates: Vec<_> =
         probe.expressions.among(probe.conditions()).map(|(_, sql)| sql).collect();
     let word = |(word, predicates): (usize, &[&crate::sql::Predicate])| {
         let bits = predicates.iter().enumerate().map(|(slot, predicate)| {
             let (yes, null) = (TRUE << (slot * 2), NULL << (slot * 2));
-            format!(
-                "CASE NOT {} WHEN true THEN 0 WHEN false THEN {yes} ELSE {null} END",
-                predicate.sql()
-            )
+            // AND makes it a condition. NOT would let the server swap `<` for `>=`, and NaN meets neither.
+            let truth = format!("({} AND true)", limit.inside(&predicate.sql()));
+            format!("CASE {truth} WHEN false THEN 0 WHEN true THEN {yes} ELSE {null} END")
         });
         format!("0::int8 + {} AS headcount_{word}", bits.collect::<Vec<_>>().join(" + "))
     };
@@ -64,7 +52,7 @@ fn pack(probe: &Probe<'_>) -> Vec<String> {
 /// The statement for one batch. Its columns are the unit and the packed words, and then either the
 /// rows and the value's sum, or a lot, a key and the columns that were drawn.
 pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &ReadLimit) -> String {
-    let mut inner = pack(probe);
+    let mut inner = pack(probe, limit);
     let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
     let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
     let mut outputs = [&[unit.to_owned()], &keys[..]].concat();
@@ -78,7 +66,7 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &Rea
 
     let mut sum = "NULL::float8";
     if let Some((_, value)) = probe.value() {
-        inner.push(format!("{}::float8 AS headcount_value", value.sql()));
+        inner.push(format!("{}::float8 AS headcount_value", limit.inside(&value.sql())));
         keys.push("headcount_value IS NULL".to_owned());
         sum = "sum(headcount_value)";
     }
@@ -95,12 +83,30 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &Rea
     format!("SELECT headcount_tally.* FROM {tallies}")
 }
 
+/// The same for a listing. Its columns are the unit, the packed words and the values as text.
+pub(super) fn listing(
+    table: &Table,
+    probe: &Probe<'_>,
+    batch: &Batch,
+    limit: &ReadLimit,
+    values: &[String],
+) -> String {
+    let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
+    let values = values.iter().map(|value| format!("(\n{value}\n)::text"));
+    let outputs: Vec<_> =
+        [unit.to_owned()].into_iter().chain(pack(probe, limit)).chain(values).collect();
+    format!(
+        "SELECT headcount_rows.* FROM {}",
+        for_each_span(batch, rows(table, probe, batch, limit, &outputs))
+    )
+}
+
 fn for_each_span(batch: &Batch, item: String) -> String {
     if batch.spans.is_empty() {
         return item;
     }
     format!(
-        "unnest($1::tid[], $2::tid[], $3, $4, $5) AS headcount_spans(headcount_from, headcount_to, \
+        "unnest($1::tid[], $2::tid[], $3, $4, $5) AS {SPANS_ALIAS}(headcount_from, headcount_to, \
          headcount_part, headcount_luck, headcount_unit), LATERAL {item}"
     )
 }
@@ -124,25 +130,27 @@ fn rows(
         (Some(pages), _) if !batch.spans.is_empty() => {
             // A join whose keys find nothing gives no row to the read limit above it.
             let mut guards = few_rows();
-            if probe.forecast.base.row_bytes.is_some() {
+            if probe.forecast.base.row_bytes.is_some() || limit.reaches_inside() {
                 guards.extend(limit.conditions());
             }
-            gathered(table, pages, probe, batch, &guards)
+            gathered(table, pages, probe, batch, &guards, limit)
         }
         (_, ReadLimit::Rows(most)) if probe.reach.given().is_empty() => {
             let columns = table.entry.select_list();
             format!("(SELECT {columns} FROM {} LIMIT {most}) AS {}", table.from, table.alias)
         }
-        _ => table.from.clone(),
+        // Inside a join, a bare name no longer finds a row's address.
+        _ if !system_columns(table, probe).is_empty() => table.from.clone(),
+        _ => limit.inside(&format!("FROM {}", table.from)).replacen("FROM ", "", 1),
     };
     if let Reach::Through(given) = probe.reach {
-        conditions.push(probe.expressions.conjunction(given));
+        conditions.push(limit.inside(&probe.expressions.conjunction(given)));
     }
-    conditions.extend(probe.filter());
+    conditions.extend(probe.filter().map(|filter| limit.inside(&filter)));
     if (subqueries || table.entry.row_security) && probe.forecast.follows_keys {
         conditions.extend(few_rows());
     } else if subqueries {
-        from = format!("{from}, {MANY_ROWS}");
+        from = format!("{from}, {MANY_ROWS} AS {MANY_ROWS_ALIAS}");
     }
 
     let fence = if let ReadLimit::Rows(most) = limit {
@@ -169,14 +177,9 @@ fn gathered(
     probe: &Probe<'_>,
     batch: &Batch,
     guards: &[String],
+    limit: &ReadLimit,
 ) -> String {
-    let mut systems = Vec::new();
-    for system in ["ctid", "tableoid"].into_iter().filter(|_| table.entry.addressed) {
-        let mut tested = probe.expressions.among(probe.tested);
-        if probe.lottery.is_some() || tested.any(|(_, expression)| expression.mentions(system)) {
-            systems.push(system);
-        }
-    }
+    let systems = system_columns(table, probe);
     let branch = |base: usize, position: usize| {
         let part = pages.parts.get(position).filter(|part| part.base == base)?;
         let mut columns = [&[pages.columns.get(base)?.as_str()], &systems[..]].concat();
@@ -190,16 +193,29 @@ fn gathered(
         let branches: Vec<_> = batch.parts.iter().filter_map(|&at| branch(base, at)).collect();
         (!branches.is_empty()).then(|| format!("({} OFFSET 0)", branches.join(" UNION ALL ")))
     };
-    let seen = match &pages.select {
-        Some(select) => select.over(
-            select
-                .bases()
-                .enumerate()
-                .map(|(base, name)| rows(base).unwrap_or_else(|| pages.nothing_of(base, name))),
-        ),
-        None => rows(0).unwrap_or_default(),
+    let Some(select) = &pages.select else {
+        return format!("{} AS {}", rows(0).unwrap_or_default(), table.alias);
     };
+    // A call holds each sample's place while the other tables get their conditions.
+    let place = |base: usize| format!("headcount_sample_{base}()");
+    let mut seen = limit.inside(&select.over((0..).map(place)));
+    for (base, name) in select.bases().enumerate() {
+        seen = seen.replacen(
+            &place(base),
+            &rows(base).unwrap_or_else(|| pages.nothing_of(base, name)),
+            1,
+        );
+    }
     format!("{seen} AS {}", table.alias)
+}
+
+/// The parts of a row's address that a probe may name.
+fn system_columns(table: &Table, probe: &Probe<'_>) -> Vec<&'static str> {
+    let is_named = |name: &&str| {
+        let mut tested = probe.expressions.among(probe.tested);
+        probe.lottery.is_some() || tested.any(|(_, expression)| expression.mentions(name))
+    };
+    ["ctid", "tableoid"].into_iter().filter(|_| table.entry.addressed).filter(is_named).collect()
 }
 
 /// Partitions that shared a seed would all draw the same page numbers.
@@ -225,90 +241,4 @@ fn within(pages: &Pages, probe: &Probe<'_>) -> Vec<String> {
             .push(format!("((ctid::text::point)[1]::int8 + headcount_luck) % {} = 0", picks.thin));
     }
     conditions
-}
-
-/// The columns that name a row, or all of them when they must be hashed instead.
-fn key_columns(table: &Table) -> (Vec<String>, bool) {
-    let quoted = |names: Vec<String>| names.iter().map(|name| quote_name(name)).collect();
-    match table.entry.primary_key() {
-        Some(key) => (quoted(key), false),
-        None if !table.entry.addressed => {
-            (quoted(table.entry.readable().map(|column| column.name.clone()).collect()), true)
-        }
-        None if table.leaves.len() > 1 => (vec!["tableoid::regclass".into(), "ctid".into()], false),
-        None => (vec!["ctid".into()], false),
-    }
-}
-
-/// What each row carries into the draw: its lot, its key, and its columns as they are stored.
-fn entrants(table: &Table, lottery: &Lottery<'_>, unit: &str) -> Vec<String> {
-    let seed = lottery.seed as i64;
-    let lot = match (table.entry.addressed, table.leaves.len()) {
-        (true, 1) => format!("hashtextextended(ctid::text, {seed})"),
-        (true, _) => format!("hashtextextended(tableoid::regclass::text || ctid::text, {seed})"),
-        (false, _) => format!("hashtextextended({unit} || ':' || row_number() OVER (), {seed})"),
-    };
-    let keys = key_columns(table).0.into_iter().enumerate();
-    let keys = keys.map(|(at, key)| format!("{key} AS headcount_key_{at}"));
-    let columns = lottery.columns.iter().enumerate();
-    let columns =
-        columns.map(|(at, name)| format!("{} AS headcount_column_{at}", quote_name(name)));
-    std::iter::once(format!("{lot} AS headcount_lot")).chain(keys).chain(columns).collect()
-}
-
-/// Only the winners' values are turned into JSON, since that may read them from out of line. Those
-/// that would take more than `value_bytes` have a null key and no values.
-fn winners(
-    table: &Table,
-    lottery: &Lottery<'_>,
-    value_bytes: Option<u64>,
-    leading: Vec<String>,
-    rows: &str,
-) -> String {
-    let (keys, hashed) = key_columns(table);
-    let keys: Vec<_> = (0..keys.len()).map(|at| format!("headcount_key_{at}")).collect();
-    let key = match keys.join(", ") {
-        keys if hashed => format!("to_hex(hashtextextended(ROW({keys})::text, 0))"),
-        keys => format!("concat_ws(':', {keys})"),
-    };
-    let columns =
-        (0..lottery.columns.len()).map(|at| format!("to_json(headcount_column_{at})::text"));
-    let mut values: Vec<_> = std::iter::once(key).chain(columns).collect();
-    let mut winners = format!("SELECT * FROM {rows} ORDER BY headcount_lot LIMIT {}", lottery.n);
-    let hashed_keys = if hashed { keys } else { Vec::new() };
-    if let Some((cost, most)) = out_of_line_cost(table, lottery, hashed_keys).zip(value_bytes) {
-        winners = format!(
-            "SELECT *, sum({cost}) OVER (ORDER BY headcount_lot) <= {most} AS headcount_fits \
-             FROM ({winners}) AS headcount_drawn"
-        );
-        for value in &mut values {
-            *value = format!("CASE WHEN headcount_fits THEN {value} END");
-        }
-    }
-    let outputs = [leading, vec!["headcount_lot".to_owned()], values].concat().join(", ");
-    format!("SELECT {outputs} FROM ({winners}) AS headcount_winners")
-}
-
-/// About the most that reading a winner's values takes, if any may be kept out of line.
-/// `pg_column_size` doesn't fetch them.
-fn out_of_line_cost(table: &Table, lottery: &Lottery<'_>, keys: Vec<String>) -> Option<String> {
-    let is_stored = table.entry.is_stored();
-    let is_toasted = table.leaves.iter().any(|leaf| leaf.toast_bytes > 0);
-    let may_be_out = |name: &String| {
-        let mut columns = table.entry.columns.iter();
-        !is_stored || columns.any(|column| column.toastable && column.name == *name)
-    };
-    let drawn = lottery.columns.iter().enumerate().filter(|(_, name)| may_be_out(name));
-    let values = drawn.map(|(at, _)| format!("headcount_column_{at}")).chain(keys);
-    let toastable = table.entry.columns.iter().filter(|column| may_be_out(&column.name));
-    let inline = LONGEST_ROW / toastable.count().max(1);
-    let cost = |value: String| {
-        let size = format!("pg_column_size({value})");
-        format!(
-            "CASE WHEN {size} > {inline} THEN {size} * {CHUNK_OVERHEAD} + {LOOKUP_BYTES} \
-             ELSE 0 END"
-        )
-    };
-    let costs: Vec<_> = values.map(cost).collect();
-    (is_toasted && !costs.is_empty()).then(|| costs.join(" + "))
 }

@@ -12,8 +12,18 @@ use crate::sql::TableName;
 /// autovacuum analyse it.
 const STALE_SHARE: f64 = 0.2;
 
+/// The smallest row's header and its pointer, and a page's header.
+pub(super) const LEAST_ROW_BYTES: u64 = 28;
+const PAGE_HEADER_BYTES: u64 = 24;
+
+/// The most rows that a page can hold.
+pub(super) fn page_capacity(page_bytes: u64) -> u64 {
+    (page_bytes - PAGE_HEADER_BYTES) / LEAST_ROW_BYTES
+}
+
 /// A table that a plan scans.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Stored {
     pub(super) oid: i64,
     schema: String,
@@ -23,7 +33,14 @@ pub(super) struct Stored {
     pub(super) known_pages: i64,
     known_rows: f64,
     visible_pages: i64,
-    pub(super) dead_rows: f64,
+    /// As the statistics count them, if they do.
+    pub(super) dead_rows: Option<f64>,
+    /// Its rows are on its own pages, as Postgres itself keeps them.
+    heap: bool,
+    /// It is not a materialised view that awaits its first refresh.
+    pub(super) populated: bool,
+    /// The columns whose values may be kept out of line.
+    pub(super) toastable: Vec<String>,
     changed_rows: f64,
     toast: i64,
     pub(super) toast_bytes: u64,
@@ -34,12 +51,16 @@ pub(super) struct Stored {
     pub(super) indexes: Vec<StoredIndex>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
 pub(super) struct StoredIndex {
     pub(super) oid: i64,
     pub(super) name: String,
-    of_toast: bool,
+    pub(super) of_toast: bool,
     pub(super) bytes: u64,
+    pub(super) unique: bool,
+    /// Its key's columns. An expression is `None`.
+    pub(super) keys: Vec<Option<String>>,
     pub(super) partial: bool,
     /// It may lead to any number of rows that then fail its condition, unseen by a read limit.
     pub(super) lossy: bool,
@@ -72,9 +93,28 @@ impl Stored {
         pages > 0 && (grown || self.changed_rows > STALE_SHARE * self.known_rows)
     }
 
-    /// The share of its pages that an index alone can't vouch for.
+    /// The share of its pages that an index alone can't vouch for. Each row that has died since
+    /// the last vacuum may have cost a page its mark.
     pub(super) fn unvouched_share(&self, pages: u64) -> f64 {
-        (1.0 - self.visible_pages as f64 / pages.max(1) as f64).clamp(0.0, 1.0)
+        let marked = self.visible_pages as f64 - self.dead_rows.unwrap_or(0.0);
+        (1.0 - marked / pages.max(1) as f64).clamp(0.0, 1.0)
+    }
+
+    /// More rows than this could not be stored in it.
+    pub(super) fn most_rows(&self, page_bytes: u64) -> f64 {
+        (self.bytes / page_bytes * page_capacity(page_bytes)) as f64
+    }
+
+    /// About the share of its pages that may hold only dead rows, and so give none to check.
+    pub(super) fn dead_share(&self, page_bytes: u64) -> f64 {
+        let dead = self.dead_rows.unwrap_or(0.0);
+        dead / (dead + self.rows(self.bytes / page_bytes).unwrap_or(0.0)).max(1.0)
+    }
+
+    /// The dead rows that an index may lead to: if nobody counts them, all that vacuum hasn't seen.
+    pub(super) fn most_dead_rows(&self, page_bytes: u64) -> f64 {
+        let unseen = self.unvouched_share(self.bytes / page_bytes) * self.most_rows(page_bytes);
+        self.dead_rows.unwrap_or(unseen)
     }
 
     /// The relations that hold its values out of line, if it has any such values.
@@ -94,6 +134,8 @@ pub(super) struct Store {
     pub(super) tables: HashMap<(String, String), Stored>,
     /// By their names in SQL.
     pub(super) entries: HashMap<String, Entry>,
+    /// The plan that scans each of those.
+    pub(super) plans: HashMap<String, Node>,
     /// The relations that rows may lead to, beyond their own pages.
     pub(super) beyond: BTreeSet<i64>,
     /// For each condition with a path, the relations on that path.
@@ -102,6 +144,15 @@ pub(super) struct Store {
     pub(super) reading_functions: Option<Vec<String>>,
     /// Whether any table of the database has row security, once that has been asked.
     pub(super) has_policies: Option<bool>,
+    /// What the last plan read, where that is counted.
+    pub(super) last_planning_bytes: u64,
+    /// The budget ran out before some SQL could be planned and so vetted. No more may be run.
+    pub(super) has_unvetted: bool,
+    /// The text of each view that is proven to read back the same, by the view's name in SQL.
+    /// Any other name that has been asked about has none.
+    pub(super) views: HashMap<String, Option<String>>,
+    /// How many entries, dead or alive, an index has for a condition. `None` if there is no telling.
+    pub(super) index_entries: HashMap<(i64, String), Option<f64>>,
 }
 
 impl Store {
@@ -121,6 +172,23 @@ impl Store {
         let known: BTreeSet<_> = self.tables.values().flat_map(oids).collect();
         touched.retain(|oid| !known.contains(oid));
         self.beyond.extend(touched);
+    }
+
+    /// Whether the run has met a foreign table, whose checks nothing enforces.
+    pub(super) fn has_foreign(&self) -> bool {
+        self.tables.values().any(|table| table.foreign)
+    }
+
+    /// Whether a node finds its rows in a way that we know. An extension's own kind of node, or of
+    /// table, may keep them anywhere: on other servers, or compressed in another table.
+    pub(super) fn knows(&self, node: &Node) -> bool {
+        let is_ours = |table: &Stored| table.heap || table.foreign;
+        node.is_built_in() && (node.table().is_none() || self.scanned_by(node).is_some_and(is_ours))
+    }
+
+    /// Whether the rows of a plan come from its tables' pages, and nowhere else.
+    pub(super) fn knows_rows_of(&self, plan: &Node) -> bool {
+        plan.own_nodes().iter().all(|node| self.knows(node))
     }
 
     pub(super) fn scanned_by(&self, node: &Node) -> Option<&Stored> {

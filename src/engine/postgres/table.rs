@@ -4,6 +4,7 @@ use super::entry::Entry;
 use super::pages::Pages;
 use super::stored::Stored;
 use crate::engine::probe::Overhead;
+use crate::sql::TableName;
 
 pub(super) struct Table {
     /// The FROM item.
@@ -12,14 +13,18 @@ pub(super) struct Table {
     pub(super) alias: String,
     /// A FROM item with the same columns and no policy, when a policy is volatile.
     pub(super) stand_in: Option<String>,
+    /// Its name, unless it is a SELECT.
+    pub(super) name: Option<TableName>,
     pub(super) entry: Entry,
+    /// Its plan has only nodes and tables of kinds that we know.
+    pub(super) is_known: bool,
     /// The tables that give its rows.
     pub(super) leaves: Vec<Stored>,
     pub(super) pages: Option<Pages>,
     /// What the planner expects it to hold.
     pub(super) planned_rows: f64,
-    /// What a row takes, when a scan must be cut off by a number of rows: it has foreign ones, of
-    /// which nothing says how many there are.
+    /// What a row takes, when a scan must be cut off by a number of rows: it has foreign ones, or
+    /// an extension keeps them, and nothing says how many there are.
     pub(super) unsized_row_bytes: Option<u64>,
     /// What the functions in its policies or its view's conditions read.
     pub(super) unplanned: Overhead,

@@ -24,8 +24,14 @@ pub(super) enum Role {
     Any,
 }
 
-/// The plan of an expression that may run, or the error that planning it raised.
-pub(super) type Vetted = Result<Node, String>;
+pub(super) enum Vetted {
+    /// It may run.
+    Planned(Box<Node>),
+    /// Planning it raised this error.
+    Raises(String),
+    /// Its names and types are right, but the budget doesn't allow it to be planned.
+    Unplanned,
+}
 
 /// A SELECT that holds a user's text, as a statement that reveals whether it is volatile.
 pub(super) struct Trial<'a> {
@@ -164,11 +170,20 @@ impl Reader {
         role: Role,
     ) -> Result<Vetted> {
         let real = Trial::of(&table.from, expression, role);
+        if !self.can_plan() {
+            self.store.has_unvetted = true;
+            // A CTE that nothing reads is checked, and not planned.
+            let unread = query(real.sql.trim_end_matches(&format!(" FROM {PROBE}")));
+            return match self.session.json::<serde::de::IgnoredAny>(unread, Steering::NONE).await {
+                Ok(_) => Ok(Vetted::Unplanned),
+                Err(fault) => Err(self.blame(&real, fault, &subject.columns).await),
+            };
+        }
         let plan = match self.try_out(&real).await {
             Ok(plan) => plan,
             Err(fault) => {
                 return match fault.raised(&self.session.account) {
-                    Some(message) => Ok(Err(message)),
+                    Some(message) => Ok(Vetted::Raises(message)),
                     None => Err(self.blame(&real, fault, &subject.columns).await),
                 };
             }
@@ -183,6 +198,6 @@ impl Reader {
         if volatile_itself || expression.mentions(PROBE) {
             return Err(volatile("The expression", expression.text()));
         }
-        Ok(Ok(plan))
+        Ok(Vetted::Planned(Box::new(plan)))
     }
 }

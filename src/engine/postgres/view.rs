@@ -1,27 +1,74 @@
 //! The stored pages behind a view or a SELECT.
 
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use super::checkpoints::MOST_DEPTH;
 use super::dialect::PostgresSql;
 use super::entry::Entry;
 use super::pages::Pages;
 use super::plan::Node;
+use super::query::query;
 use super::reader::Reader;
+use super::settings::EXACT_TEXT;
 use super::steering::Steering;
 use crate::model::Result;
-use crate::sql::{SampleableSelect, Select, TableName};
+use crate::sql::{SampleableSelect, Select, TableName, TableUses};
 
 impl Reader {
-    /// Under a policy, the text of a view that reads as another role would give this one other rows.
+    /// Finds out which of these names lead to views, and keeps the texts that mean the same.
+    async fn learn_views(&mut self, mut names: Vec<String>) -> Result<()> {
+        #[derive(Deserialize)]
+        struct View {
+            name: String,
+            text: String,
+            /// Its tables are read with this role's rights, and not with another owner's.
+            reads_as_me: bool,
+        }
+        names.retain(|name| !self.store.views.contains_key(name));
+        self.store.views.extend(names.iter().map(|name| (name.clone(), None)));
+        if names.is_empty() || !self.session.server.reads_null_elements {
+            return Ok(());
+        }
+        let sql = query(include_str!("sql/views.sql")).texts(names);
+        let views = self.session.json_under::<View>(EXACT_TEXT, sql).await;
+        for View { name, text, reads_as_me } in self.unless_refused(views)?.unwrap_or_default() {
+            let text = text.trim().trim_end_matches(';');
+            // Under a policy, the text of a view that reads as another role would give other rows.
+            let is_same = reads_as_me
+                || (self.explain(text, Steering::NONE).await?.is_some()
+                    && !self.meets_a_policy(&format!("SELECT 1 FROM {name}")).await?
+                    && !self.meets_a_policy(text).await?);
+            self.store.views.insert(name, is_same.then(|| text.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// The same for every view that some SQL reads, by itself or through others.
+    pub(super) async fn learn_views_in(&mut self, mut texts: Vec<String>) -> Result<()> {
+        for _ in 0..MOST_DEPTH {
+            let tables = texts.iter().flat_map(|text| TableUses::of(text, &PostgresSql).tables);
+            let names: BTreeSet<_> = tables.map(|table| table.name.sql()).collect();
+            self.learn_views(names.iter().cloned().collect()).await?;
+            texts = names.iter().filter_map(|name| self.store.views.get(name)?.clone()).collect();
+        }
+        Ok(())
+    }
+
+    /// A view's SELECT, if it is proven to give this role the view's rows.
+    pub(super) async fn select_of_view(&mut self, name: &TableName) -> Result<Option<Select>> {
+        self.learn_views(vec![name.sql()]).await?;
+        let text = self.store.views.get(&name.sql()).and_then(Option::as_deref);
+        Ok(text.and_then(|text| Select::parse(text, &PostgresSql).ok()))
+    }
+
     pub(super) async fn selects_of_view(
         &mut self,
         name: &TableName,
-        view: &Entry,
     ) -> Result<Vec<SampleableSelect>> {
-        let text = view.definition.as_deref().unwrap_or_default().trim().trim_end_matches(';');
-        let Ok(select) = Select::parse(text, &PostgresSql) else { return Ok(Vec::new()) };
-        let may_differ = !view.reads_as_me
-            && (self.meets_a_policy(&format!("SELECT 1 FROM {}", name.sql())).await?
-                || self.meets_a_policy(text).await?);
-        Ok(if may_differ { Vec::new() } else { SampleableSelect::all(&select, &PostgresSql) })
+        let select = self.select_of_view(name).await?;
+        Ok(select.map(|select| SampleableSelect::all(&select, &PostgresSql)).unwrap_or_default())
     }
 
     /// The most pages that any of these SELECTs can be sampled by.
@@ -39,11 +86,7 @@ impl Reader {
             let mut views = Vec::new();
             for (name, (entry, _)) in select.bases().zip(&bases) {
                 let is_view = !entry.is_stored();
-                views.push(if is_view {
-                    Some(self.selects_of_view(name, entry).await?)
-                } else {
-                    None
-                });
+                views.push(if is_view { Some(self.selects_of_view(name).await?) } else { None });
             }
             if views.iter().any(Option::is_some) {
                 selects.extend(select.through(&views));

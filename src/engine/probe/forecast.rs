@@ -11,6 +11,8 @@ pub(crate) struct Forecast {
     pub(crate) outlooks: Vec<Outlook>,
     /// What one scan reads, before any expression's overhead.
     pub(crate) scan_bytes: Option<u64>,
+    /// That is a planner's estimate, and not a size.
+    pub(crate) scan_is_estimated: bool,
     /// The most that a pass over all the rows reads, with every expression, where that is known.
     pub(crate) pass_bytes: Option<u64>,
     /// What reading units costs beyond their pages, whatever is asked of the rows.

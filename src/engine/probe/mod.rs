@@ -26,6 +26,8 @@ pub(crate) struct Probe<'a> {
     /// The expressions to evaluate on each row that is reached.
     pub(crate) tested: Set,
     pub(crate) reach: Reach,
+    /// The fewest and the most rows that a path reaches, as far as the survey knows.
+    pub(crate) rows_reached: (u64, Option<u64>),
     /// The most that it may read.
     pub(crate) bytes: Option<u64>,
     pub(crate) until: Option<Instant>,

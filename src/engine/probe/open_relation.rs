@@ -38,6 +38,10 @@ pub(crate) struct Proven {
     /// and its own: a collation, or text that is read as a number. A column may match several values
     /// of a unique key that lacks one of its ways.
     pub(crate) foldings: Vec<(String, String)>,
+    /// No two of its rows have the same address, and this role may read it.
+    pub(crate) rows_have_addresses: bool,
+    /// The run's count of bytes takes in all that reading its rows touches on this server.
+    pub(crate) reads_are_counted: bool,
 }
 
 impl OpenRelation {
@@ -108,6 +112,9 @@ pub(crate) struct SampleFrame {
     pub(crate) unit_rows: f64,
     /// The most that a page could hold.
     pub(crate) page_capacity: f64,
+    /// With fewer than one stored row in this many tested, most units would show none. A join may
+    /// give far more rows than are stored.
+    pub(crate) most_thinning: u64,
     /// The rows that the statistics count in all the units, where nothing filters them.
     pub(crate) recorded_rows: Option<f64>,
     /// Some of a unit's rows can be tested without the others.

@@ -109,6 +109,8 @@ impl Session {
             proven: Proven {
                 unique_keys: table.shape.unique_keys.clone(),
                 foldings: table.shape.foldings(),
+                rows_have_addresses: kind == "table",
+                reads_are_counted: true,
             },
             kind,
             columns: table.shape.columns.clone(),

@@ -62,6 +62,7 @@ async fn listed_values_lead_back_to_their_rows_until_the_bytes_are_spent() {
         reach: Reach::Whole,
         bytes: Some(64 << 10),
         until: None,
+        rows_reached: (0, None),
         lottery: None,
     };
     let values = ["_rowid_", "half", "word"].map(String::from);

@@ -173,6 +173,7 @@ impl Tree {
             unit_bytes: page_bytes * leaves_read,
             unit_rows: self.leaf_rows,
             page_capacity: (page_bytes / LEAST_ROW_BYTES) as f64,
+            most_thinning: u64::MAX,
             recorded_rows: None,
             divisible: true,
             signposts,

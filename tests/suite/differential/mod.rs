@@ -79,6 +79,9 @@ impl Trial<'_> {
 
     fn excess_bytes(&mut self, Run { request, bytes, promised, .. }: &Run) -> Vec<String> {
         let budget = Some(request.budget).filter(|_| request.method != "exact");
+        let is_past = budget.iter().chain(promised).any(|most| bytes > most);
+        let least = if is_past { self.to_plan(request) } else { 0 };
+        let budget = budget.map(|most| most.max(least));
         let share = budget.map_or(0.0, |budget| *bytes as f64 / budget as f64);
         self.totals.most_of_budget = self.totals.most_of_budget.max(share);
         let excess = |(name, limit): (&str, Option<u64>)| {
@@ -86,9 +89,28 @@ impl Trial<'_> {
             Some(format!("it read {bytes} bytes, and {name} {limit}"))
         };
         // A promise of next to nothing leaves out the odd page of the catalog or of an index.
-        let promised = promised.map(|bytes| bytes.max(64 << 10));
+        let promised = promised.map(|bytes| bytes.max(64 << 10).max(least));
         let limits = [("its budget is", budget), ("its dry run promised", promised)];
         limits.into_iter().filter_map(excess).collect()
+    }
+
+    /// What Postgres touches just to plan the pool, and the user's own query. It reads the first
+    /// page of every index for that, so no budget can be kept below it.
+    fn to_plan(&self, request: &Request) -> u64 {
+        if self.db.engine() != Engine::Postgres {
+            return 0;
+        }
+        let (pool, query) = match &request.question {
+            Question::Audit { query } => ("t", query.clone()),
+            Question::Measure { from, predicates } => {
+                (&**from, format!("select from {from} where ({})", predicates.join(") and (")))
+            }
+        };
+        let mut session = self.db.session();
+        session.execute(&format!("begin; explain select from {pool}; explain {query}"));
+        let touched = "select coalesce(sum(pg_stat_get_xact_blocks_fetched(oid)), 0) * 8192 \
+                       from pg_class where oid >= 16384";
+        session.count(touched) as u64
     }
 
     fn wrong_figures(&mut self, request: &Request, report: &Value) -> Vec<String> {
@@ -179,7 +201,6 @@ fn figures_and_bytes_hold(engine: Engine) {
 }
 
 #[test]
-#[ignore = "some runs on Postgres still pass their budget"]
 fn figures_and_bytes_hold_on_postgres() {
     figures_and_bytes_hold(Engine::Postgres);
 }

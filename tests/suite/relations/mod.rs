@@ -1,5 +1,6 @@
 //! Every kind of relation gets an honest figure inside the budget, at sizes above the budget too.
 
+mod exact;
 mod files;
 mod shards;
 
@@ -37,6 +38,43 @@ fn costly_predicates_on_postgres() {
 #[test]
 fn costly_predicates_on_sqlite() {
     run("relations/costly.toml", Sqlite);
+}
+
+#[test]
+fn nothing_is_certain_on_postgres_without_a_proof() {
+    run("relations/proofs.toml", Postgres);
+}
+
+#[test]
+fn every_postgres_plan_is_bounded_or_stopped() {
+    run("relations/limits.toml", Postgres);
+}
+
+#[test]
+fn a_key_counts_only_where_it_holds_for_every_row_as_a_query_compares_them() {
+    let db = Db::new(
+        Postgres,
+        "create table parent(id int primary key); create table heir() inherits (parent);
+         insert into parent values (1), (2); insert into heir values (1), (2);
+         create extension citext; create table cased(id citext not null);
+         create unique index on cased(id text_ops); insert into cased values ('a'), ('A'), ('b'), ('B');
+         analyze",
+    );
+    for table in ["parent", "cased"] {
+        let sql = format!("select distinct id from {table} where id is not null");
+        let report = db.run("audit", &["--json", "--timeout=120s", "--sql", &sql]).success().json();
+        assert_eq!(report["joint"]["count"], 2, "{table}");
+    }
+}
+
+#[test]
+fn a_plan_that_nests_too_deeply_is_not_blamed_on_the_server() {
+    let db = Db::new(Postgres, "create table t as select 1 n");
+    let nested = (0..32).fold("n = 1".to_owned(), |inner, _| {
+        format!("n in (select max(n) from t where {inner} or n < 0)")
+    });
+    let error = db.run("measure", &["--json", "--from", "t", "--where", &nested]).exits(2).json();
+    assert_eq!(error["error"]["code"], "limit-exceeded", "{error}");
 }
 
 #[test]

@@ -7,11 +7,6 @@ SELECT json_build_object(
   'kind', c.relkind,
   'row_security', row_security_active(c.oid),
   'addressed', c.relkind <> 'v' AND has_table_privilege(c.oid, 'SELECT'),
-  'definition', CASE c.relkind WHEN 'v' THEN pg_get_viewdef(c.oid) END,
-  'reads_as_me', pg_get_userbyid(c.relowner) = current_user OR EXISTS (
-    SELECT FROM pg_options_to_table(c.reloptions)
-    WHERE CASE option_name WHEN 'security_invoker' THEN option_value::bool END
-  ),
   'constrained', c.relchecks > 0 OR c.relhassubclass,
   'columns', ARRAY(
     SELECT json_build_object(
@@ -25,6 +20,8 @@ SELECT json_build_object(
           SELECT FROM pg_constraint
           WHERE conrelid = c.oid AND contype = 'n' AND NOT convalidated AND attnum = ANY (conkey)
         ),
+      'deterministic', attcollation = 0
+        OR (SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation),
       'toastable', attstorage <> 'p',
       'readable', has_column_privilege(attrelid, attnum, 'SELECT')
     )
@@ -60,6 +57,8 @@ SELECT json_build_object(
             WHERE attrelid = c.oid AND attnum = indkey[place] AND own.oid = indclass[place]
           ) IS NOT TRUE
         ),
+      'by_equality', (SELECT relam FROM pg_class WHERE oid = indexrelid)
+        IN (SELECT oid FROM pg_am WHERE amname IN ('btree', 'hash')),
       'primary', indisprimary,
       'partial', indpred IS NOT NULL
     )

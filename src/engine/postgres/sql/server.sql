@@ -4,6 +4,9 @@ SELECT json_build_object(
   'page_bytes', current_setting('block_size')::int,
   'counts_reads', current_setting('track_counts')::bool,
   'statement_timeout', current_setting('statement_timeout'),
+  'reads_null_elements', current_setting('array_nulls')::bool,
+  'writes_values_exactly', current_setting('datestyle') LIKE 'ISO%'
+    AND current_setting('extra_float_digits')::int > 0,
   'role', current_user,
   'zone', current_setting('timezone'),
   'zone_is_chosen', EXISTS (

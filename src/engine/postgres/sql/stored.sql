@@ -7,7 +7,18 @@ SELECT json_build_object(
   'known_pages', c.relpages,
   'known_rows', c.reltuples,
   'visible_pages', c.relallvisible,
-  'dead_rows', pg_stat_get_dead_tuples(c.oid),
+  -- A standby's statistics count no dead rows, and nor do those that have been lost or reset.
+  'dead_rows', CASE WHEN pg_stat_get_tuples_inserted(c.oid) > 0 AND NOT pg_is_in_recovery()
+    THEN pg_stat_get_dead_tuples(c.oid)
+  END,
+  'heap', EXISTS (
+    SELECT FROM pg_am WHERE oid = c.relam AND amhandler = 'pg_catalog.heap_tableam_handler'::regproc
+  ),
+  'populated', c.relispopulated,
+  'toastable', ARRAY(
+    SELECT attname FROM pg_attribute
+    WHERE c.reltoastrelid <> 0 AND attrelid = c.oid AND attstorage <> 'p' AND attnum > 0
+  ),
   'changed_rows', pg_stat_get_mod_since_analyze(c.oid),
   'toast', c.reltoastrelid::int8,
   'toast_bytes', coalesce(pg_relation_size(nullif(c.reltoastrelid, 0)), 0),
@@ -20,6 +31,11 @@ SELECT json_build_object(
       'name', (SELECT relname FROM pg_class WHERE oid = indexrelid),
       'of_toast', indrelid <> c.oid,
       'bytes', coalesce(pg_relation_size(indexrelid), 0),
+      'unique', indisunique,
+      'keys', ARRAY(
+        SELECT (SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = key)
+        FROM unnest((indkey::int2[])[0:indnkeyatts - 1]) key
+      ),
       'partial', indpred IS NOT NULL,
       'lossy', (
         SELECT amname NOT IN ('btree', 'hash') FROM pg_am
