@@ -31,7 +31,7 @@
 //! | To | Call | For |
 //! | --- | --- | --- |
 //! | List tables and columns | [`Database::tables`], [`Database::describe`] | [`TableSummary`], [`TableDescription`] |
-//! | Count a [`Request`] | [`Database::measure`] | [`Report`] |
+//! | Count a [`Request`], break it down, or size it | [`Database::measure`] | [`Report`] |
 //! | Take a statement apart | [`Database::audit`] | [`Report`], with [`Trust`] |
 //! | Audit a migration or a dbt project | [`Database::audit_file`] | [`Audits`] |
 //! | See what either would read | [`Database::plan`], [`Database::plan_audit`] | [`Plan`] |
@@ -92,6 +92,8 @@ pub use model::{
     Figure, Finding, FindingCode, InferredMatch, Judged, Level, MaybeFigure, Method, Need, Outcome,
     Pair, QueryPlace, RateSource, Report, RowsBehind, Source,
 };
+// The questions that follow a count.
+pub use model::{Adjustment, Nearest, Remedy, ValueRows};
 // Several reports together.
 pub use model::{Checks, Diff, RecordedRun, RunFilter, Runs, Trend};
 // How far to trust that.
@@ -102,7 +104,7 @@ pub use model::{
 // The score.
 pub use model::{Fidelity, MergedScore, RateBasis, Score, ScoredConstraint, SubQuestion};
 // The catalog.
-pub use model::{Column, Index, TableDescription, TableSummary};
+pub use model::{Column, Index, Reference, TableDescription, TableSummary};
 // How much a judge varies.
 pub use model::{
     Comparison, Disagreement, LabelCount, Significance, Spread, SpreadFigure, WordingSpread,

@@ -3,10 +3,10 @@
 use async_trait::async_trait;
 
 use super::Account;
+use super::probe::{ColumnStatistics, Found, Joinable, Listed, Listing, Lookups};
 use super::probe::{
     Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
 };
-use super::probe::{Found, Joinable, Listed, Listing, Lookups};
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Options, Result, TableSummary};
 use crate::sql::{DialectRef, Predicate, Relation, TableName};
@@ -42,6 +42,21 @@ pub(crate) trait Engine: Send + Sync {
     /// The keys that are declared from and to a table that exists. None, if the engine has none.
     async fn foreign_keys(&mut self, _table: &TableName) -> Result<ForeignKeys> {
         Ok(ForeignKeys::default())
+    }
+
+    /// What the statistics say of the columns of a table that exists. It reads no rows.
+    async fn column_statistics(&mut self, _table: &TableName) -> Result<Vec<ColumnStatistics>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether its users can add an index to a table.
+    fn takes_indexes(&self) -> bool {
+        false
+    }
+
+    /// Whether `read` tallies the values of a probe's facets. If not, its probes have none.
+    fn tallies_facets(&self) -> bool {
+        false
     }
 
     /// Checks an expression of any type, without running it.

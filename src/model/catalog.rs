@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Figure;
+
 /// A table or view that the role can read.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -15,7 +17,7 @@ pub struct TableSummary {
     pub rows: Option<u64>,
 }
 
-/// One relation's columns and indexes.
+/// One relation's columns, indexes and foreign keys.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TableDescription {
@@ -26,10 +28,30 @@ pub struct TableDescription {
     pub columns: Vec<Column>,
     /// The valid indexes, the primary key among them.
     pub indexes: Vec<Index>,
+    /// The keys by which it refers to tables.
+    #[serde(default)]
+    pub foreign_keys: Vec<Reference>,
+    /// The keys by which tables refer to it.
+    #[serde(default)]
+    pub referenced_by: Vec<Reference>,
+}
+
+/// A foreign key: `table (columns) REFERENCES references (referenced_columns)`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Reference {
+    /// The table that refers, quoted and qualified as far as SQL needs.
+    pub table: String,
+    /// Its columns, unquoted.
+    pub columns: Vec<String>,
+    /// The table that it refers to.
+    pub references: String,
+    /// That table's columns, in the same order.
+    pub referenced_columns: Vec<String>,
 }
 
 /// A column.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Column {
     /// The name, unquoted.
@@ -39,7 +61,16 @@ pub struct Column {
     pub declared_type: String,
     /// Whether the database keeps NULL out of it.
     pub not_null: bool,
+    /// The share of rows in which it is NULL, if the statistics or a constraint say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub null_share: Option<f64>,
+    /// How many different values it has, NULL aside, if the statistics or a key say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub distinct: Option<Figure>,
 }
+
+// A share is never NaN.
+impl Eq for Column {}
 
 impl Column {
     /// Whether its declared type is one of text.

@@ -123,6 +123,18 @@ impl Figure {
         self.combine(self.count.saturating_sub(part.count), low, high, part)
     }
 
+    /// The rows of `self` and of `other`, which must have none in common.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let high = self.high.zip(other.high).map(|(a, b)| a.saturating_add(b));
+        let sum = self.combine(
+            self.count.saturating_add(other.count),
+            self.low.saturating_add(other.low),
+            high,
+            other,
+        );
+        Self { method: other.method, ..sum }
+    }
+
     fn combine(self, count: u64, low: u64, high: Option<u64>, other: Self) -> Self {
         match self.rate_source.min(other.rate_source) {
             rate_source @ RateSource::Measured => {

@@ -172,9 +172,27 @@ pub struct Finding {
     /// The rows concerned, where the finding counts some.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rows: Option<super::Figure>,
+    /// Values that exist, where the constraint's own matches nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<super::Nearest>,
+    /// What would settle a figure that stayed wide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
     /// In an audit, the part of the query that it is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<QueryPlace>,
+}
+
+/// What would settle a figure that stayed wide. Either part would do alone.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Remedy {
+    /// The columns of an index to add, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub index: Vec<String>,
+    /// About the budget that it would take, in bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_read: Option<u64>,
 }
 
 /// A part of the audited SQL.
@@ -205,8 +223,15 @@ impl Finding {
             needs: None,
             constraints: Vec::new(),
             rows: None,
+            nearest: None,
+            remedy: None,
             place: None,
         }
+    }
+
+    /// Adds a remedy, unless it has nothing in it.
+    pub(crate) fn settled_by(self, remedy: Option<Remedy>) -> Self {
+        Self { remedy: remedy.filter(|remedy| *remedy != Remedy::default()), ..self }
     }
 
     /// Whether it points to a wrong filter, which may match too little and so earn too many bits.

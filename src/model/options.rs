@@ -46,7 +46,8 @@ pub struct Options {
     pub ledger: bool,
     /// The only relations that any SQL may name. `None` allows all.
     pub tables: Option<Vec<String>>,
-    /// Keeps the values of rows out of errors and verdicts: the database's own words can quote one.
+    /// Keeps the values of rows out of a report: it has no breakdown, no new bounds or lists, no
+    /// nearest values, and none of the database's own words that could quote a row.
     pub hide_values: bool,
     /// Stops the run from elsewhere.
     pub cancel: Cancel,

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Audited, Cascade, ConstraintType, Correlation, Expectation, Fidelity, Figure, Finding,
-    FindingCode, Judged, MaybeFigure, Outcome, Silenced, Trust,
+    Adjustment, Audited, Cascade, ConstraintType, Correlation, Expectation, Fidelity, Figure,
+    Finding, FindingCode, Judged, MaybeFigure, Outcome, Silenced, Trust, ValueRows,
 };
 
 /// The counts, the score and the findings of one request.
@@ -41,6 +41,30 @@ pub struct Report {
     pub pairs: Vec<Pair>,
     /// The part of the adjustment that no pair explains.
     pub residual_bits: Option<f64>,
+    /// The expression by which the survivors were to be broken down.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// The survivors by its value, for the 20 largest values at most, the largest first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breakdown: Option<Vec<ValueRows>>,
+    /// The survivors that have any other value, seen or not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breakdown_rest: Option<Figure>,
+    /// The expression whose different values were to be counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub distinct_of: Option<String>,
+    /// How many different values it has among the survivors, NULL aside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub distinct: Option<Figure>,
+    /// The number of survivors that was aimed at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<u64>,
+    /// Changes that bring the joint nearer to that, the best first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adjustments: Option<Vec<Adjustment>>,
+    /// Whether a breakdown or adjustments were left out, because they show values from the rows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub values_hidden: bool,
     /// What was expected, and how it came out.
     pub expectations: Vec<Expectation>,
     /// What getting the survivors would take.

@@ -26,6 +26,16 @@ pub struct Request {
     pub params: BTreeMap<String, Param>,
     /// The constraints, in order.
     pub constraints: Vec<Constraint>,
+    /// An expression by whose values the survivors are broken down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// An expression whose different values among the survivors are counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distinct: Option<String>,
+    /// A number of survivors. The report proposes changes that bring the joint near it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub target: Option<u64>,
     /// What is at stake in acting on the answer. For a DELETE or an UPDATE it defaults to `high`.
     pub consequence: Consequence,
     #[serde(skip)]

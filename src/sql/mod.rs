@@ -44,6 +44,13 @@ pub(crate) fn quote_name(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
+/// A name as a person would write it: in quotes only if its letters call for them.
+pub(crate) fn spell_name(name: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+    let is_bare = name.chars().all(is_plain) && name.starts_with(|c: char| !c.is_ascii_digit());
+    if is_bare { name.to_owned() } else { quote_name(name) }
+}
+
 /// Text as a standard string literal.
 pub(crate) fn quote_text(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))

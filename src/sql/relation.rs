@@ -77,6 +77,22 @@ impl Relation {
         };
         Ok(Self { text: sql.text, source, alias, dialect })
     }
+
+    /// The name by which predicates know it, quoted.
+    pub(crate) fn own_name(&self) -> String {
+        quote_name(self.alias.as_deref().unwrap_or(match &self.source {
+            RelationSource::Named(name) => &name.name,
+            RelationSource::Select(_) => "pool",
+        }))
+    }
+
+    /// It as an item of a FROM, under that name.
+    pub(crate) fn item(&self) -> String {
+        match &self.source {
+            RelationSource::Named(name) => format!("{} AS {}", name.sql(), self.own_name()),
+            RelationSource::Select(select) => format!("{} AS {}", select.sql(), self.own_name()),
+        }
+    }
 }
 
 fn continues_query(sql: &Source, at: usize) -> bool {

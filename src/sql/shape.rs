@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
+use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator, Value};
 
 use super::Predicate;
 use super::walk;
@@ -15,6 +15,30 @@ impl Predicate {
             if is_plain(part) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         self.tree().is_some_and(|tree| walk::visit_expressions(tree, check).is_continue())
+    }
+
+    /// Whether it is true or false on every row, given which columns are never NULL.
+    pub(crate) fn is_never_null(&self, is_filled: impl Fn(&str) -> bool) -> bool {
+        use BinaryOperator::{ArrowAt, AtArrow, PGOverlap};
+        let check = |part: &Expr| {
+            let is_known = match part {
+                Expr::Identifier(column) => is_filled(&column.value),
+                Expr::CompoundIdentifier(parts) => {
+                    matches!(&parts[..], [_, column] if is_filled(&column.value))
+                }
+                Expr::Value(literal) => literal.value != Value::Null,
+                Expr::BinaryOp { op: ArrowAt | AtArrow | PGOverlap, .. } => true,
+                Expr::Like { escape_char, .. } | Expr::ILike { escape_char, .. } => {
+                    escape_char.is_none() && is_plain(part)
+                }
+                _ => is_plain(part),
+            };
+            if is_known { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        self.tree().is_some_and(|tree| {
+            matches!(tree, Expr::IsNull(_) | Expr::IsNotNull(_))
+                || walk::visit_expressions(tree, check).is_continue()
+        })
     }
 
     /// The column, when all it says is that a column is NULL.

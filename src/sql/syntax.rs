@@ -168,6 +168,19 @@ pub(crate) fn typed_string(expr: &Expr) -> Option<&str> {
     }
 }
 
+/// The digits of a number without quotes, and its sign.
+pub(crate) fn numeral(expr: &Expr) -> Option<String> {
+    match bare(expr) {
+        Expr::UnaryOp { op: UnaryOperator::Minus, expr } => {
+            numeral(expr).filter(|it| !it.starts_with('-')).map(|digits| format!("-{digits}"))
+        }
+        Expr::Value(ValueWithSpan { value: Value::Number(digits, _), .. }) => {
+            Some(digits.to_string())
+        }
+        _ => None,
+    }
+}
+
 fn quoted_text(value: &Value) -> Option<&str> {
     match value {
         Value::SingleQuotedString(text) => Some(text),

@@ -61,6 +61,7 @@ impl Entry {
             name: column.name.clone(),
             declared_type: column.declared_type.clone(),
             not_null: column.not_null,
+            ..Column::default()
         };
         self.readable().map(column).collect()
     }

@@ -9,6 +9,7 @@ mod dialect;
 mod draft;
 mod entry;
 mod explain;
+mod facets;
 mod fault;
 mod forecast;
 mod foreign;
@@ -60,8 +61,8 @@ use self::stored::Store;
 use self::table::Table;
 use super::{Account, Engine, opened};
 use crate::engine::probe::{
-    Expressions, FetchPlan, Forecast, ForeignKeys, Found, Joinable, Listed, Listing, Lookups,
-    OpenRelation, Path, Probe, Reading,
+    ColumnStatistics, Expressions, FetchPlan, Forecast, ForeignKeys, Found, Joinable, Listed,
+    Listing, Lookups, OpenRelation, Path, Probe, Reading,
 };
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
@@ -129,6 +130,21 @@ impl Engine for Postgres {
     async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
         let sql = query(include_str!("sql/foreign_keys.sql")).text(table.sql());
         Ok(self.reader.session.catalog(sql).await?.pop().unwrap_or_default())
+    }
+
+    async fn column_statistics(&mut self, table: &TableName) -> Result<Vec<ColumnStatistics>> {
+        self.reader
+            .session
+            .catalog(query(include_str!("sql/statistics.sql")).text(table.sql()))
+            .await
+    }
+
+    fn takes_indexes(&self) -> bool {
+        true
+    }
+
+    fn tallies_facets(&self) -> bool {
+        true
     }
 
     async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()> {

@@ -3,6 +3,7 @@
 use tokio_postgres::Row;
 
 use super::batch::Batch;
+use super::facets;
 use super::fault::Fault;
 use super::probe_draft::Write;
 use super::read_limit::{LIMIT_REACHED, ReadLimit};
@@ -139,12 +140,13 @@ fn decode(
         (value, None) => nulls = nulls | value,
     }
     let rows = number as u64;
-    reading.groups.extend((rows > 0).then_some(Group {
-        meets,
-        nulls,
-        rows,
-        sum: sum.unwrap_or(0.0),
-        unit,
-    }));
+    let group = Group { meets, nulls, rows, sum: sum.unwrap_or(0.0), unit };
+    facets::decode((row, rest + 2), probe, &group, &mut reading.sightings)?;
+    reading.groups.extend((rows > 0).then_some(group));
+    // Facets split a pattern into a row for each value, and there may be millions.
+    if reading.groups.len() == reading.groups.capacity() && probe.facets().next().is_some() {
+        Group::combine(&mut reading.groups);
+        reading.groups.reserve(reading.groups.len());
+    }
     Ok(rows)
 }

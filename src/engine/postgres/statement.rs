@@ -4,6 +4,7 @@
 //! groups by them. `OFFSET 0` keeps the planner from merging one level into another.
 
 use super::batch::Batch;
+use super::facets;
 use super::lottery::{entrants, winners};
 use super::pages::Pages;
 use super::read_limit::ReadLimit;
@@ -49,8 +50,20 @@ fn pack(probe: &Probe<'_>, limit: &ReadLimit) -> Vec<String> {
     predicates.chunks(PER_WORD).enumerate().map(word).collect()
 }
 
+/// A test of the packed words, that a row meets all of `set`.
+fn packed_test(probe: &Probe<'_>, set: Set) -> String {
+    let mut masks = vec![0; words(probe)];
+    for (slot, _) in probe.conditions().iter().enumerate().filter(|(_, at)| set.has(*at)) {
+        masks[slot / PER_WORD] |= TRUE << (slot % PER_WORD * 2);
+    }
+    let tests = masks.iter().enumerate().filter(|(_, mask)| **mask != 0);
+    let tests: Vec<_> =
+        tests.map(|(at, mask)| format!("headcount_{at} & {mask} = {mask}")).collect();
+    if tests.is_empty() { "true".to_owned() } else { tests.join(" AND ") }
+}
+
 /// The statement for one batch. Its columns are the unit and the packed words, and then either the
-/// rows and the value's sum, or a lot, a key and the columns that were drawn.
+/// rows, the value's sum and the facets' values, or a lot, a key and the columns that were drawn.
 pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &ReadLimit) -> String {
     let mut inner = pack(probe, limit);
     let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
@@ -71,6 +84,11 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &Rea
         sum = "sum(headcount_value)";
     }
     outputs.extend(["count(*)", sum].map(str::to_owned));
+    inner.extend(facets::carried(probe, limit));
+    for key in facets::keys(probe, |set| packed_test(probe, set)) {
+        outputs.push(key.clone());
+        keys.push(key);
+    }
     let grouping =
         if keys.is_empty() { String::new() } else { format!(" GROUP BY {}", keys.join(", ")) };
     let rows = rows(table, probe, batch, limit, &inner);

@@ -2,6 +2,7 @@
 
 use std::ops::Add;
 
+use super::Facet;
 use crate::model::Access;
 use crate::model::set::Set;
 
@@ -25,6 +26,8 @@ pub(crate) struct Forecast {
     pub(crate) shuns_indexes: bool,
     /// What a first probe reads is kept, so it overstates what the next will cost.
     pub(crate) cached: bool,
+    /// The question's facets. The survey adds them, for an engine that tallies them.
+    pub(crate) facets: Vec<Facet>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -86,6 +89,10 @@ impl Forecast {
     /// The overhead of testing these expressions.
     pub(crate) fn overhead(&self, tested: Set) -> Overhead {
         self.of(tested).fold(Overhead::default(), |sum, outlook| sum + outlook.overhead)
+    }
+
+    pub(crate) fn has_facet(&self, position: usize) -> bool {
+        self.facets.iter().any(|facet| facet.position == position)
     }
 
     pub(crate) fn has_subquery(&self, tested: Set) -> bool {

@@ -1,18 +1,22 @@
 //! What the planner asks of an engine, and what comes back. Plain data, the same for every engine.
 
+mod facet;
 mod forecast;
 mod foreign_key;
 mod listing;
 mod open_relation;
+mod statistics;
 mod tally;
 
 use std::ops::Range;
 use std::time::Instant;
 
+pub(crate) use facet::{Datum, Facet, Sighting, Sightings};
 pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Overhead, Path};
 pub(crate) use foreign_key::{Enforcement, ForeignKey, ForeignKeys, KeyAction};
 pub(crate) use listing::{Found, Joinable, Listed, ListedRow, Listing, Lookups, Scalar, ValueType};
 pub(crate) use open_relation::{OpenRelation, Proven, SampleFrame, Size};
+pub(crate) use statistics::ColumnStatistics;
 pub(crate) use tally::{Group, Tally};
 
 use crate::model::set::Set;
@@ -40,9 +44,18 @@ impl Probe<'_> {
         self.reach.given() | self.lottery.map_or(Set::EMPTY, |lottery| lottery.among)
     }
 
-    /// The conditions that must be evaluated on each row: not the value, and not what is given.
+    /// The conditions that must be evaluated on each row: not the value, not a facet, and not what
+    /// is given.
     pub(crate) fn conditions(&self) -> Set {
-        self.tested - self.given() - Set::from_iter(self.expressions.value)
+        let facets: Set = self.facets().map(|facet| facet.position).collect();
+        self.tested - self.given() - Set::from_iter(self.expressions.value) - facets
+    }
+
+    /// The expressions whose values it tallies.
+    pub(crate) fn facets(&self) -> impl Iterator<Item = &Facet> {
+        let is_tested =
+            |facet: &&Facet| self.tested.includes(facet.among | Set::of(facet.position));
+        self.forecast.facets.iter().filter(is_tested)
     }
 
     /// The value and its position, when it is tested.
@@ -147,6 +160,8 @@ impl Filter {
 #[derive(Debug, Default)]
 pub(crate) struct Reading {
     pub(crate) groups: Vec<Group>,
+    /// The values of its facets.
+    pub(crate) sightings: Sightings,
     /// In place of the groups, when the probe was a lottery. The lowest lot comes first.
     pub(crate) tickets: Vec<Ticket>,
     /// One for each pick.

@@ -14,6 +14,22 @@ pub(crate) struct Group {
     pub(crate) unit: u32,
 }
 
+impl Group {
+    /// Leaves one group for each unit and pattern.
+    pub(crate) fn combine(groups: &mut Vec<Self>) {
+        let key = |group: &Self| (group.unit, group.meets, group.nulls);
+        groups.sort_by_key(key);
+        groups.dedup_by(|next, kept| {
+            let same = key(next) == key(kept);
+            if same {
+                kept.rows += next.rows;
+                kept.sum += next.sum;
+            }
+            same
+        });
+    }
+}
+
 /// Groups, with a bitmap per predicate, so that thousands of conjunctions are quick to count.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Tally {
@@ -48,15 +64,8 @@ impl Tally {
     /// Adds groups whose units don't matter, keeping one group for each pattern.
     pub(crate) fn merge(&mut self, mut groups: Vec<Group>) {
         groups.append(&mut self.groups);
-        groups.sort_unstable_by_key(|group| (group.meets, group.nulls));
-        groups.dedup_by(|next, kept| {
-            let same = (next.meets, next.nulls) == (kept.meets, kept.nulls);
-            if same {
-                kept.rows += next.rows;
-                kept.sum += next.sum;
-            }
-            same
-        });
+        groups.iter_mut().for_each(|group| group.unit = 0);
+        Group::combine(&mut groups);
         *self = Self::new(groups);
     }
 

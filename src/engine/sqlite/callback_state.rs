@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use crate::engine::probe::{Group, ListedRow, Scalar, Spent};
+use crate::engine::probe::{Datum, Group, ListedRow, Scalar, Sighting, Sightings, Spent};
 use crate::model::Cancel;
 use crate::model::set::Set;
 
@@ -40,6 +40,11 @@ pub(super) struct Tallies {
     pub(super) conditions: Vec<usize>,
     pub(super) value: Set,
     pub(super) seed: u64,
+    /// The position of each facet that follows the conditions, and what its rows must meet.
+    pub(super) facets: Vec<(usize, Set)>,
+    /// What every row is known to meet.
+    pub(super) given: Set,
+    pub(super) sightings: Sightings,
     /// The rows themselves, when they are wanted in place of the groups.
     pub(super) listed: Option<Vec<ListedRow>>,
     lots_drawn: u64,
@@ -114,6 +119,17 @@ impl Tallies {
         let (rows, sum) = self.of_unit.entry((meets, nulls)).or_default();
         *rows += 1;
         *sum += value;
+    }
+
+    /// Tallies a row's value for each facet that wants it. `value` takes the facet's number.
+    pub(super) fn sight(&mut self, unit: u32, meets: Set, value: impl Fn(usize) -> Datum) {
+        let meets = meets | self.given;
+        for (number, (position, among)) in self.facets.iter().enumerate() {
+            if meets.includes(*among) {
+                let (facet, value) = (*position as u8, value(number));
+                self.sightings.add(Sighting { facet, value, meets, unit }, 1);
+            }
+        }
     }
 
     fn close_unit(&mut self) {

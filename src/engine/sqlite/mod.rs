@@ -18,6 +18,7 @@ mod read;
 mod session;
 mod shape;
 mod statement;
+mod statistics;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -31,8 +32,8 @@ use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};
 use crate::engine::probe::{
-    Expressions, FetchPlan, Forecast, ForeignKeys, Found, Joinable, Listed, Listing, Lookups,
-    OpenRelation, Path, Probe, Reading,
+    ColumnStatistics, Expressions, FetchPlan, Forecast, ForeignKeys, Found, Joinable, Listed,
+    Listing, Lookups, OpenRelation, Path, Probe, Reading,
 };
 use crate::model::set::Set;
 use crate::model::{Options, Result, TableSummary};
@@ -80,6 +81,18 @@ impl Engine for Sqlite {
 
     async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
         self.session.foreign_keys(&table.name).await
+    }
+
+    async fn column_statistics(&mut self, table: &TableName) -> Result<Vec<ColumnStatistics>> {
+        self.session.column_statistics(&table.name).await
+    }
+
+    fn takes_indexes(&self) -> bool {
+        true
+    }
+
+    fn tallies_facets(&self) -> bool {
+        true
     }
 
     async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()> {

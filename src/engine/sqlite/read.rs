@@ -30,7 +30,8 @@ struct Task<'a> {
 
 impl Session {
     pub(super) async fn read(&mut self, table: &Table, probe: &Probe<'_>) -> Result<Reading> {
-        let (mut reading, tallies, mut outcome) = self.visit(table, probe, None).await;
+        let (mut reading, mut tallies, mut outcome) = self.visit(table, probe, None).await;
+        reading.sightings = std::mem::take(&mut tallies.sightings);
         reading.groups = tallies.into_groups();
         reading.groups.iter_mut().for_each(|group| group.meets = group.meets | probe.given());
         match (probe.lottery, &probe.reach, &outcome) {
@@ -70,6 +71,8 @@ impl Session {
             tallies.conditions = probe.conditions().iter().collect();
             tallies.value = probe.value().map(|(position, _)| position).into_iter().collect();
             tallies.seed = probe.lottery.map_or(self.account.options.seed, |lottery| lottery.seed);
+            tallies.facets = probe.facets().map(|facet| (facet.position, facet.among)).collect();
+            tallies.given = probe.given();
             tallies.listed = listing.map(|_| Vec::new());
             *self.state.tallies() = tallies;
 

@@ -132,6 +132,7 @@ impl Session {
             name: get(row, 0),
             declared_type: get(row, 1),
             not_null: is_stored && get(row, 2),
+            ..Column::default()
         };
         let mut shape = Shape { columns: rows.iter().map(column).collect(), ..Shape::default() };
         if !is_stored {
@@ -165,7 +166,7 @@ impl Session {
             let declared = column.type_info();
             let declared_type =
                 if declared.is_null() { String::new() } else { declared.name().to_lowercase() };
-            Column { name: column.name().to_owned(), declared_type, not_null: false }
+            Column { name: column.name().to_owned(), declared_type, ..Column::default() }
         };
         let columns = statement.columns().iter().map(column).collect();
         // sqlx keeps what it prepares, and would give these columns after the schema has changed.

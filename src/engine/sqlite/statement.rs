@@ -183,7 +183,8 @@ pub(super) fn bind(query: Query, base: &Base, span: &Span) -> Query {
 fn tally(probe: &Probe<'_>, unit: &str, listed: &[String]) -> String {
     let value = probe.value().map_or("NULL".to_owned(), |(_, value)| value.sql());
     let conditions = probe.expressions.among(probe.conditions()).map(|(_, sql)| sql.sql());
-    let arguments = [unit.to_owned(), value].into_iter().chain(conditions);
+    let facets = probe.facets().map(|facet| facet.sql.clone());
+    let arguments = [unit.to_owned(), value].into_iter().chain(conditions).chain(facets);
     format!("{TALLY}({})", arguments.chain(listed.iter().cloned()).collect::<Vec<_>>().join(", "))
 }
 

@@ -177,7 +177,8 @@ fn recognise(name: &str, known: Names, what: &str) -> Result<&'static str, Fault
 
 fn suggest(name: &str, known: Names) -> Option<&'static str> {
     /// Keys that people guess, and the key that does what they meant.
-    const GUESSES: [(&str, &str); 9] = [
+    const GUESSES: [(&str, &str); 10] = [
+        ("group_by", "by"),
         ("table", "from"),
         ("filters", "constraints"),
         ("sql", "where"),

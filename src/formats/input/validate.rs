@@ -43,6 +43,9 @@ pub(super) fn validate(request: &Request) -> Checked {
     }
     key("from", request.from.as_deref(), not_blank)?;
     key("sql", request.sql.as_deref(), not_blank)?;
+    key("by", request.by.as_deref(), not_blank)?;
+    key("distinct", request.distinct.as_deref(), not_blank)?;
+    key("target", request.target, |rows| number(rows as f64, 1.0..=f64::INFINITY))?;
     request
         .params
         .iter()

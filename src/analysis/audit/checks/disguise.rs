@@ -20,7 +20,7 @@ impl Disguise {
     pub(super) fn of(block: &Block, value: &Expr, dialect: DialectRef) -> Vec<Self> {
         let Some(declared_type) = block.declared_type(value) else { return Vec::new() };
         let is_time = declared_type.contains("date") || declared_type.contains("time");
-        let column = Column { name: String::new(), declared_type, not_null: false };
+        let column = Column { declared_type, ..Column::default() };
         if column.declared_type.is_empty() || column.is_text() {
             vec![Self::Digits, Self::Date]
         } else {

@@ -7,7 +7,7 @@ use libsqlite3_sys::{self as sys, sqlite3_context, sqlite3_value};
 use sqlx::sqlite::LockedSqliteHandle;
 
 use super::super::callback_state::CallbackState;
-use crate::engine::probe::{ListedRow, Scalar};
+use crate::engine::probe::{Datum, ListedRow, Scalar};
 use crate::model::set::Set;
 
 /// An aggregate of a unit, a value, the conditions and the values to list, which counts or lists each
@@ -107,10 +107,11 @@ unsafe extern "C" fn tally(
             }
         }
         let unit = sys::sqlite3_value_int64(*unit) as u32;
+        let listed = conditions.get(tallies.conditions.len()..).unwrap_or_default();
         if tallies.listed.is_none() {
+            tallies.sight(unit, meets, |at| listed.get(at).map_or(Datum::Null, |it| datum(*it)));
             return tallies.count(unit, meets, nulls, value.unwrap_or(0.0));
         }
-        let listed = conditions.get(tallies.conditions.len()..).unwrap_or_default();
         if let (Some(values), Some(rows)) = (scalars(context, listed), &mut tallies.listed) {
             rows.push(ListedRow { unit, meets, nulls, values });
         }
@@ -175,6 +176,28 @@ unsafe extern "C" fn item_done(
     let mut findings = unsafe { call(context, count, values) }.0.findings();
     let rows = std::mem::take(&mut findings.of_this_item);
     findings.of_finished_items.push(rows);
+}
+
+/// # Safety
+/// The value must be an argument of a call that has not returned.
+unsafe fn datum(value: *mut sqlite3_value) -> Datum {
+    // SAFETY: the value is valid, and its bytes have the length that SQLite gives after them.
+    unsafe {
+        let bytes = |start: *const u8| match start.is_null() {
+            true => &[][..],
+            false => std::slice::from_raw_parts(start, sys::sqlite3_value_bytes(value) as usize),
+        };
+        match sys::sqlite3_value_type(value) {
+            sys::SQLITE_NULL => Datum::Null,
+            sys::SQLITE_INTEGER => Datum::Integer(sys::sqlite3_value_int64(value)),
+            sys::SQLITE_FLOAT => Datum::real(sys::sqlite3_value_double(value)),
+            sys::SQLITE_TEXT => {
+                let bytes = bytes(sys::sqlite3_value_text(value));
+                str::from_utf8(bytes).map_or_else(|_| Datum::bytes(bytes), Datum::text)
+            }
+            _ => Datum::bytes(bytes(sys::sqlite3_value_blob(value).cast())),
+        }
+    }
 }
 
 /// Copies values. One that is neither a number nor text makes the statement fail.
