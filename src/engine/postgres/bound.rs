@@ -8,6 +8,7 @@ pub(super) struct Premises {
     /// The fewest and the most rows that the plan's own index searches find.
     pub(super) rows_found: (u64, Option<u64>),
     pub(super) hash_bytes: u64,
+    pub(super) bitmap_bytes: u64,
     pub(super) checks: Checks,
     /// Lookups that no check can go before, and whose entries can't be counted, are taken at about
     /// the planner's word.

@@ -2,12 +2,15 @@
 
 use super::plan::{Node, after_each};
 use super::plan_cost::DESCENT_PAGES;
-use super::stored::{Store, Stored, StoredIndex};
+use super::steering::RANDOM_PAGE_COST;
+use super::stored::{IndexMethod, Searched, Store, Stored, StoredIndex, page_capacity};
 
 /// A b-tree keeps the rows of one key as a list of their addresses, which are this long.
 const LEAST_ENTRY_BYTES: f64 = 6.0;
 /// An entry's size when the statistics don't say how many there are.
 const USUAL_ENTRY_BYTES: f64 = 40.0;
+/// BRIN knows only pages, and counts this many entries for each.
+const BRIN_ENTRIES_OF_A_PAGE: f64 = 10.0;
 
 pub(super) struct IndexSearch<'a> {
     pub(super) node: &'a Node,
@@ -15,6 +18,8 @@ pub(super) struct IndexSearch<'a> {
     pub(super) index: &'a StoredIndex,
     /// The table's name in the plan's text.
     pub(super) alias: &'a str,
+    /// How it went, if it has been tried by itself.
+    pub(super) tried: Option<Option<Searched>>,
 }
 
 /// What a condition asks of one key.
@@ -33,7 +38,9 @@ impl<'a> IndexSearch<'a> {
         let Some(table) = store.scanned_by(scan) else { return Vec::new() };
         let alias = scan.alias.as_deref().unwrap_or_default();
         let search = |node: &'a Node| {
-            Some(Self { node, table, alias, index: table.index(node.index.as_ref()?)? })
+            let index = table.index(node.index.as_ref()?)?;
+            let key = (index.oid, node.index_condition.clone().unwrap_or_default());
+            Some(Self { node, table, alias, index, tried: store.searches.get(&key).copied() })
         };
         scan.own_nodes().into_iter().filter_map(search).collect()
     }
@@ -68,7 +75,7 @@ impl<'a> IndexSearch<'a> {
     pub(super) fn is_tight(&self) -> bool {
         let tests = self.tests().into_iter();
         let mut later = tests.skip_while(|test| matches!(test, Test::Equal | Test::Among)).skip(1);
-        !self.index.lossy && later.all(|test| test == Test::Nothing)
+        !self.index.is_lossy() && later.all(|test| test == Test::Nothing)
     }
 
     pub(super) fn finds_one_row(&self) -> bool {
@@ -78,7 +85,25 @@ impl<'a> IndexSearch<'a> {
     /// The most entries that it can give, dead or alive.
     pub(super) fn most_entries(&self, page_bytes: u64) -> f64 {
         let rows = self.table.most_rows(page_bytes);
-        if self.index.lossy { rows } else { rows.min(self.index.bytes as f64 / LEAST_ENTRY_BYTES) }
+        if self.index.is_lossy() {
+            rows
+        } else {
+            rows.min(self.index.bytes as f64 / LEAST_ENTRY_BYTES)
+        }
+    }
+
+    /// The most pages, and the most rows, that this many entries lead to.
+    pub(super) fn reach(&self, entries: f64, page_bytes: u64) -> (f64, f64) {
+        if self.index.method != IndexMethod::Brin {
+            return (entries, entries);
+        }
+        let pages = entries / BRIN_ENTRIES_OF_A_PAGE;
+        (pages, pages * page_capacity(page_bytes) as f64)
+    }
+
+    /// What the planner expects it to read of the index, in a plan that is priced by its pages.
+    pub(super) fn expected_bytes(&self, page_bytes: u64) -> f64 {
+        (self.node.cost / RANDOM_PAGE_COST * page_bytes as f64).min(self.index.most_bytes())
     }
 
     pub(super) fn entry_bytes(&self, page_bytes: u64) -> f64 {
@@ -89,6 +114,9 @@ impl<'a> IndexSearch<'a> {
 
     /// What it reads of the index to give this many entries.
     pub(super) fn bytes(&self, entries: f64, page_bytes: u64) -> f64 {
+        if self.index.is_lossy() {
+            return self.tried.flatten().map_or(self.index.most_bytes(), |tried| tried.bytes);
+        }
         let (whole, page) = (self.index.bytes as f64, page_bytes as f64);
         // Each value of a list is searched for from the root.
         let descents = (1 + self.condition().matches(',').count()) as f64;

@@ -36,6 +36,7 @@ mod read_bound;
 mod read_limit;
 mod reader;
 mod scan_bound;
+mod search_timer;
 mod session;
 mod settings;
 mod statement;

@@ -4,7 +4,7 @@ use super::index_search::IndexSearch;
 use super::plan::Node;
 use super::reader::Reader;
 use super::steering::{RANDOM_PAGE_COST, Steering};
-use super::stored::Stored;
+use super::stored::{IndexMethod, Stored};
 use super::table::Table;
 use crate::engine::probe::{Expressions, FetchPlan, Path};
 use crate::model::set::Set;
@@ -67,7 +67,7 @@ impl Reader {
         let pages = leaf.bytes / page_bytes;
         let searches = IndexSearch::of(scan, &self.store);
         let is_bounded = |search: &IndexSearch<'_>| {
-            !search.index.lossy && (search.node.index_condition.is_some() || search.index.partial)
+            search.node.index_condition.is_some() || search.index.partial
         };
         if searches.is_empty() || !searches.iter().all(is_bounded) {
             path.fixed_bytes +=
@@ -76,24 +76,31 @@ impl Reader {
         }
 
         let all_rows = leaf.rows(pages);
-        let entry_bytes = searches.iter().map(|search| search.entry_bytes(page_bytes));
+        let (lossy, exact): (Vec<_>, Vec<_>) =
+            searches.iter().partition(|search| search.index.is_lossy());
+        let entry_bytes = exact.iter().map(|search| search.entry_bytes(page_bytes));
         path.entry_bytes = Some(entry_bytes.fold(path.entry_bytes.unwrap_or(0.0), f64::max));
-        path.fixed_bytes +=
-            searches.iter().map(|search| search.bytes(0.0, page_bytes) as u64).sum::<u64>();
+        let descents = exact.iter().map(|search| search.bytes(0.0, page_bytes));
+        // Such a search is made twice: first by itself, to see how many pages it leads to.
+        let trials = lossy.iter().map(|search| 2.0 * search.expected_bytes(page_bytes));
+        path.fixed_bytes += descents.chain(trials).sum::<f64>() as u64;
 
         let visits = match scan.children.iter().find(|child| !child.is_subquery()) {
+            // Its other rows lie on the same pages as those that are wanted, or beside them.
+            _ if lossy.iter().any(|search| search.index.method == IndexMethod::Brin) => scan.rows,
             Some(bitmap) => bitmap.rows,
             None if scan.filter.is_some() => scan.cost / RANDOM_PAGE_COST,
             None => scan.rows,
         };
-        let entries: f64 = searches.iter().map(|search| search.node.rows).sum();
+        let entries: f64 = exact.iter().map(|search| search.node.rows).sum();
         // A dead row is visited too.
         let dead = leaf.dead_rows.unwrap_or(0.0);
         let dead =
             if dead > CHURNED_SHARE * all_rows.unwrap_or(0.0) { dead } else { dead.min(visits) };
         path.spare_visits += (visits - scan.rows).max(0.0) + dead;
         path.spare_entries += (entries.max(visits) - scan.rows).max(0.0) + dead;
-        let unvouched = (scan.kind == "Index Only Scan").then(|| leaf.unvouched_share(pages));
+        let unvouched = (scan.kind == "Index Only Scan" && lossy.is_empty())
+            .then(|| leaf.unvouched_share(pages));
         path.covering = path.covering.zip(unvouched).map(|(others, own)| others.max(own));
     }
 

@@ -25,8 +25,9 @@ impl Reader {
     }
 
     pub(super) fn read_bound<'a>(&'a self, plan: &'a Node, premises: Premises) -> ReadBound<'a> {
+        let hash_bytes = hash_bytes(&self.session.account.options);
         let premises =
-            Premises { hash_bytes: hash_bytes(&self.session.account.options), ..premises };
+            Premises { hash_bytes, bitmap_bytes: self.session.server.work_bytes, ..premises };
         ReadBound::new(plan, &self.store, self.session.server.page_bytes, premises)
     }
 

@@ -23,7 +23,7 @@ pub(super) struct ReadBound<'a> {
     pub(super) store: &'a Store,
     pub(super) page_bytes: u64,
     pub(super) premises: Premises,
-    out_of_line: OutOfLine<'a>,
+    pub(super) out_of_line: OutOfLine<'a>,
 }
 
 impl<'a> ReadBound<'a> {

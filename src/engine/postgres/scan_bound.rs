@@ -9,16 +9,17 @@ use super::stored::{Stored, page_capacity};
 
 /// How many times its expected rows a lookup is taken to find, where nothing can stop it.
 const LOOKUP_MARGIN: f64 = 4.0;
+/// What a bitmap takes to remember the rows of one page.
+const BITMAP_PAGE_BYTES: f64 = 64.0;
 
 impl<'a> ReadBound<'a> {
     /// The searches for a constant whose entries nobody has counted, and the fewest that are live.
     pub(super) fn uncounted_searches(&self) -> Vec<(IndexSearch<'a>, f64, f64)> {
         let of_scan = |scan: &&'a Node| {
             let searches = IndexSearch::of(scan, self.store).into_iter().filter(|search| {
-                let key = (search.index.oid, search.condition().to_owned());
-                search.is_tight()
+                (search.is_tight() || search.index.is_lossy())
                     && !(search.finds_one_row() || self.is_lookup(search))
-                    && !self.store.index_entries.contains_key(&key)
+                    && search.tried.is_none()
             });
             let with_bounds = |search: IndexSearch<'a>| {
                 // Only a count could say how much of the index the count itself reads.
@@ -57,22 +58,39 @@ impl<'a> ReadBound<'a> {
         }
 
         let is_bitmap = scan.index.is_none();
-        let is_stopped = is_checked && searches.iter().all(|search| !search.index.lossy);
-        let (mut in_indexes, mut rows, mut visits) = (0.0, 0.0, 0.0);
+        let is_stopped = is_checked && !self.may_drop_rows_unchecked(scan, &searches);
+        let (mut in_indexes, mut reaches) = (0.0, Vec::new());
         for search in &searches {
             let (entries, dead) = self.entries(scan, search);
             // A bitmap is filled before its first row is checked.
             let passed = if is_stopped && !is_bitmap { dead } else { entries };
+            let (pages, rows) = search.reach(entries, self.page_bytes);
             in_indexes += search.bytes(passed, self.page_bytes);
-            rows += entries;
-            visits += if is_stopped { dead } else { entries };
+            if search.index.is_lossy() {
+                // Its condition is tested again on each row, before any check.
+                in_indexes += self.out_of_line.bytes(search.node, Some(table), rows);
+            }
+            reaches.push((search.node, [if is_stopped { dead } else { pages }, rows]));
         }
+        let [visits, rows] = together(scan, &reaches);
         let visited = if is_bitmap { whole.min(visits * page) } else { visits * page };
         let (each, between_checks) = match is_stopped {
             true => (in_indexes, visited + whole.min(page)),
             false => (in_indexes + visited, 0.0),
         };
         Bound { each, between_checks, rows: rows.min(most_rows), ..Bound::default() }
+    }
+
+    /// Whether a scan may visit live rows that fail its searches' own conditions. Two bitmaps that
+    /// are too large for their memory do, since they then agree only on pages.
+    fn may_drop_rows_unchecked(&self, scan: &Node, searches: &[IndexSearch<'_>]) -> bool {
+        let intersects = scan.own_nodes().iter().any(|node| node.kind == "BitmapAnd");
+        let overflows = |search: &IndexSearch<'_>| {
+            let pages = (search.table.bytes / self.page_bytes) as f64;
+            pages.min(self.entries(scan, search).0) * BITMAP_PAGE_BYTES
+                > self.premises.bitmap_bytes as f64
+        };
+        searches.iter().any(|search| search.index.is_lossy() || intersects && overflows(search))
     }
 
     /// The most entries that a search gives, and the most of those whose rows are dead.
@@ -96,9 +114,8 @@ impl<'a> ReadBound<'a> {
         } else {
             dead
         };
-        let counted =
-            self.store.index_entries.get(&(search.index.oid, search.condition().to_owned()));
-        let entries = counted.copied().flatten().unwrap_or(most.min(most_live + dead));
+        let uncounted = if search.index.is_lossy() { most } else { most.min(most_live + dead) };
+        let entries = search.tried.flatten().map_or(uncounted, |tried| tried.entries);
         (entries, dead.min(entries - least_live).max(0.0))
     }
 
@@ -122,4 +139,16 @@ impl<'a> ReadBound<'a> {
             || ["SubPlan", "InitPlan"].iter().any(|name| condition.contains(name))
             || self.names_other_than(&[search.alias].into(), &condition)
     }
+}
+
+/// The most visits and rows of a node's searches together, from those of each. A row that two
+/// indexes must both find is among those of the one that finds fewer.
+fn together(node: &Node, reaches: &[(&Node, [f64; 2])]) -> [f64; 2] {
+    if let Some((_, own)) = reaches.iter().find(|(search, _)| std::ptr::eq(*search, node)) {
+        return *own;
+    }
+    let join = if node.kind == "BitmapAnd" { f64::min } else { |a, b| a + b };
+    let inputs = node.children.iter().filter(|child| !child.is_subquery());
+    let each = inputs.map(|input| together(input, reaches));
+    each.reduce(|a, b| [join(a[0], b[0]), join(a[1], b[1])]).unwrap_or([f64::INFINITY; 2])
 }

@@ -131,8 +131,37 @@ impl Session {
         until: Option<Instant>,
         take: impl FnMut(Row) -> Result<(), tokio_postgres::Error> + Send,
     ) -> Result<(), Fault> {
+        self.read_under("", query, steering, until, take).await
+    }
+
+    /// The same for a statement that the server is to cut off after `time`, however short. It must
+    /// end in an error, which lifts that timeout before our own commands run.
+    pub(super) async fn read_briefly(
+        &mut self,
+        query: Query,
+        steering: Steering,
+        time: Duration,
+    ) -> Result<(), Fault> {
+        let limits = self.account.time_left().into_iter().chain(self.server.longest_statement());
+        let timeout = milliseconds(limits.fold(time, Duration::min));
+        let setting = format!("SET LOCAL statement_timeout TO {timeout};");
+        match self.read_under(&setting, query, steering, self.account.deadline(), |_| Ok(())).await
+        {
+            Err(fault) if fault.code() == SqlState::QUERY_CANCELED.code() => Err(Fault::Time),
+            outcome => outcome,
+        }
+    }
+
+    async fn read_under(
+        &mut self,
+        settings: &str,
+        query: Query,
+        steering: Steering,
+        until: Option<Instant>,
+        take: impl FnMut(Row) -> Result<(), tokio_postgres::Error> + Send,
+    ) -> Result<(), Fault> {
         self.keep_locks();
-        let (before, client) = (self.prelude(steering, until, 1)?, self.client()?);
+        let (before, client) = (self.prelude(steering, until, 1)? + settings, self.client()?);
         let after = format!("{UNDO} {}", meter::SQL);
         let (before, after) = (command(&client, &before), client.simple_query(&after));
         let work = join3(before, query.run(&client, take), after);

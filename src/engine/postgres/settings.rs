@@ -16,6 +16,8 @@ pub(super) struct Server {
     version: u32,
     pub(super) database: String,
     pub(super) page_bytes: u64,
+    /// What a bitmap may take before it forgets which rows of a page it holds.
+    pub(super) work_bytes: u64,
     pub(super) counts_reads: bool,
     statement_timeout: String,
     /// `NULL` in an array's text is read as it is written.
@@ -80,6 +82,8 @@ pub(super) fn safeguards(options: &Options) -> String {
         ("max_parallel_workers_per_gather", "0"),
         ("synchronize_seqscans", "off"),
         ("enable_tidscan", "on"),
+        // Above zero, a GIN index gives only some of its rows.
+        ("gin_fuzzy_search_limit", "0"),
         // A merge join visits a page for each row, and reads both indexes even to be planned.
         ("enable_mergejoin", "off"),
         // The guard read the user's strings by the standard's rules.

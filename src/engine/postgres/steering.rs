@@ -25,9 +25,13 @@ impl Steering {
     pub(super) const DISTRUST_CHECKS: Self = Self(64);
     pub(super) const ONLY_NESTED_LOOPS: Self = Self(128);
 
-    pub(super) const NO_INDEXES: Self = Self(Self::NO_INDEX_SCANS.0 | Self::NO_BITMAPS.0);
+    pub(super) const NO_INDEXES: Self = Self::NO_INDEX_SCANS.and(Self::NO_BITMAPS);
     /// An index, however many rows the statistics expect.
-    pub(super) const SEEK: Self = Self(Self::NO_TABLE_SCANS.0 | Self::BY_PAGES.0);
+    pub(super) const SEEK: Self = Self::NO_TABLE_SCANS.and(Self::BY_PAGES);
+
+    pub(super) const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 
     fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
@@ -63,6 +67,6 @@ impl Steering {
 impl BitOr for Steering {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.and(other)
     }
 }

@@ -62,8 +62,47 @@ pub(super) struct StoredIndex {
     /// Its key's columns. An expression is `None`.
     pub(super) keys: Vec<Option<String>>,
     pub(super) partial: bool,
+    pub(super) method: IndexMethod,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum IndexMethod {
+    Btree,
+    Hash,
+    Gin,
+    Gist,
+    Spgist,
+    Brin,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+impl StoredIndex {
     /// It may lead to any number of rows that then fail its condition, unseen by a read limit.
-    pub(super) lossy: bool,
+    pub(super) fn is_lossy(&self) -> bool {
+        !matches!(self.method, IndexMethod::Btree | IndexMethod::Hash)
+    }
+
+    /// The most that one search touches. Some kinds come back to a page that they have left.
+    pub(super) fn most_bytes(&self) -> f64 {
+        let visits = match self.method {
+            IndexMethod::Btree | IndexMethod::Hash | IndexMethod::Gist => 1.0,
+            IndexMethod::Gin | IndexMethod::Brin => 2.0,
+            IndexMethod::Spgist | IndexMethod::Unknown => 8.0,
+        };
+        self.bytes as f64 * visits
+    }
+}
+
+/// What one search of an index was seen to do.
+#[derive(Clone, Copy)]
+pub(super) struct Searched {
+    /// Those that it gave, dead or alive.
+    pub(super) entries: f64,
+    /// What it read of the index.
+    pub(super) bytes: f64,
 }
 
 impl Stored {
@@ -151,8 +190,8 @@ pub(super) struct Store {
     /// The text of each view that is proven to read back the same, by the view's name in SQL.
     /// Any other name that has been asked about has none.
     pub(super) views: HashMap<String, Option<String>>,
-    /// How many entries, dead or alive, an index has for a condition. `None` if there is no telling.
-    pub(super) index_entries: HashMap<(i64, String), Option<f64>>,
+    /// The searches that were tried, by index and condition. `None` if one could not be finished.
+    pub(super) searches: HashMap<(i64, String), Option<Searched>>,
 }
 
 impl Store {

@@ -2,6 +2,7 @@ SELECT json_build_object(
   'version', current_setting('server_version_num')::int,
   'database', current_database(),
   'page_bytes', current_setting('block_size')::int,
+  'work_bytes', pg_size_bytes(current_setting('work_mem')),
   'counts_reads', current_setting('track_counts')::bool,
   'statement_timeout', current_setting('statement_timeout'),
   'reads_null_elements', current_setting('array_nulls')::bool,

@@ -37,9 +37,8 @@ SELECT json_build_object(
         FROM unnest((indkey::int2[])[0:indnkeyatts - 1]) key
       ),
       'partial', indpred IS NOT NULL,
-      'lossy', (
-        SELECT amname NOT IN ('btree', 'hash') FROM pg_am
-        WHERE oid = (SELECT relam FROM pg_class WHERE oid = indexrelid)
+      'method', (
+        SELECT amname FROM pg_am WHERE oid = (SELECT relam FROM pg_class WHERE oid = indexrelid)
       )
     )
     FROM pg_index
