@@ -16,6 +16,6 @@ mod weighted;
 pub(crate) use answers::{Answers, Caveats};
 pub(crate) use distinct::{Distinct, SeenGroup};
 pub(crate) use evidence::{Census, Evidence};
-pub(crate) use sample::{Cell, Look, Mean, Sample};
+pub(crate) use sample::{Cell, Focus, Look, Mean, Sample};
 pub(crate) use walked::{Findings, Walked};
 pub(crate) use weighted::{Design, Point, Sampled, Stake, Weighted};

@@ -45,8 +45,17 @@ pub(crate) struct Look {
     pub(crate) cells: Vec<Cell>,
     pub(crate) tested: Set,
     pub(crate) filter: Filter,
+    pub(crate) focus: Option<Focus>,
     /// This look's part of the 5% that all looks share.
     pub(crate) risk: f64,
+}
+
+/// A conjunction among whose rows a look has more units than elsewhere.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Focus {
+    pub(crate) set: Set,
+    /// The share of the units there that it has.
+    pub(crate) density: f64,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -207,7 +216,23 @@ impl Sample {
             let scale = self.slots.get(cell.slot).map_or(1.0, |slot| slot.scale);
             1.0 / rows_per_cluster.max(scale)
         };
-        look.cells.iter().map(chance).sum::<f64>() / units.max(1.0)
+        let chances: f64 = look.cells.iter().map(chance).sum();
+        match look.focus.filter(|focus| set.includes(focus.set)) {
+            Some(focus) => chances / look.cells.len() as f64 * focus.density,
+            None => chances / units.max(1.0),
+        }
+    }
+
+    /// How many different rows that meet `set` it has.
+    pub(crate) fn rows_seen(&self, set: Set) -> u64 {
+        self.seen(set, |group| group.rows)
+    }
+
+    /// The finest cells that tested `set`, and how much of a full unit met it in each.
+    pub(crate) fn fullness(&self, set: Set) -> Option<(&[Cell], Vec<f64>)> {
+        let (look, rows) = (self.look_for(set, set)?, self.by_slot(set, |group| group.rows as f64));
+        let share = |cell: &Cell| rows.get(cell.slot).map_or(0.0, |rows| rows / self.fullest);
+        Some((&look.cells, look.cells.iter().map(share).collect()))
     }
 
     /// How many rows of `set` share a unit, and the most units that may hold one.

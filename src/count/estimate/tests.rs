@@ -62,7 +62,7 @@ fn sample(evidence: &mut Evidence, table: &Table, step: usize, tested: Set) {
     };
     evidence.sample.add(
         &frame,
-        Look { cells, tested, filter: Filter::default(), risk: 0.05 },
+        Look { cells, tested, filter: Filter::default(), focus: None, risk: 0.05 },
         reading,
     );
 }

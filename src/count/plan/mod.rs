@@ -1,6 +1,7 @@
 //! What to read next, from the catalog, the budget and the tallies so far. Nothing here does I/O.
 
 mod filter;
+mod focus;
 mod indexes;
 mod price;
 mod rounds;

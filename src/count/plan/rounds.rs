@@ -3,6 +3,7 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+use super::focus::{self, Stretches};
 use super::speed::{Speed, TIME_SHARES};
 use super::{Price, Purpose, Receipt, Situation, Step, filter, strata};
 use crate::count::estimate::Look;
@@ -25,11 +26,20 @@ const OVERSHOOT: f64 = 1.25;
 const LEAST_GROWTH: f64 = 1.3;
 /// A look that needs more than this share of the budget takes it all, and is the last.
 const MOST_BEFORE_LAST: f64 = 0.6;
+/// A look that is to find where a predicate's rows lie may take this share of the budget.
+const MOST_TO_FIND: f64 = 0.4;
 /// Left unspent, for the pages that planning touches and for errors in the price.
 const SLACK: f64 = 0.02;
 /// Kept for the follow-up that asks why a predicate has no hits.
 const FOLLOW_UP_SHARE: f64 = 1.0 / 16.0;
 const MOST_SETBACKS: usize = 3;
+
+/// The rows and the units that a look prefers.
+#[derive(Default)]
+struct Aim {
+    filter: Filter,
+    stretches: Option<Stretches>,
+}
 
 pub(super) struct Looks {
     random: ChaCha8Rng,
@@ -152,7 +162,7 @@ impl Looks {
             true => affordable,
             false => (affordable / 4).clamp(LEAST_FIRST_UNITS, FIRST_UNITS),
         };
-        self.look(now, price, tested, Filter::default(), units, only_one)
+        self.look(now, price, tested, Aim::default(), units, only_one)
     }
 
     pub(super) fn further(
@@ -186,6 +196,15 @@ impl Looks {
         if target < read * LEAST_GROWTH {
             return None;
         }
+        let can_focus = last && frame.scatter.is_none();
+        let stretches =
+            can_focus.then(|| Stretches::best(now.answers, &open, frame.units)).flatten();
+        if can_focus && stretches.is_none() && looks.len() == 1 {
+            let units = focus::units_to_find(now.answers, &open).map(|units| units.max(2.0 * read));
+            if let Some(units) = units.filter(|units| *units <= most * MOST_TO_FIND) {
+                return self.look(now, price, tested, Aim::default(), units as u64, false);
+            }
+        }
         // A filter would hide the rows whose cost the price is learnt from.
         let usable = if price.thin(&frame, tested) > 1 {
             Set::EMPTY
@@ -197,7 +216,8 @@ impl Looks {
         };
         let filter =
             filter::choose(now.answers, &open, tested, usable - Set::from_iter(evidence.value));
-        self.look(now, price, tested, filter.unwrap_or_default(), target as u64, last)
+        let aim = Aim { filter: filter.unwrap_or_default(), stretches };
+        self.look(now, price, tested, aim, target as u64, last)
     }
 
     fn look(
@@ -205,14 +225,21 @@ impl Looks {
         now: &Situation<'_>,
         price: &Price<'_>,
         tested: Set,
-        filter: Filter,
+        Aim { filter, stretches }: Aim,
         target: u64,
         last: bool,
     ) -> Option<Step> {
         let frame = self.frame(price)?;
         let earlier =
             now.answers.evidence().sample.looks().last().map_or(&[][..], |look| &look.cells);
-        let (cells, units) = strata::divide(earlier, frame.units, target, &mut self.random);
+        let favour = stretches.map(|own| own.favour(earlier, target - earlier.len() as u64));
+        let (cells, units) = match &favour {
+            Some((favoured, extra, _)) => {
+                strata::divide_unevenly(earlier, favoured, (target, *extra), &mut self.random)
+            }
+            None => strata::divide(earlier, frame.units, target, &mut self.random),
+        };
+        let focus = favour.map(|(_, _, focus)| focus);
         let thin = self.thin(now, price, &frame, tested);
         let cost = price.of_units(&frame, tested, units.len() as u64, thin) as u64;
         // One that runs out must leave enough for a smaller one.
@@ -224,7 +251,7 @@ impl Looks {
             tested,
             bytes: Some(bytes),
             time_share: TIME_SHARES.1,
-            purpose: Purpose::Look(Look { cells, tested, filter, risk }),
+            purpose: Purpose::Look(Look { cells, tested, filter, focus, risk }),
         })
     }
 
