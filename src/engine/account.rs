@@ -25,6 +25,8 @@ pub(crate) struct Account {
     started: Instant,
     began_at: jiff::Timestamp,
     pub(super) bytes: u64,
+    /// What must be left for planning the statements to come.
+    pub(super) reserve: u64,
     pub(super) statements: u64,
     sql: Vec<String>,
     last_statement: String,
@@ -39,6 +41,7 @@ impl Account {
             started,
             began_at,
             bytes: 0,
+            reserve: 0,
             statements: 0,
             sql: Vec::new(),
             last_statement: String::new(),
@@ -47,6 +50,10 @@ impl Account {
 
     pub(crate) fn bytes(&self) -> u64 {
         self.bytes
+    }
+
+    pub(crate) fn reserve(&self) -> u64 {
+        self.reserve
     }
 
     pub(crate) fn bytes_left(&self) -> u64 {

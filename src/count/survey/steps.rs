@@ -193,7 +193,8 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn bytes_left(&self) -> u64 {
-        self.limit.saturating_sub(self.engine.account().bytes())
+        let account = self.engine.account();
+        self.limit.saturating_sub(account.bytes() + account.reserve())
     }
 
     pub(super) fn expressions(&self) -> Expressions<'_> {
@@ -211,6 +212,8 @@ impl<'a> Survey<'a> {
         now: &Situation<'_>,
     ) -> Result<Option<Step>> {
         loop {
+            // Planning a path may have spent some.
+            let now = &Situation { bytes: now.bytes.min(self.bytes_left()), ..*now };
             let candidates = ladder.wants_paths(now);
             if candidates.is_empty() {
                 return Ok(ladder.next(now));

@@ -13,6 +13,8 @@ pub(super) struct Premises {
     /// Lookups that no check can go before, and whose entries can't be counted, are taken at about
     /// the planner's word.
     pub(super) trusts_lookups: bool,
+    /// What it reads on other servers, or through an extension, has been priced or cut off.
+    pub(super) prices_elsewhere: bool,
 }
 
 /// Where a statement can be stopped.

@@ -74,6 +74,10 @@ impl Reader {
         let known = self.store.plans.get(&text).filter(|_| named).cloned();
         let planned = match known {
             Some(plan) => Ok(plan),
+            // A table must be planned once, but what a SELECT would give can stay unknown.
+            None if !named && !self.can_plan() => {
+                self.check_only(&trial).await.map(|()| Node::default())
+            }
             None => self.try_out(&trial).await,
         };
         let mut plan = match planned {
@@ -156,7 +160,8 @@ impl Reader {
                 unique_keys: entry.unique_keys(),
                 foldings: entry.foldings(),
                 rows_have_addresses: entry.addressed && !table.is_foreign(),
-                reads_are_counted: plan.nodes().iter().all(|node| self.store.knows(node)),
+                reads_are_counted: plan.kind.is_empty()
+                    || plan.nodes().iter().all(|node| self.store.knows(node)),
             },
             source,
             frame: frame.map(|frame| SampleFrame { recorded_rows, ..frame }),

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::statement_parts::SPANS_ALIAS;
+
 /// The kinds of node that a SELECT gets from Postgres itself.
 const BUILT_IN: &str = "Aggregate,Append,Bitmap Heap Scan,Bitmap Index Scan,BitmapAnd,BitmapOr,\
     CTE Scan,Foreign Scan,Function Scan,Gather,Gather Merge,Group,Hash,Hash Join,Incremental Sort,\
@@ -34,6 +36,7 @@ pub(super) struct Node {
         rename = "Hash Cond",
         alias = "Merge Cond",
         alias = "TID Cond",
+        alias = "Repeatable Seed",
         alias = "Function Call"
     )]
     other_expression: Option<String>,
@@ -175,7 +178,20 @@ impl Node {
     /// Whether it reads the pages that a probe chose.
     pub(super) fn is_chosen_pages(&self) -> bool {
         let remote = self.remote_sql.as_ref().is_some_and(|sql| sql.contains("ctid >="));
-        remote || matches!(&*self.kind, "Tid Range Scan" | "Sample Scan")
+        let is_ours = self.other_expression.as_ref().is_some_and(|text| text.contains(SPANS_ALIAS));
+        remote || is_ours && matches!(&*self.kind, "Tid Range Scan" | "Sample Scan")
+    }
+
+    /// Whether it fetches rows by addresses whose number is known only as it runs.
+    pub(super) fn fetches_a_list(&self) -> bool {
+        let mut lists = self.other_expression.iter().flat_map(|text| after_each(text, "ANY ("));
+        self.kind == "Tid Scan" && lists.any(|list| !list.starts_with('\''))
+    }
+
+    /// Whether it compares its rows with each other once it has them all.
+    pub(super) fn sorts(&self) -> bool {
+        let sorts = |text: &str| text.contains("(DISTINCT ") || text.contains(" ORDER BY ");
+        self.kind.ends_with("Sort") || self.kind == "Aggregate" && self.expressions().any(sorts)
     }
 
     /// Whether a child runs once, however many rows this node handles.

@@ -37,6 +37,7 @@ impl Reader {
             if !met_new_tables {
                 self.store.last_planning_bytes = self.session.account.bytes - before;
             }
+            self.session.account.reserve = self.planning_bytes();
         }
         Ok(())
     }

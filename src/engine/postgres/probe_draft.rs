@@ -78,6 +78,9 @@ impl Reader {
             || !(forecast.base + forecast.overhead(probe.tested)).is_nothing();
         let fits =
             forecast.scan_bytes.is_some_and(|scan| scan <= bytes && scan as f64 <= self.room());
+        // A listing has no winners, and nothing has priced its values.
+        let lists_long_values = probe.lottery.is_some_and(|lottery| lottery.n == 0)
+            && table.leaves.iter().any(|leaf| leaf.toast_bytes > 0);
         let given = probe.expressions.conjunction(probe.reach.given());
         let mut watched: BTreeSet<_> = match (&probe.reach, table.unsized_row_bytes) {
             (Reach::Whole, Some(row_bytes)) => {
@@ -89,7 +92,9 @@ impl Reader {
             (Reach::Whole, _) if is_costly || !fits => {
                 table.leaves.iter().map(|leaf| leaf.oid).collect()
             }
-            _ if !is_costly && !table.is_narrowed() => return Err(ReadLimit::None),
+            _ if !is_costly && !lists_long_values && !table.is_narrowed() => {
+                return Err(ReadLimit::None);
+            }
             _ => BTreeSet::new(),
         };
         watched.extend(self.store.beyond.iter().filter(|_| is_costly));
@@ -142,6 +147,7 @@ impl Reader {
             premises: Premises {
                 spans: (batch.spans.len(), batch.bytes),
                 rows_found: if is_direct { probe.rows_reached } else { (0, None) },
+                prices_elsewhere: true,
                 ..Premises::default()
             },
         })

@@ -44,7 +44,7 @@ impl Reader {
                 probe.bytes.map(|most| most.saturating_sub(self.session.account.bytes - start));
             let statement = match bytes {
                 _ if self.store.has_unvetted => None,
-                Some(bytes) if batch.bytes > bytes => None,
+                Some(bytes) if batch.bytes > bytes.min(self.room() as u64) => None,
                 _ => self.safe_statement(table, probe, &batch, bytes, write).await?,
             };
             let Some((query, steering, limit)) = statement else {

@@ -93,8 +93,12 @@ impl<'a> ReadBound<'a> {
             let call = Bound::of_bytes(if is_judged { f64::INFINITY } else { lookup });
             bound.add(call, rows, is_checked || has_check);
         }
-        let values = self.out_of_line.bytes(node, table, if is_checked { 1.0 } else { rows });
-        bound.add(Bound::of_bytes(values), 1.0, is_checked);
+        let values = |rows: f64| Bound::of_bytes(self.out_of_line.bytes(node, table, rows));
+        match node.sorts() {
+            // Each comparison fetches both its values anew, and no check comes between them.
+            true => bound.add(values(2.0 * rows * rows.max(2.0).log2()), 1.0, false),
+            false => bound.add(values(if is_checked { 1.0 } else { rows }), 1.0, is_checked),
+        }
 
         let passes_rows_on = table.is_some()
             || node.join.is_some()
@@ -109,10 +113,10 @@ impl<'a> ReadBound<'a> {
         bound
     }
 
-    /// Rows from another server or from an extension. No check sees those reads, so a statement
-    /// that has them is priced, or cut off by its rows, before it comes here.
+    /// Rows from another server or from an extension, whose reads no check sees.
     fn of_elsewhere(&self) -> Bound {
-        let each = if self.premises.checks == Checks::Nowhere { f64::INFINITY } else { 0.0 };
+        let is_bounded = self.premises.checks != Checks::Nowhere && self.premises.prices_elsewhere;
+        let each = if is_bounded { 0.0 } else { f64::INFINITY };
         Bound { each, rows: f64::INFINITY, ..Bound::default() }
     }
 

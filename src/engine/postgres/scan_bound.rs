@@ -46,10 +46,11 @@ impl<'a> ReadBound<'a> {
         }
         let searches = IndexSearch::of(scan, self.store);
         let (whole, most_rows) = (table.bytes as f64, table.most_rows(self.page_bytes));
-        if scan.kind == "Tid Scan" {
+        if scan.kind == "Tid Scan" && !scan.fetches_a_list() {
             return Bound { each: scan.rows * page, rows: scan.rows, ..Bound::default() };
         }
-        if searches.is_empty() && is_checked {
+        // A user's own sample may pass any number of pages and take no row.
+        if searches.is_empty() && is_checked && !matches!(&*scan.kind, "Sample Scan" | "Tid Scan") {
             let between_checks = whole.min(page) + whole * table.dead_share(self.page_bytes);
             return Bound { between_checks, rows: most_rows, ..Bound::default() };
         }
@@ -105,7 +106,15 @@ impl<'a> ReadBound<'a> {
             return (most.min(expected.max(search.node.cost)), 0.0);
         }
         if self.is_lookup(search) {
-            return (if self.premises.trusts_lookups { most.min(expected) } else { most }, 0.0);
+            // No count can say how many of a key's rows are dead, so they are taken to be as many
+            // for each live one as in the whole table.
+            let dead = search.table.dead_rows.unwrap_or(0.0);
+            let live = search.table.rows(search.table.bytes / self.page_bytes).unwrap_or(0.0);
+            let dead = dead.min(search.node.rows * dead / live.max(1.0)).floor();
+            return (
+                if self.premises.trusts_lookups { most.min(expected + dead) } else { most },
+                dead,
+            );
         }
         let (least_live, most_live) = self.rows_found(scan);
         let dead = search.table.most_dead_rows(self.page_bytes);

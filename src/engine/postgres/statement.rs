@@ -67,10 +67,10 @@ fn packed_test(probe: &Probe<'_>, set: Set) -> String {
 pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &ReadLimit) -> String {
     let mut inner = pack(probe, limit);
     let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
-    let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
-    let mut outputs = [&[unit.to_owned()], &keys[..]].concat();
+    let unit = unit_of(batch);
+    let mut outputs = [&[unit.clone()], &keys[..]].concat();
     if let Some(lottery) = probe.lottery {
-        inner.extend(entrants(table, lottery, unit));
+        inner.extend(entrants(table, lottery, &unit));
         let rows = for_each_span(batch, rows(table, probe, batch, limit, &inner));
         let value_bytes =
             lottery.value_bytes.map(|bytes| bytes / table.batches(probe).len().max(1) as u64);
@@ -109,14 +109,19 @@ pub(super) fn listing(
     limit: &ReadLimit,
     values: &[String],
 ) -> String {
-    let unit = if batch.spans.is_empty() { "0::int8" } else { "headcount_unit" };
-    let values = values.iter().map(|value| format!("(\n{value}\n)::text"));
-    let outputs: Vec<_> =
-        [unit.to_owned()].into_iter().chain(pack(probe, limit)).chain(values).collect();
+    let unit = unit_of(batch);
+    // A value that is only passed on would be fetched from out of line unseen by the plan.
+    let values = values.iter().map(|value| format!("(\n{value}\n)::text || ''"));
+    let outputs: Vec<_> = [unit].into_iter().chain(pack(probe, limit)).chain(values).collect();
     format!(
         "SELECT headcount_rows.* FROM {}",
         for_each_span(batch, rows(table, probe, batch, limit, &outputs))
     )
+}
+
+/// A span's columns go by its name, since a table may have columns that are called the same.
+fn unit_of(batch: &Batch) -> String {
+    if batch.spans.is_empty() { "0::int8".into() } else { format!("{SPANS_ALIAS}.headcount_unit") }
 }
 
 fn for_each_span(batch: &Batch, item: String) -> String {
@@ -202,7 +207,7 @@ fn gathered(
         let part = pages.parts.get(position).filter(|part| part.base == base)?;
         let mut columns = [&[pages.columns.get(base)?.as_str()], &systems[..]].concat();
         columns.retain(|column| !column.is_empty());
-        let mut conditions = vec![format!("headcount_part = {position}")];
+        let mut conditions = vec![format!("{SPANS_ALIAS}.headcount_part = {position}")];
         conditions.extend(part.condition.iter().chain(guards).cloned().chain(within(pages, probe)));
         let (from, sample) = (&part.from, sampled(pages, position));
         Some(format!("SELECT {} FROM {from}{sample}{}", columns.join(", "), clause(&conditions)))
@@ -242,21 +247,25 @@ fn sampled(pages: &Pages, part: usize) -> String {
         return String::new();
     }
     let percent = 100.0 / pages.units() as f64;
-    format!(" TABLESAMPLE SYSTEM ({percent}) REPEATABLE (headcount_luck + {part})")
+    format!(" TABLESAMPLE SYSTEM ({percent}) REPEATABLE ({SPANS_ALIAS}.headcount_luck + {part})")
 }
 
 /// The conditions that keep a scan to its span.
 fn within(pages: &Pages, probe: &Probe<'_>) -> Vec<String> {
     let mut conditions = Vec::new();
     if pages.scatter.is_none() {
-        conditions.push("ctid >= headcount_from AND ctid < headcount_to".to_owned());
+        conditions.push(format!(
+            "ctid >= {SPANS_ALIAS}.headcount_from AND ctid < {SPANS_ALIAS}.headcount_to"
+        ));
     }
     if let Reach::Units(picks) = &probe.reach
         && picks.thin > 1
         && !pages.thins_by_ranges()
     {
-        conditions
-            .push(format!("((ctid::text::point)[1]::int8 + headcount_luck) % {} = 0", picks.thin));
+        conditions.push(format!(
+            "((ctid::text::point)[1]::int8 + {SPANS_ALIAS}.headcount_luck) % {} = 0",
+            picks.thin
+        ));
     }
     conditions
 }

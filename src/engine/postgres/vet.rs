@@ -105,6 +105,14 @@ impl Reader {
         self.plan(trial.query(), Steering::NONE).await
     }
 
+    /// Has names and types checked without a plan, after which no row may be read.
+    pub(super) async fn check_only(&mut self, trial: &Trial<'_>) -> Result<(), Fault> {
+        self.store.has_unvetted = true;
+        // A CTE that nothing reads is checked, and not planned.
+        let unread = query(trial.sql.trim_end_matches(&format!(" FROM {PROBE}")));
+        self.session.json::<serde::de::IgnoredAny>(unread, Steering::NONE).await.map(drop)
+    }
+
     /// Whether a policy hides rows from a SELECT that is known to plan. Its plan can't tell: a
     /// policy may be a parent's, bind a view's owner and not this role, or remove a scan outright.
     pub(super) async fn meets_a_policy(&mut self, select: &str) -> Result<bool> {
@@ -171,11 +179,8 @@ impl Reader {
     ) -> Result<Vetted> {
         let real = Trial::of(&table.from, expression, role);
         if !self.can_plan() {
-            self.store.has_unvetted = true;
-            // A CTE that nothing reads is checked, and not planned.
-            let unread = query(real.sql.trim_end_matches(&format!(" FROM {PROBE}")));
-            return match self.session.json::<serde::de::IgnoredAny>(unread, Steering::NONE).await {
-                Ok(_) => Ok(Vetted::Unplanned),
+            return match self.check_only(&real).await {
+                Ok(()) => Ok(Vetted::Unplanned),
                 Err(fault) => Err(self.blame(&real, fault, &subject.columns).await),
             };
         }

@@ -13,6 +13,7 @@ use super::query::query;
 use super::reader::Reader;
 use super::settings::EXACT_TEXT;
 use super::steering::Steering;
+use super::vet::{Trial, is_volatile};
 use crate::model::Result;
 use crate::sql::{SampleableSelect, Select, TableName, TableUses};
 
@@ -113,12 +114,25 @@ impl Reader {
         Ok(best)
     }
 
+    /// The plan that scans a relation, which is kept in case the run opens that too.
+    async fn scan_of(&mut self, name: &TableName) -> Result<Option<Node>> {
+        let name = name.sql();
+        if !self.store.plans.contains_key(&name) && self.can_plan() {
+            let plan = self.try_out(&Trial::new("SELECT 1 FROM ", &name, "")).await;
+            let Some(plan) = self.unless_refused(plan)? else { return Ok(None) };
+            self.store.plans.insert(name.clone(), plan);
+        }
+        match self.store.plans.get(&name).filter(|plan| !is_volatile(plan)) {
+            Some(plan) => Ok(Some(plan.clone())),
+            None => self.explain(&format!("SELECT 1 FROM {name}"), Steering::NONE).await,
+        }
+    }
+
     /// Each of a SELECT's tables with the plan that scans it, if this role may read them all.
     async fn bases_of(&mut self, select: &SampleableSelect) -> Result<Option<Vec<(Entry, Node)>>> {
         let mut bases = Vec::new();
         for name in select.bases() {
-            let scan = format!("SELECT 1 FROM {}", name.sql());
-            let Some(plan) = self.explain(&scan, Steering::NONE).await? else { return Ok(None) };
+            let Some(plan) = self.scan_of(name).await? else { return Ok(None) };
             bases.push((self.entry(name).await?, plan));
         }
         Ok(Some(bases))
