@@ -78,6 +78,16 @@ pub(crate) trait Engine: Send + Sync {
         given: Set,
     ) -> Result<Option<Path>>;
 
+    /// Says which paths are about to be asked for, so that one round trip can serve them all.
+    async fn expect_paths(
+        &mut self,
+        _subject: &OpenRelation,
+        _expressions: Expressions<'_>,
+        _sets: &[Set],
+    ) -> Result<()> {
+        Ok(())
+    }
+
     async fn fetch_plan(
         &mut self,
         subject: &OpenRelation,

@@ -89,6 +89,19 @@ impl Indexes {
     }
 }
 
+/// The rows to price a conjunction at.
+fn expected_rows(now: &Situation<'_>, price: &Price<'_>, set: Set) -> f64 {
+    let figure = now.answers.figure(set);
+    if figure.is_measured() {
+        return figure.count() as f64;
+    }
+    // A small sample with no hits says little, so even a planner's doubtful share may say more.
+    let share = |at: usize| price.forecast.outlooks.get(at)?.share;
+    let shares = set.iter().filter_map(share).filter(|_| now.answers.hits(set) == 0);
+    let pool = now.answers.pool().count() as f64;
+    shares.map(|share| (share * pool).max(1.0)).fold(figure.count() as f64, f64::min) * MARGIN
+}
+
 /// A path, priced by what is known of its rows.
 struct Route<'a> {
     path: &'a Path,
@@ -104,18 +117,10 @@ struct Route<'a> {
 
 impl<'a> Route<'a> {
     fn new(path: &'a Path, now: &'a Situation<'a>, price: &Price<'_>, tested: Set) -> Self {
-        let figure = now.answers.figure(path.given);
-        let (exact, frame) = (figure.is_measured(), price.subject.frame);
-        let mut rows = figure.count() as f64;
-        if !exact {
-            // A small sample with no hits says little, so even a planner's doubtful share may say more.
-            let share = |at: usize| price.forecast.outlooks.get(at)?.share;
-            let shares =
-                path.given.iter().filter_map(share).filter(|_| now.answers.hits(path.given) == 0);
-            let pool = now.answers.pool().count() as f64;
-            rows = shares.map(|share| (share * pool).max(1.0)).fold(rows, f64::min) * MARGIN;
-        }
-        let spread = now.answers.evidence().sample.units_holding(path.given);
+        let (exact, frame) = (now.answers.figure(path.given).is_measured(), price.subject.frame);
+        let visited = path.visited.unwrap_or(path.given);
+        let rows = expected_rows(now, price, visited);
+        let spread = now.answers.evidence().sample.units_holding(visited);
         let units =
             spread.map_or(rows, |(together, most)| rows.min(most).min(rows / together * MARGIN));
         let page_bytes = |units: f64| match frame {
@@ -136,7 +141,8 @@ impl<'a> Route<'a> {
             count_bytes += entries + pages * path.covering.unwrap_or(1.0) + price.of_entries(rows);
             drive_bytes += entries + pages;
         }
-        drive_bytes += price.of_rows(tested - path.given, if path.is_empty() { 0.0 } else { rows });
+        let kept = if path.is_empty() { 0.0 } else { expected_rows(now, price, path.given) };
+        drive_bytes += price.of_rows(tested - path.given, kept);
         let blind =
             !exact && spread.is_none() && price.subject.stoppable && path.entry_bytes.is_some();
         Self { path, now, tested, rows, exact, blind, count_bytes, drive_bytes }

@@ -218,6 +218,8 @@ impl<'a> Survey<'a> {
             if candidates.is_empty() {
                 return Ok(ladder.next(now));
             }
+            let expressions = Expressions { all: &self.all, value: self.evidence.value };
+            self.engine.expect_paths(self.subject, expressions, &candidates).await?;
             for given in candidates {
                 self.path(given).await?.into_iter().for_each(|path| ladder.add_path(path));
             }

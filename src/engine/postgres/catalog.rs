@@ -17,12 +17,18 @@ pub(super) fn entry_query(name: &TableName) -> Query {
     query(include_str!("sql/relation.sql")).text(name.sql())
 }
 
+/// How some tables are stored. One without a schema is looked for on the search path.
+pub(super) fn stored_query(tables: impl IntoIterator<Item = (Option<String>, String)>) -> Query {
+    let (schemas, names) = tables.into_iter().unzip();
+    query(include_str!("sql/stored.sql")).nullable_texts(schemas).texts(names)
+}
+
 impl Reader {
     pub(super) async fn entry(&mut self, name: &TableName) -> Result<Entry> {
         if let Some(known) = self.store.entries.get(&name.sql()) {
             return Ok(known.clone());
         }
-        let entry: Option<Entry> = self.session.catalog(entry_query(name)).await?.pop();
+        let entry: Option<Entry> = self.session.definitions(entry_query(name)).await?.pop();
         let entry =
             entry.ok_or_else(|| fault::locked("The table was replaced while the run began."))?;
         self.store.entries.insert(name.sql(), entry.clone());
@@ -76,9 +82,11 @@ impl Reader {
             return Ok(());
         }
         self.session.keep_locks();
-        let (schemas, names): (Vec<_>, Vec<_>) = new.iter().cloned().unzip();
-        let sql = query(include_str!("sql/stored.sql")).texts(schemas).texts(names);
-        let found: Vec<Stored> = self.session.catalog(sql).await?;
+        let mut found = std::mem::take(&mut self.store.foreseen);
+        if !found.iter().map(Stored::name).eq(new.iter().cloned()) {
+            let names = new.iter().cloned().map(|(schema, name)| (Some(schema), name));
+            found = self.session.catalog(stored_query(names)).await?;
+        }
         // A snapshot from before a TRUNCATE or a rewrite sees an empty table.
         if found.len() < new.len() || found.iter().any(|stored| stored.rewritten) {
             return Err(fault::locked("A table was rewritten or replaced while the run began."));

@@ -4,7 +4,9 @@ use super::plan::Node;
 use super::plan_cost::BLIND_SHARE;
 use super::query::query;
 use super::reader::Reader;
+use super::steering::Steering;
 use super::table::Table;
+use super::unplanned_reads::reading_functions;
 use super::vet::{Role, Trial, Vetted};
 use crate::engine::probe::{Expressions, Forecast, OpenRelation, Outlook};
 use crate::model::{Error, ErrorCode, Result, Strategy};
@@ -39,7 +41,10 @@ impl Reader {
         let all = || expressions.all.iter().enumerate().map(|(at, sql)| (sql, role(at)));
         let trials = all().map(|(sql, role)| Trial::of(&table.from, sql, role).query());
         if !self.meters_planning() {
-            self.session.send_ahead(trials.collect()).await?;
+            let may_call = self.store.reading_functions.is_none()
+                && expressions.all.iter().any(|expression| !expression.is_plain());
+            let functions = may_call.then(reading_functions);
+            self.session.send_ahead(trials.chain(functions).collect(), Steering::NONE).await?;
         }
         for (expression, role) in all().collect::<Vec<_>>() {
             let outlook = match self.vet(subject, table, expression, role).await? {

@@ -130,7 +130,7 @@ impl Engine for Postgres {
 
     async fn foreign_keys(&mut self, table: &TableName) -> Result<ForeignKeys> {
         let sql = query(include_str!("sql/foreign_keys.sql")).text(table.sql());
-        Ok(self.reader.session.catalog(sql).await?.pop().unwrap_or_default())
+        Ok(self.reader.session.definitions(sql).await?.pop().unwrap_or_default())
     }
 
     async fn column_statistics(&mut self, table: &TableName) -> Result<Vec<ColumnStatistics>> {
@@ -171,6 +171,15 @@ impl Engine for Postgres {
         given: Set,
     ) -> Result<Option<Path>> {
         self.reader.path(opened(&self.tables, subject)?, expressions, given).await
+    }
+
+    async fn expect_paths(
+        &mut self,
+        subject: &OpenRelation,
+        expressions: Expressions<'_>,
+        sets: &[Set],
+    ) -> Result<()> {
+        self.reader.expect_paths(opened(&self.tables, subject)?, expressions, sets).await
     }
 
     async fn fetch_plan(

@@ -1,6 +1,6 @@
 //! Looking a relation up: what it is, how large, and whether its pages can be sampled.
 
-use super::catalog::entry_query;
+use super::catalog::{entry_query, stored_query};
 use super::dialect::PostgresSql;
 use super::entry::kind_name;
 use super::explain::EXPLAIN;
@@ -67,9 +67,12 @@ impl Reader {
 
         let trial = Trial::new(&format!("SELECT 1 FROM {open}"), &text, &close);
         if let RelationSource::Named(name) = &relation.source
-            && !self.store.entries.contains_key(&name.sql())
+            && !self.store.plans.contains_key(&text)
         {
-            self.session.send_ahead(vec![trial.query(), entry_query(name)]).await?;
+            let stored = stored_query([(name.schema.clone(), name.name.clone())]);
+            let queries = vec![trial.query(), entry_query(name), stored.clone()];
+            self.session.send_ahead(queries, Steering::NONE).await?;
+            self.store.foreseen = self.session.foreseen(stored);
         }
         let known = self.store.plans.get(&text).filter(|_| named).cloned();
         let planned = match known {

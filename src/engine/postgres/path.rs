@@ -1,7 +1,9 @@
 //! Ways to a conjunction's rows, as the plan shows them: a list of indexes can't be trusted.
 
+use super::explain::EXPLAIN;
 use super::index_search::IndexSearch;
 use super::plan::Node;
+use super::query::{Query, query};
 use super::reader::Reader;
 use super::steering::{RANDOM_PAGE_COST, Steering};
 use super::stored::{IndexMethod, Stored};
@@ -16,6 +18,29 @@ const CHURNED_SHARE: f64 = 0.2;
 const VIEW_MARGIN: f64 = 2.0;
 
 impl Reader {
+    /// The statement whose plan shows the path to the rows of a condition.
+    fn path_query(&self, table: &Table, condition: &str) -> (Query, Steering) {
+        // What a view or a policy reads depends on the columns that are wanted.
+        let columns = if table.is_narrowed() { table.entry.select_list() } else { "1".to_owned() };
+        let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
+        (query(sql), table.seeking() | Steering::DISTRUST_CHECKS.when(self.store.has_foreign()))
+    }
+
+    pub(super) async fn expect_paths(
+        &mut self,
+        table: &Table,
+        expressions: Expressions<'_>,
+        sets: &[Set],
+    ) -> Result<()> {
+        let each = sets.iter().map(|set| self.path_query(table, &expressions.conjunction(*set)));
+        let (queries, steerings): (Vec<_>, Vec<_>) =
+            each.map(|(query, steering)| (query.after(EXPLAIN), steering)).unzip();
+        match steerings.first().filter(|_| !self.meters_planning()) {
+            Some(steering) => self.session.send_ahead(queries, *steering).await,
+            None => Ok(()),
+        }
+    }
+
     pub(super) async fn path(
         &mut self,
         table: &Table,
@@ -23,13 +48,10 @@ impl Reader {
         given: Set,
     ) -> Result<Option<Path>> {
         let condition = expressions.conjunction(given);
-        // What a view or a policy reads depends on the columns that are wanted.
-        let is_narrowed = table.is_narrowed();
-        let columns = if is_narrowed { table.entry.select_list() } else { "1".to_owned() };
-        let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
-        let steering = table.seeking() | Steering::DISTRUST_CHECKS.when(self.store.has_foreign());
-        let plan =
-            self.explain(&sql, steering).await?.filter(|plan| self.store.knows_rows_of(plan));
+        let (is_narrowed, (query, steering)) =
+            (table.is_narrowed(), self.path_query(table, &condition));
+        let plan = self.explain_query(query, steering).await?;
+        let plan = plan.filter(|plan| self.store.knows_rows_of(plan));
         let Some(plan) = plan else { return Ok(None) };
         let mut path = Path { given, covering: Some(0.0), ..Path::default() };
         let scans = plan.scans();
@@ -59,7 +81,25 @@ impl Reader {
         let oids = plan.nodes().into_iter().flat_map(|node| self.oids_of(node));
         let route = oids.filter(|_| path.entry_bytes.is_some() || is_narrowed).collect();
         self.store.routes.insert(condition, route);
-        Ok(Some(path))
+        Ok(Some(if is_narrowed { path } else { self.by_its_searches(path, &plan, expressions) }))
+    }
+
+    /// A conjunction whose plan searches just as one of its parts' does must visit that part's rows,
+    /// whose number the survey knows better than the planner.
+    fn by_its_searches(&mut self, path: Path, plan: &Node, expressions: Expressions<'_>) -> Path {
+        let search = |node: &&Node| Some((node.index.clone()?, node.index_condition.clone()?));
+        let searches: Vec<_> = plan.own_nodes().iter().filter_map(search).collect();
+        if path.given.len() == 1 {
+            self.store.paths.insert(expressions.conjunction(path.given), (searches, path.clone()));
+            return path;
+        }
+        let alike = path.given.iter().map(Set::of).find_map(|part| {
+            let (theirs, known) = self.store.paths.get(&expressions.conjunction(part))?;
+            let own =
+                Path { given: path.given, visited: Some(part), covering: None, ..known.clone() };
+            (!searches.is_empty() && *theirs == searches).then_some(own)
+        });
+        alike.unwrap_or(path)
     }
 
     fn add_scan(&self, path: &mut Path, scan: &Node, leaf: &Stored) {

@@ -25,6 +25,8 @@ use crate::model::{Error, ErrorCode, Options, Result};
 const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 /// Keeps the locks taken so far. The last statement's timeout may be too short even for this.
 const KEEP: &str = "SET LOCAL statement_timeout TO 0; RELEASE headcount; SAVEPOINT headcount;";
+/// So many answers of the catalog are kept between runs.
+const MOST_KEPT: usize = 512;
 const UNDO: &str = "ROLLBACK TO headcount;";
 
 /// What has happened since the last savepoint.
@@ -47,7 +49,9 @@ pub(super) struct Session {
     pub(super) meter: Meter,
     savepoint: Savepoint,
     /// The answers to statements that were sent before they were asked for.
-    answered: HashMap<Query, Result<Vec<Row>, Fault>>,
+    answered: HashMap<(Query, Steering), Result<Vec<Row>, Fault>>,
+    /// The answers that hold, in later runs too, until the server's epoch changes.
+    kept: HashMap<Query, Vec<Row>>,
 }
 
 impl Session {
@@ -61,6 +65,7 @@ impl Session {
             meter: Meter::default(),
             savepoint: Savepoint::ToKeep,
             answered: HashMap::new(),
+            kept: HashMap::new(),
         })
     }
 
@@ -105,7 +110,15 @@ impl Session {
         }
         let seen = self.own(seen)?;
         let server = meter::rows(&seen).find_map(|row| serde_json::from_str(row.get(0)?).ok());
-        self.server = server.ok_or_else(|| fault::lost("it doesn't answer as Postgres does"))?;
+        let server: Server =
+            server.ok_or_else(|| fault::lost("it doesn't answer as Postgres does"))?;
+        if server.epoch.is_none()
+            || server.epoch != self.server.epoch
+            || self.kept.len() > MOST_KEPT
+        {
+            self.kept.clear();
+        }
+        self.server = server;
         self.server.zone_is_chosen |= names_zone;
         self.meter.update(&seen);
         Ok(())
@@ -180,15 +193,38 @@ impl Session {
         query: Query,
         steering: Steering,
     ) -> Result<Vec<T>, Fault> {
-        match (steering == Steering::NONE).then(|| self.answered.remove(&query)).flatten() {
-            Some(rows) => decode(&rows?),
-            None => decode(&self.rows(&query, steering, "").await?),
+        decode(&self.answer(query, steering).await?)
+    }
+
+    async fn answer(&mut self, query: Query, steering: Steering) -> Result<Vec<Row>, Fault> {
+        let asked = (query, steering);
+        match self.answered.remove(&asked) {
+            Some(rows) => rows,
+            None => self.rows(&asked.0, steering, "").await,
         }
     }
 
     /// The same, where a failure ends the run.
     pub(super) async fn catalog<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
         self.json(query, Steering::NONE).await.map_err(|fault| fault.explain(&self.account))
+    }
+
+    /// The same for one whose answer only a transaction can change, as sizes and statistics don't.
+    pub(super) async fn definitions<T: DeserializeOwned>(
+        &mut self,
+        query: Query,
+    ) -> Result<Vec<T>> {
+        if !self.kept.contains_key(&query) {
+            let rows = self.answer(query.clone(), Steering::NONE).await;
+            self.kept.insert(query.clone(), rows.map_err(|fault| fault.explain(&self.account))?);
+        }
+        decode(&self.kept[&query]).map_err(|fault| fault.explain(&self.account))
+    }
+
+    /// The answer to a statement that was sent ahead, if it has one.
+    pub(super) fn foreseen<T: DeserializeOwned>(&mut self, query: Query) -> Vec<T> {
+        let rows = self.answered.remove(&(query, Steering::NONE));
+        rows.and_then(|rows| decode(&rows.ok()?).ok()).unwrap_or_default()
     }
 
     /// The same, after `SET LOCAL` commands that hold for this statement alone.
@@ -203,14 +239,19 @@ impl Session {
         decode(&rows?)
     }
 
-    /// Sends statements together that [`Self::json`] is about to be given one by one, unsteered.
-    pub(super) async fn send_ahead(&mut self, queries: Vec<Query>) -> Result<()> {
+    /// Sends statements together that [`Self::json`] is about to be given one by one.
+    pub(super) async fn send_ahead(
+        &mut self,
+        mut queries: Vec<Query>,
+        steering: Steering,
+    ) -> Result<()> {
+        queries.retain(|query| !self.kept.contains_key(query));
         let (until, count) = (self.account.catalog_deadline(), queries.len() as u32);
         if count < 2 {
             return Ok(());
         }
         self.keep_locks();
-        let before = self.prelude(Steering::NONE, until, count);
+        let before = self.prelude(steering, until, count);
         let (before, client) =
             (before.map_err(|fault| fault.explain(&self.account))?, self.client()?);
         let each = join_all(queries.iter().map(|query| query.rows(&client)));
@@ -219,7 +260,7 @@ impl Session {
         self.own(before)?;
         // A failure frees the locks that the others took, so they are run again.
         let all_ran = outcomes.iter().all(Result::is_ok);
-        let mut outcomes = queries.into_iter().zip(outcomes);
+        let mut outcomes = queries.into_iter().map(|query| (query, steering)).zip(outcomes);
         if all_ran {
             self.answered.extend(outcomes.map(|(query, rows)| (query, rows.map_err(Fault::from))));
         } else if let Some((query, failure)) = outcomes.find(|(_, rows)| rows.is_err()) {

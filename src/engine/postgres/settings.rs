@@ -24,6 +24,8 @@ pub(super) struct Server {
     pub(super) reads_null_elements: bool,
     /// A value's text reads back as that value.
     pub(super) writes_values_exactly: bool,
+    /// Two transactions with the same see the same catalog.
+    pub(super) epoch: Option<String>,
     pub(super) role: String,
     pub(super) zone: String,
     /// The client, the role or the database names the zone, so it is not just the server's own.

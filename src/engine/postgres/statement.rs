@@ -68,7 +68,7 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &Rea
     let mut inner = pack(probe, limit);
     let mut keys: Vec<_> = (0..inner.len()).map(|word| format!("headcount_{word}")).collect();
     let unit = unit_of(batch);
-    let mut outputs = [&[unit.clone()], &keys[..]].concat();
+    let mut outputs = [vec![unit.clone()], keys.clone()].concat();
     if let Some(lottery) = probe.lottery {
         inner.extend(entrants(table, lottery, &unit));
         let rows = for_each_span(batch, rows(table, probe, batch, limit, &inner));

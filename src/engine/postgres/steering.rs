@@ -6,7 +6,7 @@ use std::ops::BitOr;
 pub(super) const RANDOM_PAGE_COST: f64 = 4.0;
 
 /// Flags, which `|` joins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Steering(u8);
 
 impl Steering {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::entry::Entry;
 use super::plan::Node;
+use crate::engine::probe::Path;
 use crate::sql::TableName;
 
 /// Statistics are called old once this share of a table has changed, which is twice what makes
@@ -171,6 +172,8 @@ impl Stored {
 #[derive(Default)]
 pub(super) struct Store {
     pub(super) tables: HashMap<(String, String), Stored>,
+    /// What was looked up with the plan that is to be seen next, as it is likely to scan just that.
+    pub(super) foreseen: Vec<Stored>,
     /// By their names in SQL.
     pub(super) entries: HashMap<String, Entry>,
     /// The plan that scans each of those.
@@ -179,6 +182,8 @@ pub(super) struct Store {
     pub(super) beyond: BTreeSet<i64>,
     /// For each condition with a path, the relations on that path.
     pub(super) routes: HashMap<String, Vec<i64>>,
+    /// For each single predicate with a path, that path's indexes and their conditions, and itself.
+    pub(super) paths: HashMap<String, (Vec<(String, String)>, Path)>,
     /// The names of the functions that users made which may read any table.
     pub(super) reading_functions: Option<Vec<String>>,
     /// Whether any table of the database has row security, once that has been asked.

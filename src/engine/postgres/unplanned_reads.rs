@@ -2,7 +2,7 @@
 
 use super::plan::Node;
 use super::plan_cost::FUNCTION_PAGES;
-use super::query::query;
+use super::query::{Query, query};
 use super::reader::Reader;
 use super::table::Table;
 use crate::engine::probe::{OpenRelation, Overhead};
@@ -13,6 +13,10 @@ use crate::sql::Predicate;
 const TOAST_COST_PER_BYTE: f64 = 16.0;
 /// Values out of line that could cost no more than this share of the budget are not worth a pilot.
 const NEGLIGIBLE_SHARE: f64 = 0.02;
+
+pub(super) fn reading_functions() -> Query {
+    query(include_str!("sql/reading_functions.sql"))
+}
 
 impl Reader {
     /// Those of an expression, whose plan over the table is given.
@@ -69,8 +73,8 @@ impl Reader {
         calls: impl Fn(&str) -> bool,
     ) -> Result<Overhead> {
         if self.store.reading_functions.is_none() {
-            let sql = include_str!("sql/reading_functions.sql");
-            self.store.reading_functions = Some(self.session.catalog(query(sql)).await?);
+            self.store.reading_functions =
+                Some(self.session.definitions(reading_functions()).await?);
         }
         let names = self.store.reading_functions.iter().flatten();
         let called: Vec<_> = names.filter(|name| calls(name)).cloned().collect();

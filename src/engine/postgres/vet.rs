@@ -118,7 +118,7 @@ impl Reader {
     pub(super) async fn meets_a_policy(&mut self, select: &str) -> Result<bool> {
         if self.store.has_policies.is_none() {
             let sql = "SELECT to_json(EXISTS (SELECT FROM pg_class WHERE relrowsecurity))";
-            self.store.has_policies = self.session.catalog(query(sql)).await?.pop();
+            self.store.has_policies = self.session.definitions(query(sql)).await?.pop();
         }
         if self.store.has_policies == Some(false) {
             return Ok(false);

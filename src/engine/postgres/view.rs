@@ -19,7 +19,7 @@ use crate::sql::{SampleableSelect, Select, TableName, TableUses};
 
 impl Reader {
     /// Finds out which of these names lead to views, and keeps the texts that mean the same.
-    async fn learn_views(&mut self, mut names: Vec<String>) -> Result<()> {
+    async fn learn_views(&mut self, names: Vec<String>) -> Result<()> {
         #[derive(Deserialize)]
         struct View {
             name: String,
@@ -27,7 +27,9 @@ impl Reader {
             /// Its tables are read with this role's rights, and not with another owner's.
             reads_as_me: bool,
         }
-        names.retain(|name| !self.store.views.contains_key(name));
+        let is_a_table = |name: &str| self.store.entries.get(name).is_some_and(Entry::is_stored);
+        let is_new = |name: &str| !self.store.views.contains_key(name) && !is_a_table(name);
+        let names: Vec<_> = names.iter().filter(|name| is_new(name)).cloned().collect();
         self.store.views.extend(names.iter().map(|name| (name.clone(), None)));
         if names.is_empty() || !self.session.server.reads_null_elements {
             return Ok(());

@@ -105,6 +105,8 @@ impl Forecast {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Path {
     pub(crate) given: Set,
+    /// The part of `given` whose rows it visits, if it only then tests the rest.
+    pub(crate) visited: Option<Set>,
     /// What it reads however few rows there are: whole partitions, and the way down each index.
     pub(crate) fixed_bytes: u64,
     /// What an index entry takes; `None` when it uses no index.

@@ -1,5 +1,6 @@
 //! Every kind of relation gets an honest figure inside the budget, at sizes above the budget too.
 
+mod catalog;
 mod exact;
 mod files;
 mod shards;
@@ -48,6 +49,11 @@ fn nothing_is_certain_on_postgres_without_a_proof() {
 #[test]
 fn every_postgres_plan_is_bounded_or_stopped() {
     run("relations/limits.toml", Postgres);
+}
+
+#[test]
+fn every_kind_of_postgres_index_is_used_where_it_is_bounded() {
+    run("relations/indexes.toml", Postgres);
 }
 
 #[test]

@@ -8,6 +8,12 @@ SELECT json_build_object(
   'reads_null_elements', current_setting('array_nulls')::bool,
   'writes_values_exactly', current_setting('datestyle') LIKE 'ISO%'
     AND current_setting('extra_float_digits')::int > 0,
+  -- While this stays the same, no transaction has ended, so the catalog can't have changed. A
+  -- standby doesn't list those that are running, so none may be.
+  'epoch', (
+    SELECT concat(now, ' ', extract(epoch FROM pg_postmaster_start_time()))
+    FROM pg_current_snapshot() now WHERE pg_snapshot_xmin(now) = pg_snapshot_xmax(now)
+  ),
   'role', current_user,
   'zone', current_setting('timezone'),
   'zone_is_chosen', EXISTS (

@@ -1,6 +1,6 @@
 SELECT json_build_object(
   'oid', c.oid::int8,
-  'schema', wanted.schema,
+  'schema', (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace),
   'name', wanted.name,
   'foreign', c.relkind = 'f',
   'bytes', coalesce(pg_relation_size(c.oid), 0),
@@ -48,7 +48,9 @@ SELECT json_build_object(
 FROM unnest($1::name[], $2::name[]) wanted(schema, name),
 LATERAL (
   SELECT * FROM pg_class
-  WHERE relname = wanted.name
-    AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema)
+  WHERE relname = wanted.name AND CASE
+    WHEN wanted.schema IS NULL THEN pg_table_is_visible(oid)
+    ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema)
+  END
   OFFSET 0
 ) c
