@@ -28,6 +28,12 @@ impl Database {
         Ok(Self { connection: Connection::open(target).await? })
     }
 
+    /// The default options for a target: [`Options::default`], but with more bytes and more time on
+    /// a warehouse. It doesn't connect.
+    pub fn default_options(target: &str) -> Options {
+        survey::default_options(target)
+    }
+
     /// Counts the rows that survive a request's constraints, and scores it.
     pub async fn measure(&mut self, request: &Request, options: &Options) -> Result<Report> {
         inquiry::measure(&mut self.connection, request, options).await

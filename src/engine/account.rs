@@ -1,5 +1,6 @@
 //! A run's limits, and what it has spent of them.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use crate::model::{Cost, Error, ErrorCode, Options, Source};
@@ -28,6 +29,8 @@ pub(crate) struct Account {
     /// What must be left for planning the statements to come.
     pub(super) reserve: u64,
     pub(super) statements: u64,
+    /// The tables that were read and may change between two statements.
+    pub(crate) unpinned: BTreeSet<String>,
     sql: Vec<String>,
     last_statement: String,
 }
@@ -43,6 +46,7 @@ impl Account {
             bytes: 0,
             reserve: 0,
             statements: 0,
+            unpinned: BTreeSet::new(),
             sql: Vec::new(),
             last_statement: String::new(),
         }

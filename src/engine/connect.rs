@@ -1,7 +1,7 @@
 //! The one place that knows which engines there are.
 
 use super::{Engine, postgres, sqlite};
-use crate::model::{Error, ErrorCode, Result};
+use crate::model::{Error, ErrorCode, Options, Result};
 
 /// Connects to whichever engine `target` names.
 pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
@@ -19,6 +19,11 @@ pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
     } else {
         Ok(Box::new(sqlite::Sqlite::connect(target).await?))
     }
+}
+
+/// The options that suit the engine which `target` names.
+pub(crate) fn default_options(_target: &str) -> Options {
+    Options::default()
 }
 
 fn is_file_url(target: &str) -> bool {

@@ -70,6 +70,18 @@ pub(crate) trait Engine: Send + Sync {
         allowance: u64,
     ) -> Result<Forecast>;
 
+    /// The same, where these columns of the rows are read too. That costs more only in a store
+    /// that reads by column.
+    async fn forecast_with(
+        &mut self,
+        subject: &OpenRelation,
+        expressions: Expressions<'_>,
+        _columns: &[String],
+        allowance: u64,
+    ) -> Result<Forecast> {
+        self.forecast(subject, expressions, allowance).await
+    }
+
     /// A way to the rows that meet `given` without a scan, if there is one.
     async fn path(
         &mut self,

@@ -11,8 +11,8 @@ pub(crate) mod probe;
 mod sqlite;
 
 pub(crate) use account::Account;
-pub(crate) use connect::connect;
 #[cfg(test)]
 pub(crate) use connect::dialects;
+pub(crate) use connect::{connect, default_options};
 pub(crate) use contract::Engine;
 use contract::opened;

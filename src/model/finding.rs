@@ -83,6 +83,8 @@ finding_codes! {
     TimeZone = "time-zone",
     /// A policy hides rows from this role.
     RowSecurity = "row-security",
+    /// A table may change while the run reads it.
+    NoSnapshot = "no-snapshot",
     /// The bytes or the time ran out before the precision was reached.
     BudgetSpent = "budget-spent",
     /// The run read more than its budget, or may have.

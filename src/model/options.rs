@@ -30,8 +30,10 @@ pub enum Strategy {
 pub struct Options {
     /// The most bytes of tables and indexes that the run may make the database read.
     pub max_read: u64,
-    /// The time for the whole run. `None` is five seconds, or no limit under [`Strategy::Exact`].
+    /// The time for the whole run. `None` is the default, which is five seconds except on a
+    /// warehouse, or no limit under [`Strategy::Exact`].
     pub timeout: Option<Duration>,
+    pub(crate) default_timeout: Duration,
     /// Reading stops once every interval is this many bits wide, or narrower.
     pub precision: f64,
     /// Which rungs may be used.
@@ -64,8 +66,8 @@ impl Options {
     pub const DEFAULT_PRECISION: f64 = 2.0;
 
     /// The time that the run really has.
-    pub(crate) fn time_allowed(&self) -> Option<Duration> {
-        self.timeout.or((self.strategy != Strategy::Exact).then_some(Self::DEFAULT_TIMEOUT))
+    pub fn time_allowed(&self) -> Option<Duration> {
+        self.timeout.or((self.strategy != Strategy::Exact).then_some(self.default_timeout))
     }
 }
 
@@ -74,6 +76,7 @@ impl Default for Options {
         Self {
             max_read: Self::DEFAULT_MAX_READ,
             timeout: None,
+            default_timeout: Self::DEFAULT_TIMEOUT,
             precision: Self::DEFAULT_PRECISION,
             strategy: Strategy::Auto,
             seed: 1,

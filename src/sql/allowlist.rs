@@ -34,10 +34,11 @@ impl<'a> TableAllowlist<'a> {
         self.tables.iter().map(|table| table.name.clone()).collect()
     }
 
-    /// Takes the tables that bare names lead to, and allows both spellings of those it allows.
+    /// Takes the tables that bare names lead to, and allows each spelling of those it allows.
     pub(crate) fn learn(&mut self, on_search_path: Vec<TableName>) {
         for table in on_search_path {
-            let spellings = [TableName { schema: None, name: table.name.clone() }, table];
+            let in_schema = TableName { database: None, ..table.clone() };
+            let spellings = [TableName { schema: None, ..in_schema.clone() }, in_schema, table];
             if spellings.iter().any(|spelling| self.admits(spelling)) {
                 self.tables.extend(spellings);
             }
@@ -85,8 +86,7 @@ impl<'a> TableAllowlist<'a> {
     }
 
     fn not_allowed(&self, table: &TableName) -> Error {
-        let schema = table.schema.as_ref().map(|schema| format!("{schema}.")).unwrap_or_default();
-        let name = shown(&(schema + &table.name));
+        let name = shown(&table.parts().cloned().collect::<Vec<_>>().join("."));
         let message = format!("{name} is not among the tables that are allowed.");
         Error::new(ErrorCode::TableNotAllowed, message, self.help())
     }
@@ -101,13 +101,14 @@ impl<'a> TableAllowlist<'a> {
 fn listed(entry: &str, dialect: DialectRef) -> TableName {
     match Relation::parse(entry, dialect) {
         Ok(Relation { source: RelationSource::Named(name), alias: None, .. }) => name,
-        _ => TableName { schema: None, name: entry.to_owned() },
+        _ => TableName { database: None, schema: None, name: entry.to_owned() },
     }
 }
 
 fn comparable(table: &TableName, dialect: DialectRef) -> TableName {
     let schema = table.schema.as_deref().map(|schema| dialect.comparable(schema));
     TableName {
+        database: table.database.as_deref().map(|database| dialect.comparable(database)),
         schema: schema.filter(|schema| dialect.rules().only_schema != Some(schema)),
         name: dialect.comparable(&table.name),
     }

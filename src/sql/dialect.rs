@@ -31,7 +31,7 @@ pub(crate) trait Dialect: Debug + Sync {
     fn has_time_of_day(&self, value: &str, declared_type: Option<&str>) -> Option<String>;
 
     /// A test, which never raises, that a value is a number or spells one. Inside a CASE on it,
-    /// `CAST(value AS numeric)` is safe.
+    /// a cast to [`Rules::number_type`] is safe.
     fn is_number(&self, value: &str) -> String;
 
     /// A test for a value that is no number, and yet ranks above every number. `None` if a value of
@@ -55,8 +55,7 @@ pub(crate) struct Rules {
     /// Names keep their spelling, and match in any ASCII case, quoted or not. Otherwise a name is
     /// folded to lower case unless it is quoted.
     pub(crate) names_ignore_case: bool,
-    /// A table's name may have a database before its schema.
-    pub(crate) names_database: bool,
+    pub(crate) databases: Databases,
     /// The schema of every table, where there is only one.
     pub(crate) only_schema: Option<&'static str>,
     /// The schema of the built-in functions, where they have one.
@@ -81,9 +80,26 @@ pub(crate) struct Rules {
     pub(crate) wide_sums_are_integers: bool,
     /// A subquery that only equalities tie to the outer row is run once, and hashed.
     pub(crate) hashes_subqueries: bool,
-    /// NULL sorts above every value, unless ORDER BY says otherwise. Else it sorts below.
-    pub(crate) nulls_sort_high: bool,
+    /// Whether NULL comes first in a rising order and in a falling one, unless ORDER BY says.
+    pub(crate) null_leads: (bool, bool),
     pub(crate) dates: Dates,
+    /// The type to which a text of digits is cast.
+    pub(crate) number_type: &'static str,
+    /// A name without brackets may call a function.
+    pub(crate) calls_without_brackets: bool,
+    /// `TABLE(f())`, and a function that is named with its schema, may reach another system.
+    pub(crate) has_remote_functions: bool,
+}
+
+/// What may stand before the schema in a table's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(dead_code, reason = "no engine is of that kind yet")]
+pub(crate) enum Databases {
+    Unnamed,
+    /// Only the one that is connected.
+    Own,
+    /// Any of the server's, so it tells one table from another.
+    Many,
 }
 
 /// How dates are stored, and so how they compare.

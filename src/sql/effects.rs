@@ -41,12 +41,25 @@ fn clause(source: &Source, at: usize) -> Option<(String, &'static str)> {
         let clause = (at..=mode).map(|at| source.spelling(at)).collect::<Vec<_>>().join(" ");
         let message = format!("The SQL holds {}, which locks rows.", clause.to_ascii_uppercase());
         Some((message, "Leave it out: the same rows are counted without it."))
+    } else if is_remote_call(source, at) {
+        let message = format!(
+            "The SQL calls {}, which can pass text to another system, where nothing checks it.",
+            if source.is(at, "table") { "a table function".to_owned() } else { source.shown(at) }
+        );
+        Some((message, "Name the table itself, and use built-in functions without a schema."))
     } else if source.is(at, "uescape") && source.kind(before) == Some(Kind::QuotedName) {
         let message = "The SQL holds a name with UESCAPE, which can't be checked.";
         Some((message.into(), "Write the name out, or escape it with backslashes."))
     } else {
         None
     }
+}
+
+fn is_remote_call(source: &Source, at: usize) -> bool {
+    let is_qualified = source.kind(at.wrapping_sub(1)) == Some(Kind::Dot);
+    source.dialect.rules().has_remote_functions
+        && source.spelling(at + 1) == "("
+        && (source.is(at, "table") || is_qualified)
 }
 
 /// Whether a statement that writes begins here. Its keyword may also be a column's name.
@@ -63,9 +76,11 @@ fn writes(source: &Source, at: usize) -> bool {
 fn called_name(source: &Source, at: usize, tables: &[usize]) -> Option<String> {
     // In some engines `x.f` calls `f(x)`. In others a function in a table's place needs no
     // brackets, and a string may name it.
-    let may_call = matches!(source.spelling(at + 1), "(" | ".")
+    let may_call_bare = source.spelling(at + 1) == "."
         || source.kind(at.wrapping_sub(1)) == Some(Kind::Dot)
         || tables.binary_search(&at).is_ok();
+    let may_call = source.spelling(at + 1) == "("
+        || may_call_bare && source.dialect.rules().calls_without_brackets;
     let name = || source.name(at).unwrap_or_else(|| source.spelling(at).replace('\'', ""));
     may_call.then(|| name().to_ascii_lowercase())
 }

@@ -30,7 +30,7 @@ mod vet;
 pub(crate) mod walk;
 
 pub(crate) use allowlist::TableAllowlist;
-pub(crate) use dialect::{Dates, Denied, Dialect, DialectRef, Rules};
+pub(crate) use dialect::{Databases, Dates, Denied, Dialect, DialectRef, Rules};
 pub(crate) use expansion::refuse_through_views;
 pub(crate) use place::Places;
 pub(crate) use predicate::Predicate;
@@ -54,6 +54,11 @@ pub(crate) fn spell_name(name: &str) -> String {
 /// Text as a standard string literal.
 pub(crate) fn quote_text(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
+}
+
+/// That a test is false or NULL. Not every engine has `IS NOT TRUE`.
+pub(crate) fn not_true(test: &str) -> String {
+    format!("(({test}) IS DISTINCT FROM TRUE)")
 }
 
 /// The line breaks end a comment at the end of the text.

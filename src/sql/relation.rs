@@ -4,7 +4,7 @@ use super::select::{Select, is_query};
 use super::source::Source;
 use super::token::Kind;
 use super::vet::vet;
-use super::{DialectRef, quote_name};
+use super::{Databases, DialectRef, quote_name};
 use crate::model::{Error, ErrorCode, Result};
 
 /// What `--from` names, with the alias by which predicates know it.
@@ -28,6 +28,8 @@ pub(crate) enum RelationSource {
 /// A name whose parts are unquoted, and folded as the engine folds them.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Deserialize)]
 pub(crate) struct TableName {
+    /// Only where a server has [many](Databases::Many).
+    pub(crate) database: Option<String>,
     pub(crate) schema: Option<String>,
     pub(crate) name: String,
 }
@@ -68,7 +70,7 @@ impl Relation {
                 }
                 (_, after) if after < sql.tokens.len() => return Err(not_a_relation(&sql, after)),
                 // Only the server knows whether that is its database, so it gets the whole name.
-                (alias, _) if names_database => {
+                (alias, _) if names_database && name.database.is_none() => {
                     let whole = &sql.text[..sql.span(end - 1).end];
                     (select(&format!("SELECT * FROM {whole}"))?, alias.or(Some(name.name)))
                 }
@@ -128,19 +130,24 @@ fn not_a_relation(sql: &Source, at: usize) -> Error {
 }
 
 impl TableName {
-    /// `None` for too many parts. A database before the schema is left out here: the server
+    /// `None` for too many parts. A database before the schema is left out where the server
     /// rejects any but the one that is connected.
     pub(super) fn from_parts(mut parts: Vec<String>, dialect: DialectRef) -> Option<Self> {
         let (name, schema) = (parts.pop()?, parts.pop());
-        (parts.len() <= usize::from(dialect.rules().names_database))
-            .then_some(Self { schema, name })
+        let database = match dialect.rules().databases {
+            Databases::Unnamed => None,
+            Databases::Own => parts.pop().and(None),
+            Databases::Many => parts.pop(),
+        };
+        parts.is_empty().then_some(Self { database, schema, name })
+    }
+
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &String> {
+        self.database.iter().chain(&self.schema).chain([&self.name])
     }
 
     /// The name, quoted.
     pub(crate) fn sql(&self) -> String {
-        match &self.schema {
-            Some(schema) => format!("{}.{}", quote_name(schema), quote_name(&self.name)),
-            None => quote_name(&self.name),
-        }
+        self.parts().map(|part| quote_name(part)).collect::<Vec<_>>().join(".")
     }
 }

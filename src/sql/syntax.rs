@@ -188,6 +188,23 @@ fn quoted_text(value: &Value) -> Option<&str> {
     }
 }
 
+/// That a test is false or NULL. Not every engine has `IS NOT TRUE`.
+pub(crate) fn fails(test: Expr) -> Expr {
+    let (test, truth) = (Expr::Nested(Box::new(test)), Expr::value(Value::Boolean(true)));
+    Expr::Nested(Box::new(Expr::IsDistinctFrom(Box::new(test), Box::new(truth))))
+}
+
+/// The test of which this says that it [`fails`], in either spelling.
+pub(crate) fn failed(expr: &Expr) -> Option<&Expr> {
+    match bare(expr) {
+        Expr::IsNotTrue(test) => Some(test),
+        Expr::IsDistinctFrom(test, truth) => {
+            matches!(&**truth, Expr::Value(it) if it.value == Value::Boolean(true)).then_some(test)
+        }
+        _ => None,
+    }
+}
+
 /// An expression that prints as this SQL.
 pub(crate) fn verbatim(sql: String) -> Expr {
     Expr::Identifier(Ident::new(sql))

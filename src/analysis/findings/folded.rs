@@ -8,7 +8,7 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 use super::dates::Written;
 use super::variant::Purpose;
 use crate::sql::syntax::{print, string, verbatim};
-use crate::sql::{Predicate, quote_text, walk};
+use crate::sql::{Predicate, not_true, quote_text, walk};
 
 /// Room for a whole alphabet. Each letter costs a nested call on every row.
 const MOST_OTHER_LETTERS: usize = 40;
@@ -20,7 +20,7 @@ pub(super) fn variant(predicate: &Predicate) -> Option<(Purpose, String)> {
         changed |= fold(expr).is_some();
         ControlFlow::<()>::Continue(())
     });
-    let sql = || format!("({}) AND {} IS NOT TRUE", print(&tree), predicate.sql());
+    let sql = || format!("({}) AND {}", print(&tree), not_true(&predicate.sql()));
     changed.then(|| (Purpose::Folded, sql()))
 }
 
@@ -49,7 +49,7 @@ fn fold(expr: &mut Expr) -> Option<()> {
         *value = verbatim(format!("lower({})", quote_text(&text)));
     }
     // The cast lets an enum or a uuid through.
-    let trimmed = format!("trim(CAST({} AS text))", print(subject));
+    let trimmed = format!("trim(CAST({} AS varchar))", print(subject));
     let replace = |sql, (capital, small)| format!("replace({sql}, '{capital}', '{small}')");
     **subject = verbatim(format!("lower({})", letters.into_iter().fold(trimmed, replace)));
     Some(())

@@ -10,6 +10,7 @@ mod empty_pool;
 mod folded;
 mod last_day;
 mod no_match;
+mod no_snapshot;
 mod not_a_number;
 mod null_loss;
 mod number_as_text;
@@ -63,6 +64,7 @@ pub(crate) fn find(case: &Case) -> Vec<Finding> {
     }
     findings.extend(unchecked::find(case));
     findings.extend(row_security::find(case));
+    findings.extend(no_snapshot::find(case));
     findings.extend(stale_statistics::find(case));
     findings.extend(budget_spent::find(case));
     sort(&mut findings);

@@ -9,7 +9,7 @@ use super::variant::Purpose;
 use super::{Case, Setting, Test};
 use crate::model::{Finding, FindingCode, Level, words};
 use crate::sql::syntax::{column_name, contains, print, string, verbatim};
-use crate::sql::{Predicate, walk};
+use crate::sql::{Predicate, not_true, walk};
 
 /// Functions that hand such a value on, or make a number of it without a word.
 const HANDS_ON: &str = "abs coalesce ifnull round";
@@ -48,7 +48,7 @@ pub(super) fn variant(setting: &Setting, predicate: &Predicate) -> Option<(Purpo
     found.dedup();
     let (columns, tests): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     let (columns, test) = (columns.join(" or "), tests.join(" OR "));
-    let sql = format!("({test}) AND {} AND ({}) IS NOT TRUE", predicate.sql(), print(&tree));
+    let sql = format!("({test}) AND {} AND {}", predicate.sql(), not_true(&print(&tree)));
     (!tests.is_empty()).then_some((Purpose::NotANumber { columns, test }, sql))
 }
 

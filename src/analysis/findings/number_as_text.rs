@@ -9,7 +9,7 @@ use super::variant::Purpose;
 use super::{Case, Setting, Test};
 use crate::model::{Finding, FindingCode, Level, words};
 use crate::sql::syntax::{bare, print, string, verbatim};
-use crate::sql::{Predicate, walk};
+use crate::sql::{Predicate, not_true, walk};
 
 const GIVES_TEXT: &str =
     "left lower ltrim printf replace right rtrim split_part strftime substr to_char trim upper";
@@ -34,8 +34,9 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
             words::quoted(subject),
             words::rows(rows),
         );
+        let number = case.setting.dialect.rules().number_type;
         let help = format!(
-            "As text, '9' is above '10', and '07' is not 7. Compare CAST({subject} AS numeric) with \
+            "As text, '9' is above '10', and '07' is not 7. Compare CAST({subject} AS {number}) with \
              a number that has no quotes."
         );
         let finding = Finding::new(FindingCode::NumberAsText, Level::Warning, message, help);
@@ -58,10 +59,10 @@ pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose
     let Some((subject, _)) = found.first() else { return Vec::new() };
     let numbers: Vec<_> = found.iter().map(|(text, _)| setting.dialect.is_number(text)).collect();
     let differs = format!(
-        "CASE WHEN {} THEN ({} IS TRUE) <> (({}) IS TRUE) END",
+        "CASE WHEN {} THEN {} <> {} END",
         numbers.join(" AND "),
-        predicate.sql(),
-        print(&tree),
+        not_true(&predicate.sql()),
+        not_true(&print(&tree)),
     );
     let short = found
         .iter()
@@ -95,7 +96,7 @@ fn compare_as_numbers(setting: &Setting, expr: &mut Expr) -> Option<(String, Opt
         }
     }
     let text = print(&*subject);
-    *subject = verbatim(format!("CAST({text} AS numeric)"));
+    *subject = verbatim(format!("CAST({text} AS {})", setting.dialect.rules().number_type));
     Some((text, lengths.and_then(|lengths| lengths.into_iter().max())))
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::coherence::Family;
 use super::point::{Estimate, Estimator};
 use super::{Evidence, Mean};
-use crate::engine::probe::{Group, Spent};
+use crate::engine::probe::{Group, Spent, Unsampled};
 use crate::model::set::Set;
 use crate::model::{Fetch, Figure, Method, RateSource};
 
@@ -42,6 +42,9 @@ pub(crate) struct Caveats {
     pub(crate) exact_bytes: Option<u64>,
     /// The relation has no frame.
     pub(crate) unsampled: bool,
+    pub(crate) why_unsampled: Option<Unsampled>,
+    /// The tables that may change between two statements of a run.
+    pub(crate) unpinned: Vec<String>,
 }
 
 impl Answers {

@@ -92,7 +92,7 @@ impl Sample {
             self.slots.push(Slot { scale: unit.scale, fresh });
         }
         self.looks.push(look);
-        self.with_replacement = frame.scatter.is_some();
+        self.with_replacement = !frame.tiles();
         let rows = self.by_slot(Set::EMPTY, |group| group.rows as f64);
         let occupied = rows.iter().filter(|rows| **rows > 0.0).count();
         let fullest_unit = rows.into_iter().fold(frame.unit_rows, f64::max);

@@ -59,6 +59,7 @@ fn sample(evidence: &mut Evidence, table: &Table, step: usize, tested: Set) {
         divisible: false,
         signposts: (0, 0),
         scatter: None,
+        uneven: None,
     };
     evidence.sample.add(
         &frame,

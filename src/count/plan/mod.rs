@@ -184,7 +184,7 @@ impl<'a> Ladder<'a> {
             return None;
         }
         let in_stretches = self.is_paced || self.price.stretches_cost_no_more(now.live);
-        let frame = self.subject.frame.filter(|frame| in_stretches && frame.scatter.is_none());
+        let frame = self.subject.frame.filter(|frame| in_stretches && frame.tiles());
         let Some(frame) = frame else {
             return Some(whole(now.live, None, 1.0));
         };

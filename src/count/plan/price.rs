@@ -201,7 +201,7 @@ impl<'a> Price<'a> {
         let units = picks.units.len() as u64;
         let rows = (units as f64 * frame.unit_rows / picks.thin as f64).max(1.0);
         // The headroom of random draws is seldom read, and would hide what the rows cost.
-        let pages = SampleFrame { scatter: None, ..frame }.bytes(units);
+        let pages = SampleFrame { scatter: None, uneven: None, ..frame }.bytes(units);
         let beyond = receipt.bytes.saturating_sub(pages).saturating_sub(expected.once_bytes);
         let is_pilot = matches!(step.purpose, Purpose::Pilot);
         match receipt.spent {

@@ -107,6 +107,7 @@ fn subject(recorded_rows: Option<f64>) -> OpenRelation {
         divisible: true,
         signposts: (0, 0),
         scatter: None,
+        uneven: None,
     };
     OpenRelation {
         handle: 0,

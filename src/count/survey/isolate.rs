@@ -71,15 +71,19 @@ impl Survey<'_> {
         if let Reach::Units(picks) = &mut step.reach {
             picks.filter = Filter::default();
         }
+        // A store that reads its files side by side may come to that row at any point.
+        let is_in_order = self.forecast().cut.is_none();
         if let Some(allowed) = &mut step.bytes {
             if bytes > self.bytes_left() {
                 return Ok(Verdict::Unknown);
             }
-            *allowed = (bytes + SLACK_BYTES).min(self.bytes_left());
+            let enough = if is_in_order { bytes + SLACK_BYTES } else { *allowed };
+            *allowed = enough.min(self.bytes_left());
         }
         Ok(match self.read(&step, None).await?.stop {
             Some(Stop::Failed(message)) => Verdict::Raises(message),
             Some(Stop::Spent(crate::engine::probe::Spent::Time)) => Verdict::Unknown,
+            Some(Stop::Spent(_)) if !is_in_order => Verdict::Unknown,
             Some(Stop::Spent(_)) | None => Verdict::Passes,
         })
     }

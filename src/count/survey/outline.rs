@@ -8,8 +8,8 @@ use crate::model::{Method, Plan, PlanStep, Result, Strategy, words};
 
 impl Survey<'_> {
     pub(super) async fn outline(mut self) -> Result<Plan> {
-        let forecast = self.forecast().clone();
-        let mut ladder = Ladder::new(self.subject, &forecast, self.options);
+        let (subject, forecast) = (self.subject.clone(), self.forecast().clone());
+        let mut ladder = Ladder::new(&subject, &forecast, self.options);
         let answers = self.answers();
         let open = self.open(&answers, None);
         let now = self.situation(&answers, &open, true);
@@ -130,7 +130,7 @@ impl Survey<'_> {
                 None,
             ),
         };
-        let statement = self.engine.statement(self.subject, &self.probe(step));
+        let statement = self.engine.statement(&self.subject, &self.probe(step));
         PlanStep {
             method,
             description,

@@ -16,6 +16,8 @@ pub(crate) struct Question {
     pub(crate) wanted: Vec<Set>,
     /// A numeric expression to sum, for `Answers::mean`.
     pub(crate) value: Option<Predicate>,
+    /// The columns that a draw returns.
+    pub(crate) columns: Vec<String>,
     /// The conjunction whose fetch is priced.
     pub(crate) fetch: Option<Set>,
     /// The share of the bytes that are left which this question may spend; 1 by default. While a
@@ -25,6 +27,6 @@ pub(crate) struct Question {
 
 impl Question {
     pub(crate) fn new(predicates: Vec<Predicate>, wanted: Vec<Set>) -> Self {
-        Self { predicates, wanted, value: None, fetch: None, share: 1.0 }
+        Self { predicates, wanted, value: None, columns: Vec::new(), fetch: None, share: 1.0 }
     }
 }

@@ -21,7 +21,7 @@ const LEAST_TIME: Duration = Duration::from_millis(2);
 pub(super) struct Survey<'a> {
     pub(super) engine: &'a mut dyn Engine,
     pub(super) options: &'a Options,
-    pub(super) subject: &'a OpenRelation,
+    pub(super) subject: Arc<OpenRelation>,
     /// What the subject was opened from.
     pub(super) relation: Option<&'a Relation>,
     pub(super) tables: &'a mut Tables,
@@ -56,8 +56,10 @@ impl<'a> Survey<'a> {
             all: &all,
             value: question.value.as_ref().map(|_| question.predicates.len()),
         };
-        let forecast = run.engine.forecast(subject, expressions, allowance).await;
+        let forecast =
+            run.engine.forecast_with(subject, expressions, &question.columns, allowance).await;
         let forecast = forecast.map_err(|error| run.without_other_tables(error))?;
+        let subject = Arc::new(forecast.applied_to(subject));
         let failures = forecast.outlooks.iter().enumerate();
         let caveats = Caveats {
             failures: failures
@@ -73,12 +75,14 @@ impl<'a> Survey<'a> {
                 .bytes
                 .map(|least| least.max(forecast.scan_bytes.unwrap_or(0))),
             unsampled: subject.frame.is_none(),
+            why_unsampled: forecast.cut.and_then(|cut| cut.frame.err()),
             ..Caveats::default()
         };
         let failed = forecast.those(|outlook| outlook.failure.is_some());
         let mut fetch = None;
         if let Some(set) = question.fetch.filter(|set| !set.meets(failed)) {
-            fetch = run.engine.fetch_plan(subject, expressions, set).await?.map(|plan| (set, plan));
+            fetch =
+                run.engine.fetch_plan(&subject, expressions, set).await?.map(|plan| (set, plan));
         }
         let mut evidence = Evidence::new(subject.size, forecast, expressions.value);
         evidence.planned = fetch.and_then(|(set, plan)| Some((set, plan.share?)));
@@ -100,8 +104,8 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) async fn run(mut self, rule: Option<Rule<'_>>) -> Result<Answers> {
-        let forecast = self.forecast().clone();
-        let mut ladder = Ladder::new(self.subject, &forecast, self.options);
+        let (subject, forecast) = (self.subject.clone(), self.forecast().clone());
+        let mut ladder = Ladder::new(&subject, &forecast, self.options);
         let (mut walker, mut has_tried_walking) = (None::<Walker>, false);
         let mut timed_out = false;
         if self.options.strategy == Strategy::Exact {
@@ -203,7 +207,7 @@ impl<'a> Survey<'a> {
 
     pub(super) async fn path(&mut self, given: Set) -> Result<Option<crate::engine::probe::Path>> {
         let expressions = Expressions { all: &self.all, value: self.evidence.value };
-        self.engine.path(self.subject, expressions, given).await
+        self.engine.path(&self.subject, expressions, given).await
     }
 
     pub(super) async fn next(
@@ -265,7 +269,7 @@ impl<'a> Survey<'a> {
         let probe =
             probe(expressions, &self.evidence.forecast, step, self.engine.account().time_left());
         let reading =
-            self.engine.read(self.subject, &Probe { lottery, rows_reached, ..probe }).await?;
+            self.engine.read(&self.subject, &Probe { lottery, rows_reached, ..probe }).await?;
         let of = if step.bytes.is_some() { Some(self.options.max_read) } else { self.pass_bytes() };
         self.options.observer.tell(Progress::Read { bytes: self.engine.account().bytes(), of });
         Ok(reading)
@@ -301,6 +305,7 @@ impl<'a> Survey<'a> {
 
     fn conclude(&self, mut answers: Answers, spent: Option<Spent>) -> Answers {
         answers.caveats.spent = spent;
+        answers.caveats.unpinned = self.engine.account().unpinned.iter().cloned().collect();
         answers.fetch = self.fetch.and_then(|(set, plan)| {
             let rows = answers.count(set)?.count() as f64;
             // An index leads to at least the pages of the rarest predicate that it could serve.

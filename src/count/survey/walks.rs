@@ -30,7 +30,7 @@ impl Survey<'_> {
         let spans = self.subject.narrowed || self.forecast().has_subquery(self.live());
         let asked = Asked {
             relation: self.relation.filter(|_| spans)?,
-            subject: self.subject,
+            subject: &self.subject,
             expressions: Expressions { all: &self.all, value: self.evidence.value },
             live: self.live(),
             wanted: &self.question.wanted,

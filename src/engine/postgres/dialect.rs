@@ -2,7 +2,7 @@
 
 use crate::sql::quoted::{block_comment, closed, line_comment, name, string};
 use crate::sql::token::{Kind, Lexed, is_space, opens_comment, run};
-use crate::sql::{Dates, Denied, Dialect, Rules, quote_text};
+use crate::sql::{Databases, Dates, Denied, Dialect, Rules, quote_text};
 
 const DENIED: Denied = &[
     (
@@ -46,7 +46,7 @@ impl Dialect for PostgresSql {
     fn rules(&self) -> &'static Rules {
         &Rules {
             names_ignore_case: false,
-            names_database: true,
+            databases: Databases::Own,
             only_schema: None,
             builtin_schema: Some("pg_catalog"),
             before_table: &["only", "lateral"],
@@ -59,8 +59,11 @@ impl Dialect for PostgresSql {
             tests_are_integers: false,
             wide_sums_are_integers: false,
             hashes_subqueries: true,
-            nulls_sort_high: true,
+            null_leads: (false, true),
             dates: Dates::Typed,
+            number_type: "numeric",
+            calls_without_brackets: true,
+            has_remote_functions: false,
         }
     }
 

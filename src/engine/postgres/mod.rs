@@ -114,7 +114,10 @@ impl Engine for Postgres {
     async fn on_search_path(&mut self, names: Vec<String>) -> Result<Vec<TableName>> {
         let sql = query(include_str!("sql/visible.sql")).texts(names);
         let found: Vec<(Option<String>, String)> = self.reader.session.catalog(sql).await?;
-        Ok(found.into_iter().map(|(schema, name)| TableName { schema, name }).collect())
+        Ok(found
+            .into_iter()
+            .map(|(schema, name)| TableName { database: None, schema, name })
+            .collect())
     }
 
     async fn set_returning(&mut self, functions: Vec<String>) -> Result<Vec<String>> {

@@ -117,6 +117,7 @@ impl Pages {
             divisible: self.addressed,
             signposts: (0, 0),
             scatter: self.scatter,
+            uneven: None,
         }
     }
 

@@ -108,7 +108,8 @@ pub(super) struct Searched {
 
 impl Stored {
     pub(super) fn sql(&self) -> String {
-        TableName { schema: Some(self.schema.clone()), name: self.name.clone() }.sql()
+        TableName { database: None, schema: Some(self.schema.clone()), name: self.name.clone() }
+            .sql()
     }
 
     /// Its schema's name and its own.

@@ -3,6 +3,7 @@
 use std::ops::Add;
 
 use super::Facet;
+use super::open_relation::{OpenRelation, SampleFrame, Size};
 use crate::model::Access;
 use crate::model::set::Set;
 
@@ -28,6 +29,31 @@ pub(crate) struct Forecast {
     pub(crate) cached: bool,
     /// The question's facets. The survey adds them, for an engine that tallies them.
     pub(crate) facets: Vec<Facet>,
+    pub(crate) cut: Option<Cut>,
+}
+
+/// A relation cut down to the columns that a question needs, in a store that reads no others.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Cut {
+    /// What one scan would read.
+    pub(crate) bytes: Option<u64>,
+    pub(crate) frame: Result<SampleFrame, Unsampled>,
+}
+
+/// Why a relation has no frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(dead_code, reason = "no engine is of that kind yet")]
+pub(crate) enum Unsampled {
+    /// It has no files or partitions to choose among.
+    NoUnits,
+    /// The budget pays for too few of them. The smallest sample would take these bytes.
+    LargeUnits(u64),
+    /// It has too few for any sample.
+    FewUnits,
+    /// Listing them takes too much of the bytes or the time.
+    ManyUnits,
+    /// Nothing says what one takes.
+    NoSize,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -77,6 +103,17 @@ impl Overhead {
 }
 
 impl Forecast {
+    /// The subject as this question reads it.
+    pub(crate) fn applied_to(&self, subject: &OpenRelation) -> OpenRelation {
+        let mut subject = subject.clone();
+        if let Some(Cut { bytes, frame }) = self.cut {
+            (subject.size, subject.frame) = (Size { bytes, ..subject.size }, frame.ok());
+            // Its engine then finds out, within the probe's bytes, whether it is small.
+            subject.stoppable = bytes.is_none();
+        }
+        subject
+    }
+
     pub(crate) fn those(&self, test: impl Fn(&Outlook) -> bool) -> Set {
         let positions = self.outlooks.iter().enumerate();
         positions.filter(|(_, outlook)| test(outlook)).map(|(position, _)| position).collect()

@@ -123,9 +123,17 @@ pub(crate) struct SampleFrame {
     pub(crate) signposts: (u64, u64),
     /// A unit is a fresh random draw of about this many pages, and not a fixed place.
     pub(crate) scatter: Option<u64>,
+    /// Units are files or partitions, whose bytes have this standard deviation. One that holds
+    /// more rows may stand behind several numbers, and its scale is that much less.
+    pub(crate) uneven: Option<u64>,
 }
 
 impl SampleFrame {
+    /// Whether each unit is one stretch of the relation, so that reading them all is a full count.
+    pub(crate) fn tiles(&self) -> bool {
+        self.scatter.is_none() && self.uneven.is_none()
+    }
+
     /// What reading one place in the table takes.
     pub(crate) fn page_bytes(&self) -> f64 {
         self.unit_bytes as f64 / self.scatter.unwrap_or(1) as f64
@@ -139,6 +147,10 @@ impl SampleFrame {
         let headroom = self.scatter.map_or(0.0, |pages| {
             DEVIATIONS * plain as f64 / (units.max(1) as f64 * pages as f64).sqrt()
         });
+        // A draw of files that costs more is known to before it is read, and is drawn again.
+        const FILE_DEVIATIONS: f64 = 2.0;
+        let headroom =
+            headroom + FILE_DEVIATIONS * self.uneven.unwrap_or(0) as f64 * (units as f64).sqrt();
         let (signposts, signpost_bytes) = self.signposts;
         plain.saturating_add(units.min(signposts) * signpost_bytes).saturating_add(headroom as u64)
     }

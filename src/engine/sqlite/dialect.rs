@@ -2,7 +2,7 @@
 
 use crate::sql::quoted::{block_comment, closed, line_comment, name, string};
 use crate::sql::token::{Flaw, Kind, Lexed, is_letter, run};
-use crate::sql::{Dates, Denied, Dialect, Rules, quote_text};
+use crate::sql::{Databases, Dates, Denied, Dialect, Rules, quote_text};
 
 const DENIED: Denied = &[
     ("loads code", "load_extension fts3_tokenizer"),
@@ -26,7 +26,7 @@ impl Dialect for SqliteSql {
     fn rules(&self) -> &'static Rules {
         &Rules {
             names_ignore_case: true,
-            names_database: false,
+            databases: Databases::Unnamed,
             // No other database is ever attached.
             only_schema: Some("main"),
             builtin_schema: None,
@@ -40,8 +40,11 @@ impl Dialect for SqliteSql {
             tests_are_integers: true,
             wide_sums_are_integers: true,
             hashes_subqueries: false,
-            nulls_sort_high: false,
+            null_leads: (true, false),
             dates: Dates::Text,
+            number_type: "numeric",
+            calls_without_brackets: true,
+            has_remote_functions: false,
         }
     }
 

@@ -178,6 +178,7 @@ impl Tree {
             divisible: true,
             signposts,
             scatter: None,
+            uneven: None,
         })
     }
 

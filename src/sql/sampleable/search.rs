@@ -131,13 +131,11 @@ impl<'a> Search<'a> {
 
     fn table(&mut self, name: &ObjectName, aliased: bool) -> Option<Ways> {
         let parts: Vec<_> = name.0.iter().map(|part| part.as_ident()).collect::<Option<_>>()?;
-        let (schema, table) = match parts[..] {
-            [table] => (None, table),
-            [schema, table] | [_, schema, table] => (Some(schema), table),
-            _ => return None,
-        };
+        let table = *parts.last()?;
+        let folded = parts.iter().map(|part| self.fold(part)).collect();
+        let name = TableName::from_parts(folded, self.dialect)?;
         let names_it = |cte: &&Cte| cte.alias.name.value.eq_ignore_ascii_case(&table.value);
-        if let Some(position) = self.ctes.iter().rposition(names_it).filter(|_| schema.is_none()) {
+        if let Some(position) = self.ctes.iter().rposition(names_it).filter(|_| parts.len() == 1) {
             return Some(self.common_table(position));
         }
         let sees_all = self.dialect.rules().ctes_see_all;
@@ -147,7 +145,6 @@ impl<'a> Search<'a> {
             return None;
         }
         let bytes = self.bytes(parts.first()?, table)?;
-        let name = TableName { schema: schema.map(|name| self.fold(name)), name: self.fold(table) };
         let base = Base { name, joined: false, joined_apart: false };
         Some(vec![vec![Place { bytes, base, aliased, ctes }]])
     }

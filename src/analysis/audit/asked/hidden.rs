@@ -5,6 +5,7 @@ use sqlparser::ast::Expr;
 use super::canonical::{Speller, atoms, oriented};
 use crate::analysis::audit::query::*;
 use crate::sql::syntax::bare;
+use crate::sql::syntax::failed;
 
 /// A condition that nobody asked for, and that was made a filter so that it can be counted.
 pub(super) struct Hidden {
@@ -102,7 +103,7 @@ fn is_a_guard(block: &Block, test: &Expr) -> bool {
     let divisors: Vec<_> = divisions.flat_map(|(_, below)| columns_of(&below)).collect();
     match test {
         Expr::IsNotNull(_) => true,
-        Expr::IsNotTrue(inner) if matches!(bare(inner), Expr::IsNull(_)) => true,
+        _ if matches!(failed(test).map(bare), Some(Expr::IsNull(_))) => true,
         _ => columns_of(test).iter().all(|column| divisors.contains(column)),
     }
 }

@@ -176,5 +176,5 @@ fn spelt(key: &ForeignKey) -> String {
 fn label(table: &TableName) -> String {
     let part =
         |name: &String| if name.contains(['.', '"']) { quote_name(name) } else { name.clone() };
-    table.schema.iter().chain([&table.name]).map(part).collect::<Vec<_>>().join(".")
+    table.parts().map(part).collect::<Vec<_>>().join(".")
 }

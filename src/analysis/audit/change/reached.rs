@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::key_graph::{KeyGraph, Link};
 use crate::engine::probe::ForeignKey;
 use crate::sql::statement::{Change, Rows};
-use crate::sql::{TableName, quote_name};
+use crate::sql::{TableName, not_true, quote_name};
 
 /// Keys that part and meet again double the text each time. The guard would refuse more than this.
 const LONGEST_CONDITION: usize = 1 << 20;
@@ -53,8 +53,7 @@ impl<'a> Reached<'a> {
     pub(super) fn is_untouched(&self, table: &TableName) -> Option<String> {
         let touched = Change::test(&self.change.partners());
         // Under a limit, a row may meet the condition and still be left.
-        (self.graph.is_own_table(table) && !self.change.is_limited())
-            .then(|| format!("({touched}) IS NOT TRUE"))
+        (self.graph.is_own_table(table) && !self.change.is_limited()).then(|| not_true(&touched))
     }
 
     /// A test that a row refers, by any of these keys, to one that goes or changes.

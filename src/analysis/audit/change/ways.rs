@@ -6,8 +6,8 @@ use crate::count::follow_up::{Counter, Uncounted, is_from_rows};
 use crate::count::survey::{OpenRelation, Run};
 use crate::engine::probe::ForeignKey;
 use crate::model::{Figure, Result};
-use crate::sql::TableName;
 use crate::sql::statement::Change;
+use crate::sql::{TableName, not_true};
 
 /// An interval within a factor of two is not worth another way of counting.
 const NARROW_BITS: f64 = 1.0;
@@ -62,9 +62,7 @@ impl Ways<'_> {
             let mut reached = Reached::new(self.graph, self.change, parents, &is_plain);
             let mut conditions = vec![reached.through(keys).map(|sql| format!("({sql})"))];
             conditions.extend(reached.is_untouched(table).map(Some));
-            conditions.extend(
-                cascading.map(|keys| Some(format!("({}) IS NOT TRUE", reached.through(keys)?))),
-            );
+            conditions.extend(cascading.map(|keys| Some(not_true(&reached.through(keys)?))));
             let Some(conditions) = conditions.into_iter().collect::<Option<Vec<_>>>() else {
                 break;
             };

@@ -82,7 +82,8 @@ impl<'a> Ranking<'a> {
 
     fn null_first(&self, costs: CostModel) -> Option<Suspicion> {
         let first = self.cut.sort.first().filter(|term| term.options.nulls_first.is_none())?;
-        let leads = is_descending(first) == costs.dialect.rules().nulls_sort_high;
+        let (rising, falling) = costs.dialect.rules().null_leads;
+        let leads = if is_descending(first) { falling } else { rising };
         if !leads || !self.block.may_be_null(&first.expr) {
             return None;
         }
@@ -132,7 +133,8 @@ impl<'a> Ranking<'a> {
             return None;
         }
         // Not every type can be compared, but each has a text.
-        let texts = shown.iter().map(|value| verbatim(format!("CAST({} AS text)", print(value))));
+        let texts =
+            shown.iter().map(|value| verbatim(format!("CAST({} AS varchar)", print(value))));
         let alike: Vec<_> = keys.iter().cloned().chain(texts).collect();
         let items = format!(
             "rank() {} AS place, count(*) {} AS tied, count(*) {} AS alike {}",

@@ -48,7 +48,8 @@ impl Disguise {
         let value = print(&enclosed(value.clone()));
         match self {
             Self::Digits => {
-                format!("CASE WHEN {} THEN CAST({value} AS numeric) END", dialect.is_number(&value))
+                let (is_number, number) = (dialect.is_number(&value), dialect.rules().number_type);
+                format!("CASE WHEN {is_number} THEN CAST({value} AS {number}) END")
             }
             Self::Date => format!(
                 "CASE WHEN {} THEN replace(replace({value}, 'T', ' '), ' 00:00:00', '') END",
@@ -75,7 +76,7 @@ impl Disguise {
             Self::Digits => (
                 FindingCode::NumberAsText,
                 "digits",
-                "As text, '9' is above '10', and '07' is not 7. Use CAST(... AS numeric).",
+                "As text, '9' is above '10', and '07' is not 7. Cast it to a number.",
             ),
             Self::Date => (
                 FindingCode::DateFormat,

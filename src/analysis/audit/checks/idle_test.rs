@@ -8,7 +8,7 @@ use crate::analysis::audit::pool::CostModel;
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
-use crate::sql::syntax::contains;
+use crate::sql::syntax::{contains, fails};
 
 pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     let counts = block.aggregates().filter(|one| one.name == "count" && !one.distinct);
@@ -19,7 +19,7 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
         }
         let sql = print(&call);
         let (call, test) = (quoted(&sql), print(&choice.keeps));
-        let fails = Expr::IsNotTrue(Box::new(enclosed(choice.keeps)));
+        let fails = fails(choice.keeps);
         let is_counted = Expr::IsNotNull(Box::new(enclosed(choice.whole)));
         let extra: Vec<_> = filter.into_iter().chain([fails, is_counted]).collect();
         let question = format!("whether {call} counts rows that fail its test");

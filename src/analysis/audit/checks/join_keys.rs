@@ -9,6 +9,7 @@ use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
+use crate::sql::syntax::fails;
 
 /// Each pair of sources is looked at, and no query that a person reads joins more.
 const MOST_SOURCES: usize = 24;
@@ -257,5 +258,5 @@ fn equality((own, theirs): &(Expr, Expr)) -> Expr {
 /// That two rows are not those which a key ties together.
 fn differs(key: &Reference) -> Option<Filter> {
     let whole = key.iter().map(equality).reduce(|a, b| binary(a, BinaryOperator::And, b))?;
-    Some(Filter::of(Expr::IsNotTrue(Box::new(enclosed(whole)))))
+    Some(Filter::of(fails(whole)))
 }

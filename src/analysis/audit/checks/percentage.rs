@@ -1,6 +1,6 @@
 //! `null-loss` in a share whose denominator counts rows that its numerator can't judge.
 
-use sqlparser::ast::{BinaryOperator, Expr};
+use sqlparser::ast::{BinaryOperator, Expr, UnaryOperator};
 
 use super::rows::Rows;
 use super::suspicion::Suspicion;
@@ -41,7 +41,8 @@ fn of_bucket(block: &Block, key: &Expr, costs: CostModel) -> Option<Suspicion> {
         return None;
     }
     let test = any_branch(key).filter(|test| can_be_judged(block, test))?;
-    let known = Rows::within(block, &[Expr::IsFalse(Box::new(enclosed(test.clone())))], costs);
+    let is_false = Expr::UnaryOp { op: UnaryOperator::Not, expr: Box::new(enclosed(test.clone())) };
+    let known = Rows::within(block, &[is_false], costs);
     let share = Share { test, counted_if: Vec::new() };
     Some(Suspicion { needs: vec![known], ..of(block, share, costs) })
 }

@@ -11,8 +11,8 @@ use crate::analysis::audit::pool::CostModel;
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
-use crate::sql::DialectRef;
 use crate::sql::syntax::verbatim;
+use crate::sql::{DialectRef, not_true};
 
 /// The length of an order that no limit cuts. Every engine can compare with it.
 const EVERY_ROW: u64 = i64::MAX as u64;
@@ -144,7 +144,7 @@ fn not_numbers(
     tests.extend(sum.and_then(Aggregate::condition).as_ref().map(operand));
     if sum.is_some_and(Aggregate::is_sum) {
         // Text without a digit adds nothing.
-        let text = format!("CAST({own} AS text)");
+        let text = format!("CAST({own} AS varchar)");
         tests.push(format!("({text} = 'NaN' OR {})", dialect.glob(&text, "*[0-9]*")));
     }
     let items = format!("{} AS is_odd {}", all_of(tests), block.rows(block.row_filters()));
@@ -171,21 +171,28 @@ fn unmatched(block: &Block, link: &Expr, dialect: DialectRef) -> Vec<Suspicion> 
     let sides = equated(link).into_iter().filter(|(a, b)| !is_declared(*a, *b));
     let each = sides.flat_map(|(own, theirs)| {
         let shared = Disguise::of(block, theirs, dialect);
-        let both = Disguise::of(block, own, dialect).into_iter().filter(move |one| shared.contains(one));
+        let both =
+            Disguise::of(block, own, dialect).into_iter().filter(move |one| shared.contains(one));
         both.filter_map(move |disguise| {
-            let other = anywhere(block, theirs, String::new()).filter(|_| sources_of(own) != sources_of(theirs))?.relation;
-            let [meaning, their_meaning] = [own, theirs].map(|side| disguise.meaning(side, dialect));
-            let (text, their_text) = (print(&enclosed(own.clone())), print(&enclosed(theirs.clone())));
-            let test = format!(
-                "{meaning} IN (SELECT {their_meaning} FROM {other}) AND ({text} IN (SELECT {their_text} FROM {other})) IS NOT TRUE"
-            );
+            let other = anywhere(block, theirs, String::new())
+                .filter(|_| sources_of(own) != sources_of(theirs))?
+                .relation;
+            let [meaning, their_meaning] =
+                [own, theirs].map(|side| disguise.meaning(side, dialect));
+            let (text, their_text) =
+                (print(&enclosed(own.clone())), print(&enclosed(theirs.clone())));
+            let misses = not_true(&format!("{text} IN (SELECT {their_text} FROM {other})"));
+            let test = format!("{meaning} IN (SELECT {their_meaning} FROM {other}) AND {misses}");
             // Only a value that isn't in its plainest form can miss its match.
-            let gate = anywhere(block, own, format!("CAST({meaning} AS text) <> {text}"));
+            let gate = anywhere(block, own, format!("CAST({meaning} AS varchar) <> {text}"));
             let subject = quoted(&print(link));
             let wording = move |rows: Figure| {
                 disguise.finding(&subject, &format!("misses the match of {}", words::rows(rows)))
             };
-            Some(Suspicion { gate, ..Suspicion::new(anywhere(block, own, test)?, wording) }.at(print(link)))
+            Some(
+                Suspicion { gate, ..Suspicion::new(anywhere(block, own, test)?, wording) }
+                    .at(print(link)),
+            )
         })
     });
     each.collect()

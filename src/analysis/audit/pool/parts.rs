@@ -3,7 +3,7 @@
 use sqlparser::ast::Expr;
 
 use crate::analysis::audit::query::*;
-use crate::sql::DialectRef;
+use crate::sql::{DialectRef, not_true};
 
 const JOINED: &str = "joined";
 
@@ -146,7 +146,7 @@ impl Pool {
         let mut conditions = self.conditions(has);
         let failed = self.conditions(lacks).into_iter().filter(|sql| !conditions.contains(sql));
         let failed = all_of(failed.map(|sql| format!("({sql})")));
-        conditions.push(format!("({failed}) IS NOT TRUE"));
+        conditions.push(not_true(&failed));
         conditions
     }
 

@@ -90,7 +90,7 @@ impl Table {
         let address = has_address.then(|| address.iter().map(|&name| name.to_owned()).collect());
         let (sql, own_name) = match &relation.source {
             RelationSource::Named(table) => {
-                let parts: Vec<_> = table.schema.iter().chain([&table.name]).collect();
+                let parts: Vec<_> = table.parts().collect();
                 let parts: Vec<_> = parts.into_iter().map(|part| name(part)).collect();
                 (parts.join("."), Some(table.name.clone()))
             }

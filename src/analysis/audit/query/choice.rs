@@ -5,7 +5,7 @@ use sqlparser::ast::{BinaryOperator as Op, Expr};
 use super::tree::{binary, enclosed, is_fixed};
 use crate::sql::calls::arguments;
 use crate::sql::calls::function_name;
-use crate::sql::syntax::{bare, contains, is_null};
+use crate::sql::syntax::{bare, contains, fails, is_null};
 
 /// Each branch repeats the tests before it, and a longer CASE is a table of values.
 const MOST_BRANCHES: usize = 12;
@@ -64,7 +64,7 @@ impl Choice {
         let (mut ways, mut passed) = (Vec::new(), Vec::new());
         for (test, result) in branches {
             match is_nothing(result) {
-                true => passed.push(Expr::IsNotTrue(Box::new(enclosed(test.clone())))),
+                true => passed.push(fails(test.clone())),
                 false => ways.extend(joined(passed.iter().chain([test]), Op::And)),
             }
         }

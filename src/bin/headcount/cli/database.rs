@@ -15,10 +15,9 @@ pub(super) struct DatabaseArgs {
     #[arg(long, value_name = "TARGET")]
     db: Option<String>,
 
-    /// The most table and index data that the run may make the database read
-    #[arg(long, value_name = "SIZE", default_value = "32MiB", value_parser = values::size)]
-    #[arg(allow_hyphen_values = true)]
-    max_read: u64,
+    /// The most table and index data that the run may make the database read [default: 32MiB]
+    #[arg(long, value_name = "SIZE", value_parser = values::size, allow_hyphen_values = true)]
+    max_read: Option<u64>,
 
     /// The time for the whole run, after which the best figures so far are reported
     /// [default: 5s, or none with --method exact]
@@ -79,8 +78,8 @@ impl DatabaseArgs {
                 "Add --method exact, or leave --pace out.",
             ));
         }
-        let mut options = Options::default();
-        options.max_read = self.max_read;
+        let mut options = Database::default_options(self.target());
+        options.max_read = self.max_read.unwrap_or(options.max_read);
         options.timeout = self.timeout;
         options.precision = self.precision;
         options.seed = self.seed;

@@ -167,7 +167,7 @@ enum Outcome {
 }
 
 fn time_of(options: &Options) -> Duration {
-    options.timeout.unwrap_or(Options::DEFAULT_TIMEOUT)
+    options.time_allowed().unwrap_or(Options::DEFAULT_TIMEOUT)
 }
 
 /// Keeps in `bytes` what a run has read, since an error doesn't say.

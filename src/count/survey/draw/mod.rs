@@ -47,7 +47,8 @@ impl Draw {
     }
 
     fn question(&self) -> Question {
-        Question::new(self.predicates.clone(), Vec::new())
+        let columns = self.columns.clone();
+        Question { columns, ..Question::new(self.predicates.clone(), Vec::new()) }
     }
 }
 
@@ -142,7 +143,7 @@ impl Survey<'_> {
 
     /// What reading every row takes, when that fits.
     fn scan_bytes(&self) -> Option<u64> {
-        let cost = Price::new(self.subject, self.forecast()).of_scan(self.live())?;
+        let cost = Price::new(&self.subject, self.forecast()).of_scan(self.live())?;
         (cost <= self.bytes_left() as f64).then_some(cost as u64)
     }
 
@@ -154,8 +155,8 @@ impl Survey<'_> {
     /// Every row takes part, in the short statements of an exact pass.
     async fn draw_exactly(&mut self, lottery: &Lottery<'_>) -> Result<Option<Vec<Ticket>>> {
         self.announce_exact_pass();
-        let forecast = self.forecast().clone();
-        let mut ladder = Ladder::new(self.subject, &forecast, self.options);
+        let (subject, forecast) = (self.subject.clone(), self.forecast().clone());
+        let mut ladder = Ladder::new(&subject, &forecast, self.options);
         let (started, deadline) = (Instant::now(), self.engine.account().deadline());
         let time =
             deadline.map(|end| end.saturating_duration_since(started).mul_f64(ATTEMPT_SHARE));
@@ -198,7 +199,7 @@ impl Survey<'_> {
     /// As many random units as the budget pays for; a quarter as many after each lost attempt.
     fn picks(&self, attempt: u32, seed: u64) -> Option<Picks> {
         let frame = self.subject.frame?;
-        let (price, tested) = (Price::new(self.subject, self.forecast()), self.live());
+        let (price, tested) = (Price::new(&self.subject, self.forecast()), self.live());
         let thin = price.thin(&frame, tested);
         let bytes = self.share_of_bytes(ATTEMPT_SHARE);
         let affordable = price.units_for(&frame, tested, thin, bytes) >> (2 * attempt);

@@ -45,7 +45,7 @@ impl Survey<'_> {
     async fn ways_to_draw(&mut self, lottery: &Lottery<'_>) -> Result<Vec<PlanStep>> {
         let left = Some(self.bytes_left());
         if self.options.strategy == Strategy::Exact {
-            let mut ladder = Ladder::new(self.subject, self.forecast(), self.options);
+            let mut ladder = Ladder::new(&self.subject, self.forecast(), self.options);
             let reach = self.next_stretch(&mut ladder).map_or(Reach::Whole, |step| step.reach);
             let way = self.way(Method::Scan, "in an exact pass", reach, None, lottery);
             return Ok(vec![PlanStep { max_bytes: self.subject.size.bytes, ..way }]);
@@ -107,7 +107,7 @@ impl Survey<'_> {
         let lottery = self.funded(lottery, &reach, max_bytes);
         let probe = self.probe(&step(reach, self.live(), max_bytes));
         let statement =
-            self.engine.statement(self.subject, &Probe { lottery: Some(&lottery), ..probe });
+            self.engine.statement(&self.subject, &Probe { lottery: Some(&lottery), ..probe });
         PlanStep { method, description: how.to_owned(), statement, max_bytes }
     }
 }

@@ -64,7 +64,7 @@ impl Survey<'_> {
         let fixed = path.fixed_bytes as f64;
         let Some(entry_bytes) = path.entry_bytes else {
             let rows = if path.is_empty() { 0.0 } else { self.subject.size.rows.unwrap_or(0.0) };
-            let most = fixed + Price::new(self.subject, self.forecast()).of_entries(rows);
+            let most = fixed + Price::new(&self.subject, self.forecast()).of_entries(rows);
             return Ok(Some(PathCost { least: f64::INFINITY, most }));
         };
         let share: Option<f64> = self.forecast().of(given).map(|outlook| outlook.share).product();

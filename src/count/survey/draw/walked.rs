@@ -14,7 +14,7 @@ impl Survey<'_> {
         &mut self,
         lottery: &Lottery<'_>,
     ) -> Result<Option<Vec<Ticket>>> {
-        let (subject, dialect) = (self.subject, self.engine.dialect());
+        let (subject, dialect) = (&*self.subject.clone(), self.engine.dialect());
         let is_filled =
             |name: &String| subject.columns.iter().any(|own| own.not_null && own.name == *name);
         let key = subject.proven.unique_keys.iter().find(|key| key.iter().all(is_filled));
