@@ -32,4 +32,9 @@ fn main() {
             run();
         }
     }
+    // It needs `scripts/trino install`, so it runs only when it is named.
+    if chosen.iter().any(|choice| choice == "trino") {
+        println!("\n## trino\n");
+        counts::warehouse::run();
+    }
 }

@@ -13,6 +13,8 @@ pub(super) enum Mistake {
     NotACondition,
     UnreadableValue,
     UnlikeTypes,
+    /// The same, where quoted text is never taken for a date or a number.
+    UncastText,
     UnknownFunction,
 }
 
@@ -32,6 +34,10 @@ impl Mistake {
             Self::UnlikeTypes => {
                 "The two sides differ in type. Dates and text go in single quotes; otherwise cast \
                  one side."
+            }
+            Self::UncastText => {
+                "The types differ. Write a date as DATE '2024-05-01' and a number without quotes, \
+                 or cast one side."
             }
             Self::UnknownFunction => {
                 "Check its spelling. An application's own functions aren't there."

@@ -1,12 +1,11 @@
 //! The one place that knows which engines there are.
 
-use super::{Engine, postgres, sqlite};
+use super::{Engine, postgres, sqlite, trino};
 use crate::model::{Error, ErrorCode, Options, Result};
 
 /// Connects to whichever engine `target` names.
 pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
-    let from_environment = std::env::var("DATABASE_URL").unwrap_or_default();
-    let target = if target.is_empty() { from_environment.trim() } else { target };
+    let target = &*or_from_environment(target);
     if target.is_empty() && !std::env::vars_os().any(|(name, _)| is_postgres_variable(&name)) {
         return Err(Error::new(
             ErrorCode::BadOption,
@@ -14,7 +13,9 @@ pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
             "Pass --db with a Postgres URL or a SQLite file's path, or set DATABASE_URL or PGHOST.",
         ));
     }
-    if target.is_empty() || !is_file_url(target) && postgres::recognizes(target) {
+    if trino::recognizes(target) {
+        Ok(Box::new(trino::Trino::connect(target).await?))
+    } else if target.is_empty() || !is_file_url(target) && postgres::recognizes(target) {
         Ok(Box::new(postgres::Postgres::connect(target).await?))
     } else {
         Ok(Box::new(sqlite::Sqlite::connect(target).await?))
@@ -22,8 +23,16 @@ pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
 }
 
 /// The options that suit the engine which `target` names.
-pub(crate) fn default_options(_target: &str) -> Options {
-    Options::default()
+pub(crate) fn default_options(target: &str) -> Options {
+    let is_warehouse = trino::recognizes(&or_from_environment(target));
+    if is_warehouse { trino::default_options() } else { Options::default() }
+}
+
+fn or_from_environment(target: &str) -> String {
+    match target {
+        "" => std::env::var("DATABASE_URL").unwrap_or_default().trim().to_owned(),
+        given => given.to_owned(),
+    }
 }
 
 fn is_file_url(target: &str) -> bool {

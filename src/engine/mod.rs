@@ -9,6 +9,7 @@ mod missing;
 mod postgres;
 pub(crate) mod probe;
 mod sqlite;
+mod trino;
 
 pub(crate) use account::Account;
 #[cfg(test)]

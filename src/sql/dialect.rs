@@ -93,7 +93,6 @@ pub(crate) struct Rules {
 
 /// What may stand before the schema in a table's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[expect(dead_code, reason = "no engine is of that kind yet")]
 pub(crate) enum Databases {
     Unnamed,
     /// Only the one that is connected.

@@ -11,8 +11,11 @@ use source::{Imports, Source};
 const GROUPS: [&str; 7] = ["model", "formats", "sql", "engine", "count", "analysis", "app"];
 
 /// Each engine's folder, and the names that give it away, in lower case.
-const ENGINES: [(&str, &[&str]); 2] =
-    [("engine/postgres/", &["postgres", "pg_"]), ("engine/sqlite/", &["sqlite"])];
+const ENGINES: [(&str, &[&str]); 3] = [
+    ("engine/postgres/", &["postgres", "pg_"]),
+    ("engine/sqlite/", &["sqlite"]),
+    ("engine/trino/", &["trino"]),
+];
 
 /// The one file that knows which engines there are.
 const CONNECT: &str = "engine/connect.rs";

@@ -29,3 +29,4 @@ mod schemas;
 mod score;
 mod spanning;
 mod support;
+mod trino;

@@ -7,6 +7,7 @@ mod ours;
 mod results;
 mod rivals;
 mod sales;
+pub mod warehouse;
 
 use self::results::{MIB, Results, percentile};
 use self::sales::{Sales, Shape};

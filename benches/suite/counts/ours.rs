@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 use super::results::{Answer, Results};
 use super::sales::{PREDICATES, Sales, figures};
 use crate::support::{
@@ -31,6 +33,14 @@ pub fn time(sales: &Sales, request: &[usize], seed: usize, more: &[&str]) -> Dur
     start.elapsed()
 }
 
+/// A report's singles, pairs and joint, each with its predicates.
+pub fn figures_of(request: &[usize], report: &Value) -> Vec<(Vec<usize>, Figure)> {
+    let mut pairs: Vec<_> = items(&report["pairs"]).iter().collect();
+    pairs.sort_by_key(|pair| members(pair));
+    let given = items(&report["constraints"]).iter().chain(pairs).chain([&report["joint"]]);
+    figures(request).into_iter().zip(given.map(Figure::of)).collect()
+}
+
 /// Each request has a seed of its own, so that one lucky sample doesn't answer them all.
 pub fn run(sales: &Sales, requests: &[Vec<usize>], more: &[&str]) -> Ours {
     let mut ours = Ours { results: Results::default(), bytes: vec![], misreported: 0.0, memory: 0 };
@@ -47,11 +57,8 @@ pub fn run(sales: &Sales, requests: &[Vec<usize>], more: &[&str]) -> Ours {
         ours.results.times.push(time(sales, request, seed, more));
         ours.memory = ours.memory.max(peak_memory(&args).1);
 
-        let mut pairs: Vec<_> = items(&report["pairs"]).iter().collect();
-        pairs.sort_by_key(|pair| members(pair));
-        let given = items(&report["constraints"]).iter().chain(pairs).chain([&report["joint"]]);
-        for (predicates, figure) in figures(request).iter().zip(given.map(Figure::of)) {
-            let truth = sales.truth(predicates);
+        for (predicates, figure) in figures_of(request, &report) {
+            let truth = sales.truth(&predicates);
             assert!(!figure.is_measured() || figure.count == truth, "an overclaim: {args:?}");
             let answer =
                 Answer { truth, count: figure.count as f64, holds: Some(figure.holds(truth)) };

@@ -60,7 +60,12 @@ pub struct Sales {
 
 impl Sales {
     pub fn new(engine: Engine, rows: u64, shape: Shape) -> Self {
-        let db = Db::new(engine, &setup(engine, rows, shape));
+        Self::on(Db::new(engine, ""), rows, shape, |db| db.execute(&setup(engine, rows, shape)))
+    }
+
+    /// `fill` makes the table.
+    pub fn on(db: Db, rows: u64, shape: Shape, fill: impl FnOnce(&Db)) -> Self {
+        fill(&db);
         let bit = |(at, sql)| format!("case when {sql} then {} else 0 end", 1 << at);
         let pattern = PREDICATES.iter().enumerate().map(bit).collect::<Vec<_>>().join(" + ");
         let tally = db.session().rows(&format!("select {pattern}, count(*) from sales group by 1"));
@@ -112,7 +117,6 @@ pub fn conjunction(predicates: &[usize]) -> String {
     predicates.iter().map(|&at| format!("({})", PREDICATES[at])).collect::<Vec<_>>().join(" and ")
 }
 
-/// Both engines get the same rows, from whole-number arithmetic alone.
 fn setup(engine: Engine, rows: u64, shape: Shape) -> String {
     let (unlogged, numbers, finish) = match engine {
         Engine::Postgres => {
@@ -121,7 +125,22 @@ fn setup(engine: Engine, rows: u64, shape: Shape) -> String {
         }
         Engine::Sqlite => ("", series(rows), "analyze"),
     };
-    // The offset keeps each step from being worked out again wherever it is used.
+    let (pad_column, pad) = match shape {
+        Shape::Wide => (", pad text", format!(", '{}'", "x".repeat(800))),
+        _ => ("", String::new()),
+    };
+    let rows = rows_from(numbers, rows, shape, (&format!("limit {rows} offset 0"), &pad));
+    format!(
+        "create {unlogged} table sales(customer int, day smallint, region smallint, store smallint,
+             product smallint, channel smallint, refund smallint{pad_column});
+         insert into sales {rows};
+         create index by_customer on sales(customer); {finish}"
+    )
+}
+
+/// Every engine gets the same rows, from whole-number arithmetic alone. `fence` keeps each step
+/// from being worked out again wherever it is used, and `more` adds outputs.
+pub fn rows_from(numbers: String, rows: u64, shape: Shape, (fence, more): (&str, &str)) -> String {
     let steps = [
         "n, n * 2654435761 % 2147483647 as w",
         "n, (w * w + n) % 2147483629 as x",
@@ -131,16 +150,14 @@ fn setup(engine: Engine, rows: u64, shape: Shape) -> String {
              (x % 1000) * (x % 1000) / 50000 as region"
         ),
     ];
-    let step =
-        |from, list: &&str| format!("(select {list} from {from} limit {rows} offset 0) step");
+    let step = |from, list: &&str| format!("(select {list} from {from} {fence}) step");
     let from = steps.iter().fold(numbers, step);
 
     let mut product = "z * z * z / 1000000".to_owned();
-    let (mut pad_column, mut pad, mut order) = ("", String::new(), "");
+    let mut order = "";
     match shape {
-        Shape::Plain => {}
+        Shape::Plain | Shape::Wide => {}
         Shape::Ordered => order = "order by 4",
-        Shape::Wide => (pad_column, pad) = (", pad text", format!(", '{}'", "x".repeat(800))),
         Shape::Pocket => {
             let (first, last) = (rows * 3 / 4, rows * 3 / 4 + POCKET_ROWS - 1);
             product = format!(
@@ -150,14 +167,10 @@ fn setup(engine: Engine, rows: u64, shape: Shape) -> String {
         }
     }
     format!(
-        "create {unlogged} table sales(customer int, day smallint, region smallint, store smallint,
-             product smallint, channel smallint, refund smallint{pad_column});
-         insert into sales
-         select region * 5000 + x % 5000, day, region, region * 10 + (y % 100) * (y % 100) / 1000,
+        "select region * 5000 + x % 5000, day, region, region * 10 + (y % 100) * (y % 100) / 1000,
              {product},
              case when y / 100 % 1000 < day then 2 else region % 2 end,
-             case when x / 5000 % 100 < 2 + z * z / 50000 then z / 4 + y % 20 end{pad}
-         from {from} {order};
-         create index by_customer on sales(customer); {finish}"
+             case when x / 5000 % 100 < 2 + z * z / 50000 then z / 4 + y % 20 end{more}
+         from {from} {order}"
     )
 }

@@ -223,7 +223,7 @@ impl<'a> Survey<'a> {
                 return Ok(ladder.next(now));
             }
             let expressions = Expressions { all: &self.all, value: self.evidence.value };
-            self.engine.expect_paths(self.subject, expressions, &candidates).await?;
+            self.engine.expect_paths(&self.subject, expressions, &candidates).await?;
             for given in candidates {
                 self.path(given).await?.into_iter().for_each(|path| ladder.add_path(path));
             }

@@ -168,8 +168,13 @@ impl Sightings {
         let mut sizes = [0usize; Set::CAPACITY];
         self.rows.keys().for_each(|one| sizes[usize::from(one.facet) % Set::CAPACITY] += 1);
         let largest = (0..Set::CAPACITY).max_by_key(|facet| sizes[*facet]);
-        self.overflowed = self.overflowed | Set::from_iter(largest);
-        self.rows.retain(|one, _| Some(usize::from(one.facet)) != largest);
+        self.give_up(Set::from_iter(largest));
+    }
+
+    /// Drops those of the facets that have too many.
+    pub(crate) fn give_up(&mut self, facets: Set) {
+        self.overflowed = self.overflowed | facets;
+        self.rows.retain(|one, _| !facets.has(one.facet.into()));
     }
 
     /// Takes in those of a later probe, whose units are numbered from `first_unit` here.

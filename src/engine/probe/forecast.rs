@@ -42,7 +42,6 @@ pub(crate) struct Cut {
 
 /// Why a relation has no frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[expect(dead_code, reason = "no engine is of that kind yet")]
 pub(crate) enum Unsampled {
     /// It has no files or partitions to choose among.
     NoUnits,

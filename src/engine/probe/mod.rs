@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 pub(crate) use facet::{Datum, Facet, Sighting, Sightings};
-pub(crate) use forecast::{FetchPlan, Forecast, Outlook, Overhead, Path, Unsampled};
+pub(crate) use forecast::{Cut, FetchPlan, Forecast, Outlook, Overhead, Path, Unsampled};
 pub(crate) use foreign_key::{Enforcement, ForeignKey, ForeignKeys, KeyAction};
 pub(crate) use listing::{Found, Joinable, Listed, ListedRow, Listing, Lookups, Scalar, ValueType};
 pub(crate) use open_relation::{OpenRelation, Proven, SampleFrame, Size};

@@ -74,6 +74,11 @@ impl Judge<'_> {
 fn run(db: &Db) {
     let cases = cases(db.engine());
     assert!(cases.len() >= 60);
+    judge(db, &cases);
+}
+
+/// Audits each case, and names every way in which its report is wrong.
+pub fn judge(db: &Db, cases: &[Case]) {
     let reports = audit_all(db, cases.iter().map(Case::line), &[]);
     assert_eq!(reports.len(), cases.len());
     let (mut session, mut faults) = (db.session(), Vec::new());

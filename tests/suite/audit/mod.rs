@@ -8,3 +8,6 @@ mod mistakes;
 mod places;
 mod shop;
 mod statements;
+
+pub use corpus::judge;
+pub use shop::cases_for;

@@ -50,13 +50,17 @@ impl Case {
 }
 
 pub fn cases(engine: Engine) -> Vec<Case> {
+    cases_for(engine.name())
+}
+
+pub fn cases_for(engine: &str) -> Vec<Case> {
     let files = [
         include_str!("../../../fixtures/audit/correct.toml"),
         include_str!("../../../fixtures/audit/faulty.toml"),
         include_str!("../../../fixtures/audit/asked.toml"),
     ];
     let read = |file| toml::from_str::<BTreeMap<String, Vec<Case>>>(file).unwrap().into_values();
-    let applies = |case: &Case| case.engines.is_empty() || case.engines == [engine.name()];
+    let applies = |case: &Case| case.engines.is_empty() || case.engines == [engine];
     files.into_iter().flat_map(read).flatten().filter(applies).collect()
 }
 

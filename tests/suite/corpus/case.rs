@@ -27,10 +27,19 @@ struct Case {
 
 /// Runs the cases of a file in `fixtures` that are for this engine, and names all that fail.
 pub fn run(file: &str, engine: Engine) {
+    run_with(file, engine.name(), |setup| {
+        let db = Db::new(engine, "");
+        db.execute(&expand(setup, &db));
+        db
+    });
+}
+
+/// The same for the engine of this name, on which `set_up` makes a case's database.
+pub fn run_with(file: &str, engine: &str, set_up: impl Fn(&str) -> Db) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(file);
     let mut cases = toml::from_str::<File>(&std::fs::read_to_string(path).unwrap()).unwrap().case;
-    cases.retain(|case| case.engines.iter().any(|name| name == engine.name()));
-    assert!(!cases.is_empty(), "{file} has no case for {engine:?}");
+    cases.retain(|case| case.engines.iter().any(|name| name == engine));
+    assert!(!cases.is_empty(), "{file} has no case for {engine}");
     let chosen = std::env::var("HEADCOUNT_CASE").unwrap_or_default();
 
     let mut failed = Vec::new();
@@ -39,9 +48,8 @@ pub fn run(file: &str, engine: Engine) {
             case.ask.insert(0, case.rest.try_into().unwrap());
         }
         assert!(!case.ask.is_empty(), "`{}` asks nothing", case.name);
-        let db = Db::new(engine, "");
-        db.execute(&expand(&case.setup, &db));
-        for question in &case.ask {
+        let db = set_up(&case.setup);
+        for question in case.ask.iter().filter(|question| question.is_for(engine)) {
             if catch_unwind(AssertUnwindSafe(|| question.check(&db))).is_err() {
                 eprintln!("^ in `{}`: {question}", case.name);
                 failed.push(case.name.clone());

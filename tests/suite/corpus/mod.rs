@@ -4,7 +4,7 @@
 mod case;
 mod question;
 
-pub use case::run;
+pub use case::{run, run_with};
 pub use question::Question;
 
 use crate::support::Engine::{Postgres, Sqlite};

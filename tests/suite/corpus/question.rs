@@ -19,6 +19,7 @@ pub struct Question {
     predicates: Vec<String>,
     role: Option<String>,
     flags: Vec<String>,
+    except: Option<String>,
 
     counts: Vec<i64>,
     joint: Option<i64>,
@@ -59,6 +60,10 @@ impl Question {
     /// A question in the fixtures' form.
     pub fn parse(text: &str) -> Self {
         toml::from_str(text).unwrap()
+    }
+
+    pub fn is_for(&self, engine: &str) -> bool {
+        self.except.as_deref() != Some(engine)
     }
 
     fn relation(&self) -> &str {

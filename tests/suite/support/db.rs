@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
-use super::{Folder, Outcome, Server, Session, postgres_tool, process};
+use super::{Cluster, Folder, Outcome, Server, Session, postgres_tool, process};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
@@ -50,8 +50,13 @@ pub fn big(engine: Engine) -> Db {
 }
 
 enum Home {
-    Postgres { server: Arc<Server>, name: String },
+    Postgres {
+        server: Arc<Server>,
+        name: String,
+    },
     Sqlite(PathBuf),
+    /// A schema, in each catalog that a test writes to.
+    Trino(String),
 }
 
 /// A database that goes when it is dropped.
@@ -85,8 +90,22 @@ impl Db {
         db
     }
 
+    /// A schema of the shared Trino cluster, whose tables are Iceberg's. Trino is not among
+    /// [`Engine::ALL`], as `cargo test` must not need it.
+    #[track_caller]
+    pub fn on_trino(schema: &str, setup: &str) -> Self {
+        let db = Self { home: Home::Trino(schema.to_owned()), folder: Folder::new() };
+        db.execute(&format!("create schema if not exists {schema}; {setup}"));
+        db
+    }
+
+    pub fn is_trino(&self) -> bool {
+        matches!(self.home, Home::Trino(_))
+    }
+
     pub fn engine(&self) -> Engine {
         match self.home {
+            Home::Trino(_) => panic!("Trino has tests of its own"),
             Home::Postgres { .. } => Engine::Postgres,
             Home::Sqlite(_) => Engine::Sqlite,
         }
@@ -97,6 +116,9 @@ impl Db {
         match &self.home {
             Home::Postgres { server, name } => server.url("postgres", name),
             Home::Sqlite(path) => path.display().to_string(),
+            Home::Trino(schema) => {
+                format!("trino://ann@127.0.0.1:{}/iceberg/{schema}", Cluster::shared().port)
+            }
         }
     }
 
@@ -106,9 +128,11 @@ impl Db {
         self.server().url(role, self.name())
     }
 
-    /// The Postgres database's name.
+    /// The Postgres database's name, or the Trino schema's.
     pub fn name(&self) -> &str {
-        let Home::Postgres { name, .. } = &self.home else { panic!("SQLite has no such name") };
+        let (Home::Postgres { name, .. } | Home::Trino(name)) = &self.home else {
+            panic!("SQLite has no such name")
+        };
         name
     }
 
@@ -139,12 +163,22 @@ impl Db {
         match &self.home {
             Home::Postgres { server, name } => Session::postgres(server.port(), name),
             Home::Sqlite(path) => Session::sqlite(path),
+            Home::Trino(schema) => Session::trino(schema),
         }
     }
 
     /// Runs statements, each in a transaction of its own, so that `vacuum` may be among them.
     #[track_caller]
     pub fn execute(&self, sql: &str) {
+        if self.is_trino() {
+            let mut is_quoted = false;
+            let statements = sql.split(|character| {
+                is_quoted ^= character == '\'';
+                character == ';' && !is_quoted
+            });
+            let statements = statements.filter(|statement| !statement.trim().is_empty());
+            return statements.for_each(|statement| self.session().execute(statement));
+        }
         if self.engine() == Engine::Sqlite {
             return self.session().execute(sql);
         }

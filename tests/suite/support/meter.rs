@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::binary::clean;
-use super::{Engine, Outcome, Session, binary, process, wait_until};
+use super::{Cluster, Engine, Outcome, Session, binary, physical_bytes, process, wait_until};
 
 /// Before version 15, a separate process publishes the statistics every half second.
 const COLLECTOR_DELAY: Duration = Duration::from_millis(700);
@@ -30,6 +30,11 @@ pub fn buffers_touched(session: &mut Session) -> u64 {
 
 /// Runs the binary, and returns the bytes that it read. `session` is on the measured database.
 pub fn metered(session: &mut Session, args: &[&str]) -> (Outcome, u64) {
+    if let Some(schema) = session.trino_schema() {
+        let (outcome, queries) =
+            Cluster::shared().watch(schema, || Outcome::of(process().args(args)));
+        return (outcome, physical_bytes(&queries));
+    }
     if session.engine() == Engine::Postgres {
         let before = buffers_touched(session);
         let outcome = Outcome::of(process().args(args));

@@ -4,6 +4,7 @@
 
 mod agent;
 mod binary;
+mod cluster;
 mod daemon;
 mod db;
 mod figure;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 
 pub use agent::{Agent, request};
 pub use binary::{Outcome, binary, finding_codes, headcount, peak_memory, process};
+pub use cluster::{Cluster, physical_bytes};
 pub use daemon::{Daemon, Folder, free_port, hand_over, unprivileged};
 pub use db::{Db, Engine, big, events, series};
 pub use figure::{Figure, assert_coherent, items, members, q_error};

@@ -8,7 +8,7 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row, SqliteConnection};
 use tokio::runtime::{Builder, Runtime};
 
-use super::Engine;
+use super::{Cluster, Engine};
 
 /// Runs `work` on another thread, so that async tests can call this too.
 fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> T {
@@ -20,6 +20,8 @@ fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> T {
 enum Link {
     Postgres(PgConnection),
     Sqlite(SqliteConnection),
+    /// In this schema of the shared cluster.
+    Trino(String),
 }
 
 /// A connection that may write. It is closed when dropped.
@@ -50,6 +52,14 @@ impl Session {
         Self(Some(Link::Sqlite(connection.expect("the test file opens"))))
     }
 
+    pub fn trino(schema: &str) -> Self {
+        Self(Some(Link::Trino(schema.to_owned())))
+    }
+
+    pub fn trino_schema(&self) -> Option<&str> {
+        if let Some(Link::Trino(schema)) = &self.0 { Some(schema) } else { None }
+    }
+
     pub fn engine(&self) -> Engine {
         if matches!(self.0, Some(Link::Postgres(_))) { Engine::Postgres } else { Engine::Sqlite }
     }
@@ -67,6 +77,9 @@ impl Session {
             }
             Link::Sqlite(link) => {
                 cells(block_on(query.fetch_all(link))?, |row, i| row.get_unchecked(i))
+            }
+            Link::Trino(schema) => {
+                Cluster::shared().query(schema, sql).map_err(sqlx::Error::Protocol)?
             }
         })
     }
@@ -103,7 +116,7 @@ impl Drop for Session {
         let _ = match self.0.take() {
             Some(Link::Postgres(link)) => block_on(link.close()),
             Some(Link::Sqlite(link)) => block_on(link.close()),
-            None => Ok(()),
+            Some(Link::Trino(_)) | None => Ok(()),
         };
     }
 }

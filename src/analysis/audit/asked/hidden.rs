@@ -4,8 +4,7 @@ use sqlparser::ast::Expr;
 
 use super::canonical::{Speller, atoms, oriented};
 use crate::analysis::audit::query::*;
-use crate::sql::syntax::bare;
-use crate::sql::syntax::failed;
+use crate::sql::syntax::{bare, failed};
 
 /// A condition that nobody asked for, and that was made a filter so that it can be counted.
 pub(super) struct Hidden {

@@ -1,0 +1,53 @@
+//! Audits, whose SQL is of our own making and so must be Trino's.
+
+use super::{series, unheld_schema};
+use crate::audit::{cases_for, judge};
+use crate::support::Cluster;
+
+/// An audit takes some twenty statements, so one case in this many is run, unless
+/// `HEADCOUNT_CASE` names some.
+const EVERY: usize = 16;
+
+/// The shop, without the keys and indexes that Trino doesn't have.
+fn setup() -> String {
+    let lines = include_str!("../../../fixtures/audit/shop.sql").lines();
+    let kept = lines.filter(|line| !line.starts_with("--") && !line.starts_with("create index"));
+    let replacements = [
+        (", primary key (order_id, line)", ""),
+        (" primary key", ""),
+        (" unique", ""),
+        (" text", " varchar"),
+        ("|| n,", "|| cast(n as varchar),"),
+        ("|| n end", "|| cast(n as varchar) end"),
+        ("|| (1 + n % 6) ||", "|| cast(1 + n % 6 as varchar) ||"),
+        ("|| (10 + n * 7 % 19)", "|| cast(10 + n * 7 % 19 as varchar)"),
+        (
+            "(on_day || ' ' || (10 + n % 13) || ':30:00')::timestamp",
+            "cast(format('%s %d:30:00', on_day, 10 + n % 13) as timestamp)",
+        ),
+        ("on_day::date", "date(on_day)"),
+    ];
+    let tables = kept.collect::<Vec<_>>().join("\n");
+    let tables = replacements.iter().fold(tables, |sql, (from, to)| sql.replace(from, to));
+    format!("create table numbers as select n from {}; {tables}", series(1000))
+}
+
+#[test]
+#[ignore = "needs Trino"]
+fn faults_are_found_and_correct_queries_draw_no_warning() {
+    let (_hold, db) = (Cluster::shared().share(), unheld_schema(&setup()));
+    let chosen = std::env::var("HEADCOUNT_CASE");
+    let all = cases_for("trino").into_iter().enumerate();
+    let cases = all.filter(|(at, case)| {
+        chosen.as_ref().map_or(at % EVERY == 0, |name| case.name.contains(name))
+    });
+    // Some are written in ways that only the other engines take, such as dates in plain quotes.
+    let is_valid = |sql: &str| {
+        db.session()
+            .try_rows(&format!("explain (type validate) {}", sql.trim_end_matches(';')))
+            .is_ok()
+    };
+    let cases: Vec<_> = cases.map(|(_, case)| case).filter(|case| is_valid(&case.sql)).collect();
+    assert!(cases.len() >= if chosen.is_ok() { 1 } else { 8 });
+    judge(&db, &cases);
+}
