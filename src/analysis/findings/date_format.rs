@@ -5,7 +5,7 @@ use sqlparser::ast::{BinaryOperator, DataType, Expr, Value};
 use super::case::is_seen;
 use super::dates::Written;
 use super::variant::Purpose;
-use super::{Case, Setting, Test, date_order};
+use super::{Case, Setting, Test, date_order, year_last};
 use crate::model::{Column, Finding, FindingCode, Level, words};
 use crate::sql::syntax::{
     Comparison, Order, comparisons, find_in, leaves, print, string, unnegated,
@@ -17,6 +17,7 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
         unquoted(case, test)
             .or(cast(case, test))
             .or(other_form(case, test))
+            .or(year_last::of(case, test))
             .or(date_order::of(case, test))
     };
     case.tests().filter_map(|test| Some(of(test)?.about([test.constraint]))).collect()
@@ -108,7 +109,8 @@ pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose
     };
     let mut variants: Vec<_> = compared(predicate)
         .filter(is_text)
-        .filter_map(|one| variant(&one, setting.dialect))
+        .flat_map(|one| [variant(&one, setting.dialect), year_last::variant(&one, setting.dialect)])
+        .flatten()
         .collect();
     variants.dedup_by(|a, b| a.1 == b.1);
     variants

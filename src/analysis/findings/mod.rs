@@ -28,6 +28,7 @@ mod unchecked;
 mod unsatisfiable;
 mod variant;
 mod variants;
+mod year_last;
 
 use std::cmp::Reverse;
 

@@ -52,7 +52,7 @@ pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose
     };
     let mut found = Vec::new();
     let _ = walk::visit_expressions_mut(&mut tree, |expr| {
-        found.extend(compare_as_numbers(setting, expr));
+        found.extend(compare_as_numbers(setting, expr).into_iter().flatten());
         ControlFlow::<()>::Continue(())
     });
     found.dedup();
@@ -76,18 +76,18 @@ pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose
         .collect()
 }
 
-/// Rewrites a comparison of a text with numbers. Gives the text, and the length of the longest
-/// number if they are all in quotes.
-fn compare_as_numbers(setting: &Setting, expr: &mut Expr) -> Option<(String, Option<usize>)> {
+/// Rewrites a comparison of a text with numbers, or of two texts by their order. Gives each text,
+/// and the length of the longest number if they are all in quotes.
+fn compare_as_numbers(setting: &Setting, expr: &mut Expr) -> Option<Vec<(String, Option<usize>)>> {
     let (sides, is_ordered) = operands(expr)?;
     // Two texts are equal or not, as they should be.
     let is_number =
         |side: &&mut Expr| is_numeral(side) || is_ordered && quoted_number(side).is_some();
-    let (numbers, mut others): (Vec<_>, Vec<_>) = sides.into_iter().partition(is_number);
-    let subject = others.pop().filter(|_| others.is_empty())?;
+    let (numbers, subjects): (Vec<_>, Vec<_>) = sides.into_iter().partition(is_number);
+    let is_of_texts = subjects.len() == 1 || (is_ordered && numbers.is_empty());
     let lengths: Option<Vec<_>> =
         numbers.iter().map(|it| quoted_number(it).map(str::len)).collect();
-    if !may_be_text(setting, subject, lengths.is_some()) {
+    if !is_of_texts || !subjects.iter().all(|one| may_be_text(setting, one, lengths.is_some())) {
         return None;
     }
     for number in numbers {
@@ -95,9 +95,13 @@ fn compare_as_numbers(setting: &Setting, expr: &mut Expr) -> Option<(String, Opt
             *number = verbatim(format!("({digits})"));
         }
     }
-    let text = print(&*subject);
-    *subject = verbatim(format!("CAST({text} AS {})", setting.dialect.rules().number_type));
-    Some((text, lengths.and_then(|lengths| lengths.into_iter().max())))
+    let longest = lengths.and_then(|lengths| lengths.into_iter().max());
+    let each = subjects.into_iter().map(|subject| {
+        let text = print(&*subject);
+        *subject = verbatim(format!("CAST({text} AS {})", setting.dialect.rules().number_type));
+        (text, longest)
+    });
+    Some(each.collect())
 }
 
 /// A number in quotes. One that begins with a needless zero is a code.

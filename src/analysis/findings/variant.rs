@@ -16,6 +16,8 @@ pub(super) enum Purpose {
     TimeOfDay { subject: String },
     /// Those that hold their date in another form than a literal's.
     OtherForm { subject: String, literal: String },
+    /// Those that lie in another year than a date which ends in its year, and on its wrong side.
+    YearLast { literal: String },
     /// Those in which two dates have different forms.
     UnlikeForms { sides: [String; 2] },
     /// Those of them in which that changes how they compare.
@@ -44,9 +46,10 @@ impl Purpose {
             Self::Folded => None,
             Self::NegativeIsNull => Some(FindingCode::NullLoss),
             Self::RestOfDay { .. } | Self::TimeOfDay { .. } => Some(FindingCode::LastDay),
-            Self::OtherForm { .. } | Self::UnlikeForms { .. } | Self::Misordered { .. } => {
-                Some(FindingCode::DateFormat)
-            }
+            Self::OtherForm { .. }
+            | Self::YearLast { .. }
+            | Self::UnlikeForms { .. }
+            | Self::Misordered { .. } => Some(FindingCode::DateFormat),
             Self::NumberAsText { .. } | Self::NoPrefix => Some(FindingCode::NumberAsText),
             Self::NotANumber { .. } => Some(FindingCode::NotANumber),
         }

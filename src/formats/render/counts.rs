@@ -89,7 +89,7 @@ fn add_rows_behind(page: &mut Page, behind: &RowsBehind, shown: usize) {
         let known = known(Some(rows.rate_source()), Some(rows.method()));
         table.row([name, Cell::figure(rows), rate, known]);
     };
-    add(Cell::new(Tone::Strong, behind.tables.join(" with ")), behind.pool);
+    add(Cell::new(Tone::Strong, words::list(&behind.tables)), behind.pool);
     for condition in behind.conditions.iter().take(shown) {
         add(
             words::shorten(&words::plain(&condition.description), SHORT_NAME).into(),

@@ -12,7 +12,7 @@ const LONGEST_COMMAND: usize = 240;
 
 pub(super) fn add(page: &mut Page, report: &Report, format: Format) {
     let is_judged = report.constraints.iter().any(|one| one.kind == ConstraintType::Inferred);
-    let mut lead = Vec::from_iter(report.trust.as_ref().map(trust::verdict));
+    let mut lead = Vec::from_iter(report.trust.as_ref().map(trust::short_verdict));
     lead.extend(super::change::effects(report));
     lead.push(summary::matching(report));
     lead.extend(report.audited.iter().map(|of| Notice::new(Tone::Plain, "pool", &of.pool_reason)));

@@ -72,6 +72,19 @@ pub(super) fn verdict(trust: &Trust) -> Notice {
     Notice::new(trust.action.level, "action", text)
 }
 
+/// The same without the marks. Beside a fault, confidence in the counts would read as praise.
+pub(super) fn short_verdict(trust: &Trust) -> Notice {
+    let (level, confidence) = (name(trust.action.level), trust.scorecard.confidence);
+    let text = match trust.action.because {
+        Some(Because::Fault) => format!("{level}, because a fault was found."),
+        Some(Because::Uncertainty) => {
+            format!("{level}, because too little is known (confidence {confidence:.1}).")
+        }
+        None => format!("{level} (confidence {confidence:.1})."),
+    };
+    Notice::new(trust.action.level, "action", text)
+}
+
 fn entry(entry: &LedgerEntry, above: Option<&LedgerEntry>) -> Notice {
     let tone = match entry.tag {
         Tag::Fact => Tone::Measured,

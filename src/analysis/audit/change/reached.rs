@@ -44,7 +44,7 @@ impl<'a> Reached<'a> {
 
     fn alias(&self, table: &TableName) -> String {
         match self.graph.tables().iter().position(|known| *known == table) {
-            Some(number) if !self.graph.is_own_table(table) => format!("headcount_child_{number}"),
+            Some(number) if !self.graph.is_own_table(table) => format!("referring_table_{number}"),
             _ => self.change.alias.clone(),
         }
     }

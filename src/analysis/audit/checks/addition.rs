@@ -2,6 +2,7 @@
 
 use sqlparser::ast::{BinaryOperator as Op, Expr};
 
+use super::groupings::as_aggregate;
 use super::rows::Rows;
 use super::suspicion::Suspicion;
 use crate::analysis::audit::pool::CostModel;
@@ -18,7 +19,10 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     if block.is_correlated() {
         return Vec::new();
     }
-    let sums = block.aggregates().filter(|one| one.is_sum() || one.name == "avg");
+    let windows = block.outputs.iter().flat_map(|output| windows_in(&output.expr));
+    let windows = windows.filter(|_| block.keys.is_none()).filter_map(as_aggregate);
+    let all = block.aggregates().chain(windows.flat_map(|(_, call)| Aggregate::all_in(&call)));
+    let sums = all.filter(|one| one.is_sum() || one.name == "avg");
     let of_rows = sums.filter_map(|sum| in_a_sum(block, &sum, costs));
     let totals = block.outputs.iter().filter(|output| has_aggregate(&output.expr));
     of_rows.chain(totals.filter_map(|total| of_totals(block, &total.expr))).collect()
@@ -60,6 +64,9 @@ fn of_totals(block: &Block, total: &Expr) -> Option<Suspicion> {
 /// The tests that a value is NULL, and would be something if its NULL terms were left out.
 fn loses_a_value(block: &Block, value: &Expr) -> Option<[Expr; 2]> {
     let (value, mut has_gap) = (without_zero(unwrapped(value)), false);
+    if matches!(value, Expr::Case { .. }) {
+        return Some([is_null_test(value), in_any_branch(block, value.clone())?]);
+    }
     let remains = remains(block, value, &mut has_gap);
     // In `x + 1` no other value of the row is lost with `x`.
     let taken: Vec<_> = match Aggregate::all_in(value) {
@@ -68,6 +75,19 @@ fn loses_a_value(block: &Block, value: &Expr) -> Option<[Expr; 2]> {
     };
     has_gap &= taken.iter().any(|one| Some(one) != taken.first());
     has_gap.then(|| [is_null_test(value), remains])
+}
+
+/// The test that the branch of a CASE which a row takes loses a value.
+fn in_any_branch(block: &Block, mut case: Expr) -> Option<Expr> {
+    let Expr::Case { conditions, else_result, .. } = &mut case else { return None };
+    let results = conditions.iter_mut().map(|when| &mut when.result);
+    let mut has_gap = false;
+    for result in results.chain(else_result.as_deref_mut()) {
+        let lost = loses_a_value(block, result).map(|[a, b]| binary(a, Op::And, b));
+        has_gap |= lost.is_some();
+        *result = lost.unwrap_or_else(|| verbatim("1 = 0".to_owned()));
+    }
+    has_gap.then_some(case)
 }
 
 /// The test that something is left of a value without its NULL terms.

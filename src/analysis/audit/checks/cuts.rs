@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use serde_json::Value;
-use sqlparser::ast::{Expr, OrderByExpr};
+use sqlparser::ast::Expr;
 
+use super::ranking::Ranking;
 use super::rows::Rows;
 use super::suspicion::Suspicion;
 use super::witness::{DrawnValues, Witness, at_least, compare};
@@ -18,18 +19,6 @@ use crate::sql::syntax::verbatim;
 /// The best value of a draw is seldom the table's, unless rows from this many places have it.
 const FEWEST_CLUSTERS: usize = 5;
 
-/// A cut, and the rows among which it picks.
-pub(super) struct Ranking<'a> {
-    pub(super) block: &'a Block,
-    pub(super) cut: Cut,
-    /// "FROM ...".
-    pub(super) rows: String,
-    /// The limit or the filter, as the query words it.
-    pub(super) text: String,
-    /// It picks among all the block's rows together, as a limit does.
-    pub(super) is_limit: bool,
-}
-
 pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     let each = Ranking::all(block).into_iter().flat_map(|ranking| {
         let found = [ranking.null_first(costs), ranking.tie()].into_iter().flatten();
@@ -38,46 +27,10 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     each.collect()
 }
 
-impl<'a> Ranking<'a> {
-    pub(super) fn all(block: &'a Block) -> Vec<Self> {
-        let of_windows = block.row_filters().filter_map(|filter| {
-            let (cut, rows) = filter.cut()?;
-            let (cut, rows, text) = (cut.clone(), rows.to_owned(), filter.text.clone());
-            Some(Self { block, cut, rows, text, is_limit: false })
-        });
-        let limit = block.limit.as_ref().filter(|limit| !limit.idle).and_then(|limit| {
-            let (sort, skipped, kept) = (block.sort.clone(), limit.offset(), limit.rows()?);
-            let cut = Cut { partition: Vec::new(), sort, skipped, kept, splits_ties: true };
-            Some(Self { block, cut, rows: block.result()?, text: limit.text(), is_limit: true })
-        });
-        let is_plain = |one: &Self| {
-            let (cut, mut keys) = (&one.cut, one.cut.sort.iter());
-            cut.kept > 0 && !cut.sort.is_empty() && !keys.any(|term| has_window(&term.expr))
-        };
-        of_windows.chain(limit).filter(|one| is_plain(one) && !block.is_correlated()).collect()
-    }
-
-    /// "OVER (...)", for the partition and these further keys of it.
-    pub(super) fn over(&self, further: &[Expr], sort: &[OrderByExpr]) -> String {
-        let keys = listed(self.cut.partition.iter().chain(further));
-        let clauses = [("PARTITION BY", keys), ("ORDER BY", sorted_by(sort))];
-        let clauses = clauses.iter().filter(|(_, list)| !list.is_empty());
-        let clauses: Vec<_> = clauses.map(|(words, list)| format!("{words} {list}")).collect();
-        format!("OVER ({})", clauses.join(" "))
-    }
-
-    /// The SQL at which a finding on one term of its order points.
-    pub(super) fn place(&self, term: &OrderByExpr) -> String {
-        match self.block.order.as_ref().filter(|_| self.is_limit) {
-            Some(written) => format!("ORDER BY {written}"),
-            None if self.cut.sort.len() == 1 => print(term),
-            None => self.text.clone(),
-        }
-    }
-
+impl Ranking<'_> {
     /// Whether it picks among the joined rows themselves, of which a sample can be taken.
     fn is_of_rows(&self) -> bool {
-        self.is_limit && self.block.keys.is_none()
+        self.is_limit && !self.ranked.are_groups
     }
 
     fn null_first(&self, costs: CostModel) -> Option<Suspicion> {
@@ -103,7 +56,7 @@ impl<'a> Ranking<'a> {
         // A NULL does harm only where it takes the place of a value.
         let items = format!(
             "{key} IS NULL AS is_null, count({key}) {all} AS known, count(*) {all} AS size {}",
-            self.rows
+            self.ranked.rows
         );
         let test = format!(
             "is_null AND known > 0 AND size > {} AND size - known > {skipped}",
@@ -127,7 +80,7 @@ impl<'a> Ranking<'a> {
     fn tie(&self) -> Option<Suspicion> {
         let keys: Vec<_> = self.cut.sort.iter().map(|term| term.expr.clone()).collect();
         let decided = [&self.cut.partition[..], &keys].concat();
-        let mut shown = self.shown().filter(|_| self.cut.splits_ties)?;
+        let mut shown = self.cut.splits_ties.then(|| self.shown.clone())?;
         shown.retain(|value| !decided.contains(value));
         if shown.is_empty() || self.tells_apart(&decided) {
             return None;
@@ -141,7 +94,7 @@ impl<'a> Ranking<'a> {
             self.over(&[], &self.cut.sort),
             self.over(&keys, &[]),
             self.over(&alike, &[]),
-            self.rows
+            self.ranked.rows
         );
         let splits = |at: u64| format!("(place <= {at} AND place + tied - 1 > {at})");
         let test = format!(
@@ -197,46 +150,5 @@ impl<'a> Ranking<'a> {
             is_tie.then(|| finding(rows, " at the top of a sample").counting(rows))
         };
         self.can_be_drawn(&values).then(|| Witness::new([(self.block, values)], judge))
-    }
-
-    /// Whether each of the joined rows has these values, and ranks as its row of the result does.
-    pub(super) fn can_be_drawn(&self, values: &[Expr]) -> bool {
-        self.is_limit
-            && self.block.group_filters().next().is_none()
-            && !values.iter().any(has_aggregate)
-    }
-
-    /// What the query takes from a row that is kept. Rows that agree in it may stand for each other.
-    fn shown(&self) -> Option<Vec<Expr>> {
-        let outputs: Vec<_> = self.block.outputs.iter().map(|one| one.expr.clone()).collect();
-        match (&self.block.keys, self.is_limit) {
-            (Some(_), true) if self.block.summarised => None,
-            (Some(_), true) => {
-                Some(outputs.into_iter().filter(|one| !has_window(one) && !is_fixed(one)).collect())
-            }
-            (_, true) => Some(unrepeated(columns_of(&outputs))),
-            (_, false) => {
-                // Tables that are joined after the window are not among its rows.
-                let used = [outputs, self.block.group_keys().to_vec()].concat();
-                let ranked = sources_of(&self.cut.sort);
-                let is_ranked = |column: &Expr| sources_of(column).is_subset(&ranked);
-                Some(unrepeated(columns_of(&used).into_iter().filter(is_ranked)))
-            }
-        }
-    }
-
-    /// Whether keys show that no two of its rows agree in these values.
-    fn tells_apart(&self, values: &[Expr]) -> bool {
-        let mut by_them = self.block.clone();
-        by_them.keys = Some(values.to_vec());
-        let fixed = by_them.sources.iter().filter(|source| by_them.is_grouped_by(source));
-        let fixed = fixed.flat_map(|one| by_them.singles(&one.alias, values, Grounds::Filters));
-        let fixed: Aliases = fixed.map(|(alias, _)| alias).collect();
-        match self.block.keys.as_ref().filter(|_| self.is_limit) {
-            Some(keys) => keys
-                .iter()
-                .all(|key| by_them.is_group_key(key) || sources_of(key).is_subset(&fixed)),
-            None => fixed == self.block.aliases(),
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! The wrong cure for `fan-out`: `sum(DISTINCT amount)` also drops other rows of the same amount.
 
-use sqlparser::ast::{BinaryOperator, Expr};
+use sqlparser::ast::Expr;
 
 use super::rows::Rows;
 use super::suspicion::Suspicion;
@@ -8,7 +8,6 @@ use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
-use crate::sql::syntax::verbatim;
 
 pub(super) fn suspect(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     // Without keys, the sum is of a subquery's first rows, and a proof can't pick those.
@@ -45,13 +44,8 @@ fn of(block: &Block, sum: &Aggregate, costs: CostModel) -> Option<Suspicion> {
     if block.is_keyed_by(source) || !source.needs.is_empty() {
         return None;
     }
-    let amount = enclosed(value.clone());
-    let matters = match &*sum.name {
-        "avg" => Expr::IsNotNull(Box::new(amount)),
-        _ => binary(amount, BinaryOperator::NotEq, verbatim("0".to_owned())),
-    };
     let mut taken = block.requiring(&source.alias);
-    taken.filters.extend(sum.condition().into_iter().chain([matters]).map(Filter::of));
+    taken.filters.extend(sum.condition().into_iter().chain(sum.matters()).map(Filter::of));
     let pool = Pool::of_source(&Block::of(source.clone()), &source.alias, costs);
     let proof = Rows::of(&pool, vec![shares(&taken, source, value)?]);
 

@@ -37,6 +37,16 @@ pub(super) fn behind_groups(block: &Block, costs: CostModel) -> Vec<Suspicion> {
     suspect_among(block, None, is_handed_on, costs)
 }
 
+/// The same for the amounts that a join repeats inside one branch of a UNION ALL.
+pub(super) fn in_branches(block: &Block, costs: CostModel) -> Vec<Suspicion> {
+    let is_amount = |one: &Counted| {
+        one.aggregate.name != "count"
+            && sources_of(&one.aggregate.value).contains(&one.source.alias)
+    };
+    let branches = block.over_each_branch();
+    branches.iter().flat_map(|branch| suspect_among(branch, None, is_amount, costs)).collect()
+}
+
 fn suspect_among(
     block: &Block,
     chosen: Option<&str>,
@@ -65,7 +75,7 @@ fn suspect_among(
 fn of_aggregates(block: &Block, alike: &[Counted], costs: CostModel) -> Option<Suspicion> {
     let Counted { aggregate, source, intent } = alike.first()?;
     let mut block = block.requiring(&source.alias);
-    block.filters.extend(aggregate.condition().map(Filter::of));
+    block.filters.extend(aggregate.condition().map(|test| block.filter(test)));
     let ignores_scale = block.collapsed.is_empty()
         && alike.iter().all(|one| harmless::ignores_scale(&block, one, alike));
     if ignores_scale && harmless::repeats_evenly(&block, source) {
@@ -84,14 +94,16 @@ fn of_aggregates(block: &Block, alike: &[Counted], costs: CostModel) -> Option<S
         _ => "sum the other table up in a subquery first, or test it with EXISTS".to_owned(),
     };
     let (level, help) = match intent {
-        Intent::Once if aggregate.value.is_none() => (
+        Intent::Once | Intent::Assumed if aggregate.value.is_none() => (
             Level::Error,
             format!(
                 "To take each row of {table} once, {remedy}. If the other table's rows are meant, \
                  count its key, or give it as `from`."
             ),
         ),
-        Intent::Once => (Level::Error, format!("To take each row of {table} once, {remedy}.")),
+        Intent::Once | Intent::Assumed => {
+            (Level::Error, format!("To take each row of {table} once, {remedy}."))
+        }
         Intent::Likely | Intent::Unclear => (
             if *intent == Intent::Likely { Level::Warning } else { Level::Note },
             format!(
@@ -102,7 +114,7 @@ fn of_aggregates(block: &Block, alike: &[Counted], costs: CostModel) -> Option<S
     };
     // A list with repeats is plain to see, and two lists side by side may be meant to have them.
     let level = if aggregate.is_list() { level.min(Level::Warning) } else { level };
-    let suspicion = repeats(&block, source, costs, move |fact| {
+    let suspicion = repeats(&block, (source, *intent), costs, move |fact| {
         let message = format!("{fact}, and {effect} each copy.");
         Finding::new(FindingCode::FanOut, level, message, &help)
     })?;
@@ -130,7 +142,7 @@ fn of_aggregates(block: &Block, alike: &[Counted], costs: CostModel) -> Option<S
 /// A query that returns the pool's rows, and may return some of them twice.
 pub(super) fn in_listing(block: &Block, pool: &Pool, costs: CostModel) -> Option<Suspicion> {
     let source = pool.source().filter(|_| block.keys.is_none() && !block.summarised)?;
-    repeats(&block.requiring(&source.alias), source, costs, |fact| {
+    repeats(&block.requiring(&source.alias), (source, Intent::Unclear), costs, |fact| {
         let message = format!("{fact}, so the query returns more rows than the joint counts.");
         let help = "If each should come once, test the other table with EXISTS, or add DISTINCT.";
         Finding::new(FindingCode::FanOut, Level::Note, message, help)
@@ -140,7 +152,7 @@ pub(super) fn in_listing(block: &Block, pool: &Pool, costs: CostModel) -> Option
 /// Nothing, if unique keys show that no row of the source can come twice in a group.
 fn repeats(
     block: &Block,
-    source: &Source,
+    (source, intent): (&Source, Intent),
     costs: CostModel,
     finding: impl Fn(String) -> Finding + Clone + Send + Sync + 'static,
 ) -> Option<Suspicion> {
@@ -191,11 +203,16 @@ fn repeats(
     let wording = move |rows: Figure, further: &[Option<Figure>]| {
         let growth = match further {
             [Some(own), Some(all)] if is_seen(*own) && all.count() > own.count() => {
-                format!(" ({} become {})", words::count(*own), words::count(*all))
+                let verb = if own.count() == 1 { "becomes" } else { "become" };
+                format!(" ({} {verb} {})", words::count(*own), words::count(*all))
             }
             _ => String::new(),
         };
-        Some(finding(format!("{join} repeats {} of {table}{growth}", words::rows(rows))))
+        let found = finding(format!("{join} repeats {} of {table}{growth}", words::rows(rows)));
+        // Whoever picks one row and then counts is after its matches.
+        let is_one = matches!(further, [Some(own), _] if is_seen(*own) && own.count() == 1);
+        let is_meant = intent == Intent::Assumed && is_one;
+        Some(if is_meant { Finding { level: Level::Note, ..found } } else { found })
     };
     let further = if block.collapsed.is_empty() { vec![own, joined] } else { Vec::new() };
     Some(Suspicion::weighing(proof, further, wording).about(&about).or_else(fallback))
@@ -232,7 +249,7 @@ fn before_filters(block: &Block, source: &Source, costs: CostModel) -> Option<[R
 /// The rows of a source that come more than once in some group.
 fn repeated(block: &Block, source: &Source, costs: CostModel) -> Option<Rows> {
     let test = match block.collapsed.is_empty() {
-        true => verbatim("count(*) > 1".to_owned()),
+        true => Filter::several().expr,
         false => several_groups(block, source)?,
     };
     let pool = Pool::of_source(block, &source.alias, costs);

@@ -8,17 +8,10 @@ use crate::analysis::audit::query::*;
 /// The block, once for each way in which it puts joined rows together.
 pub(super) fn groupings(block: &Block) -> Vec<Block> {
     // A subquery sees one outer row's rows at a time, as if it grouped by what ties them to it.
-    let own = block.aliases();
-    let ties = block.correlations.iter().map(|condition| {
-        let mut sides = equated(condition).into_iter();
-        let tie = sides.find(|(inner, outer)| {
-            sources_of(*inner).is_subset(&own) && sources_of(*outer).is_disjoint(&own)
-        });
-        Some(tie?.0.clone())
-    });
-    let Some(ties) = ties.collect::<Option<Vec<_>>>().filter(|_| own.len() > 1) else {
+    let Some(ties) = block.outer_equalities().filter(|_| block.sources.len() > 1) else {
         return Vec::new();
     };
+    let ties: Vec<_> = ties.into_iter().map(|(inner, _)| inner.clone()).collect();
     let grouped = |keys: &[Expr], measures: Vec<Output>| {
         let mut block = block.clone();
         (block.keys, block.measures) = (Some([keys, &ties].concat()), measures);
@@ -41,7 +34,7 @@ pub(super) fn groupings(block: &Block) -> Vec<Block> {
 
 /// The keys and the aggregate that a window function amounts to. A count over a window is of the
 /// rows as they are listed.
-fn as_aggregate(window: Expr) -> Option<(Vec<Expr>, Expr)> {
+pub(super) fn as_aggregate(window: Expr) -> Option<(Vec<Expr>, Expr)> {
     let Expr::Function(call) = window else { return None };
     let Some(WindowType::WindowSpec(spec)) = &call.over else { return None };
     let keys = spec.partition_by.clone();

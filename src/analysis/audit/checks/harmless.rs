@@ -5,7 +5,6 @@ use sqlparser::ast::{BinaryOperator, Expr};
 use super::rows::Rows;
 use crate::analysis::audit::pool::{CostModel, Counted, Pool};
 use crate::analysis::audit::query::*;
-use crate::sql::syntax::verbatim;
 
 /// Whether it stays as it is when all the rows of its group come twice, as a mean or a ratio does.
 pub(super) fn ignores_scale(block: &Block, counted: &Counted, alike: &[Counted]) -> bool {
@@ -68,14 +67,11 @@ pub(super) fn uneven_groups(block: &Block, alike: &[Counted]) -> Option<Rows> {
 /// The test that a row gives one of the aggregates anything, unless every row does.
 pub(super) fn counts_for_something(block: &Block, alike: &[Counted]) -> Option<Filter> {
     let each = alike.iter().map(|Counted { aggregate, .. }| {
-        let value = enclosed(aggregate.value.clone().filter(|_| !aggregate.is_list())?);
-        match aggregate.is_sum() {
-            true => Some(binary(value, BinaryOperator::NotEq, verbatim("0".to_owned()))),
-            false => block.may_be_null(&value).then(|| Expr::IsNotNull(Box::new(value))),
-        }
+        let value = aggregate.value.as_ref().filter(|_| !aggregate.is_list())?;
+        aggregate.matters().filter(|_| aggregate.is_sum() || block.may_be_null(value))
     });
     let tests = each.collect::<Option<Vec<_>>>()?.into_iter();
-    tests.reduce(|a, b| binary(a, BinaryOperator::Or, b)).map(Filter::of)
+    tests.reduce(|a, b| binary(a, BinaryOperator::Or, b)).map(|test| block.filter(test))
 }
 
 /// The rows whose keys another row of their source has too, and all its rows. Where the keys name
@@ -97,7 +93,7 @@ pub(super) fn sharing_a_group(
     }
     let mut alone = Block::of(source.clone());
     alone.keys = Some(keys);
-    let is_shared = Filter::new(verbatim("count(*) > 1".to_owned()), String::new(), Stage::Group);
+    let is_shared = Filter::several();
     let pool = Pool::of_source(&alone, &source.alias, costs);
     Some([pool.conditions(&[&is_shared]), Vec::new()].map(|conditions| Rows::of(&pool, conditions)))
 }

@@ -61,7 +61,7 @@ impl<'a> Pair<'a> {
             // A table is joined to itself for many other ends than to follow its key.
             each.into_iter()
                 .flatten()
-                .filter(|_| self.child.table.sql != self.parent.table.sql)
+                .filter(|_| self.child.base().sql != self.parent.base().sql)
                 .collect()
         };
         let (declared, undeclared) =

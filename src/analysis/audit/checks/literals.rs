@@ -1,8 +1,10 @@
-//! The strings that hide inside a larger test, each as a test of its own.
+//! The strings and bounds that hide inside a larger test, each as a test of its own.
 
 use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
+use super::disguise::Disguise;
 use crate::analysis::audit::query::*;
+use crate::sql::DialectRef;
 use crate::sql::syntax::{bare, string, typed_string};
 
 /// A longer list of values was not typed by hand.
@@ -32,6 +34,36 @@ pub(super) fn literals(block: &Block, source: &Source) -> Vec<Filter> {
         }
     }
     found.into_iter().map(Filter::of).collect()
+}
+
+/// A test of its own for each bound in a CASE or a FILTER, on a column that may not hold what it
+/// seems to.
+pub(super) fn bounds(block: &Block, source: &Source, dialect: DialectRef) -> Vec<Filter> {
+    use BinaryOperator::{And, Gt, GtEq, Lt, LtEq, Or};
+    let may_mislead = |value: &Expr| {
+        let declared = block.declared_type(value).unwrap_or_default();
+        block.column(value).is_some_and(|(owner, _)| owner.alias == source.alias)
+            && (!Disguise::of(block, value, dialect).is_empty()
+                || dialect.not_a_number(&print(value), &declared).is_some())
+    };
+    let is_bound = |test: &Expr| match test {
+        Expr::BinaryOp { left: subject, op: Gt | GtEq | Lt | LtEq, right: bound }
+        | Expr::Between { expr: subject, low: bound, .. } => {
+            matches!(**bound, Expr::Value(_)) && may_mislead(subject) && columns_of(test).len() == 1
+        }
+        _ => false,
+    };
+    let is_compound = |test: &Expr| matches!(test, Expr::BinaryOp { op: And | Or, .. });
+    let values = block.measures.iter().chain(&block.outputs).map(|output| &output.expr);
+    // Another test of the column may keep its odd values out.
+    let filtered: Vec<_> = block.row_filters().flat_map(Filter::columns).collect();
+    let tests = values.filter(|value| !has_subquery(value)).flat_map(|value| {
+        let others = collect(value, |part| is_test(part) && !is_bound(part) && !is_compound(part));
+        let guarded = [columns_of(&others), filtered.clone()].concat();
+        let is_bare = move |test: &Expr| columns_of(test).iter().all(|one| !guarded.contains(one));
+        collect(value, is_bound).into_iter().filter(is_bare)
+    });
+    unrepeated(tests).into_iter().take(MOST_LITERALS).map(Filter::of).collect()
 }
 
 /// Whoever tests for 'paid' and 'PAID' together knows that one of them may match nothing.

@@ -18,6 +18,7 @@ mod null_groups;
 mod outcome;
 mod padding;
 mod percentage;
+mod ranking;
 mod rows;
 mod subquery;
 mod suspicion;
@@ -25,6 +26,7 @@ mod tables;
 mod text_order;
 mod union;
 mod untied;
+mod window_total;
 mod witness;
 
 pub(super) use division::integer_division;
@@ -83,10 +85,14 @@ impl<'a> Checks<'a> {
             found.extend(join_keys::suspect(block, &around, costs));
             found.extend(subquery::suspect(block, costs));
             found.extend(null_groups::suspect(block, costs));
+            found.extend(null_groups::in_a_subquery(block, &around, costs));
             found.extend(union::suspect(block, costs));
-            found.extend(addition::suspect(block, costs));
-            found.extend(cuts::suspect(block, costs));
-            found.extend(text_order::suspect(block, costs));
+            found.extend(fan_out::in_branches(block, costs));
+            found.extend(window_total::suspect(block, costs));
+            let together = block.for_every_outer_row(&around);
+            for suspect in [addition::suspect, cuts::suspect, text_order::suspect] {
+                found.extend(suspect(together.as_ref().unwrap_or(block), costs));
+            }
             found.extend(distinct_sum::suspect(block, costs));
             found.extend(join_loss::suspect(block, costs));
             found.extend(percentage::suspect(block, costs));

@@ -32,8 +32,9 @@ impl Rows {
 
     /// The rows that pass a block's WHERE, and these tests too.
     pub(super) fn within(block: &Block, tests: &[Expr], costs: CostModel) -> Self {
-        let pool = Pool::of_rows(block, tests, costs);
-        let tests: Vec<_> = tests.iter().cloned().map(Filter::of).collect();
+        let tests: Vec<_> = tests.iter().map(|test| block.filter(test.clone())).collect();
+        let columns: Vec<_> = tests.iter().flat_map(Filter::columns).collect();
+        let pool = Pool::of_rows(block, &columns, costs);
         Self::of(&pool, pool.conditions(&block.row_filters().chain(&tests).collect::<Vec<_>>()))
     }
 

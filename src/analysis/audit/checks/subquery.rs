@@ -23,19 +23,20 @@ pub(super) fn suspect(block: &Block, costs: CostModel) -> Option<Suspicion> {
 
 /// It selects a column that only the outer row has.
 fn outer_value(block: &Block) -> Option<(String, String, String)> {
-    let [Output { expr, .. }] = &block.outputs[..] else { return None };
-    let (read, own) = (sources_of(expr), block.aliases());
     let is_taken = matches!(block.usage, Usage::Value | Usage::Membership(_));
-    if !is_taken || read.is_empty() || !read.is_disjoint(&own) || has_subquery(expr) {
-        return None;
-    }
+    let is_outer = |expr: &&Expr| {
+        let read = sources_of(*expr);
+        is_taken && !read.is_empty() && read.is_disjoint(&block.aliases()) && !has_subquery(expr)
+    };
+    let expr = block.outputs.iter().map(|output| &output.expr).find(is_outer)?;
     let fact = format!(
         "A subquery gives the outer row's own {}, and nothing from the",
         quoted(&print(expr))
     );
     let help = "A name that the subquery's tables lack is taken from the outer query. Write its \
                 table before it, and the database will refuse a wrong one.";
-    Some((fact, help.to_owned(), format!("SELECT {} FROM", print(expr))))
+    let selected = listed(block.outputs.iter().map(|output| &output.expr));
+    Some((fact, help.to_owned(), format!("SELECT {selected} FROM")))
 }
 
 /// It is to test each outer row, and none of its conditions sets that row against its own.

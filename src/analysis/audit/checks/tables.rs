@@ -3,7 +3,7 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use super::literals::literals;
+use super::literals::{bounds, literals};
 use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::analysis::findings::is_date;
@@ -49,6 +49,9 @@ pub(super) fn all(block: &Block, pool: Option<&Pool>, costs: CostModel) -> Vec<T
         filters.retain(|_| is_narrowed || !is_surveyed);
         let whole = filters.len();
         filters.extend(literals(&narrowed, source));
+        let mut bounds = bounds(&narrowed, source, costs.dialect);
+        bounds.retain(|bound| filters.iter().all(|known| known.expr != bound.expr));
+        filters.extend(bounds);
         let is_passed_by_any_row = pool.is_some()
             && !(source.is_outer() || is_narrowed)
             && filters.len() == whole

@@ -2,8 +2,8 @@
 
 use sqlparser::ast::{Expr, OrderByExpr, OrderByOptions, OrderBySort};
 
-use super::cuts::Ranking;
 use super::disguise::Disguise;
+use super::ranking::Ranking;
 use super::rows::Rows;
 use super::suspicion::Suspicion;
 use super::witness::{DrawnValues, Witness, at_least, compare};
@@ -49,8 +49,7 @@ fn orders(block: &Block) -> Vec<(Ranking<'_>, String)> {
     if block.role == Role::Main && block.limit.is_none() && !block.summarised {
         let (partition, sort) = (Vec::new(), block.sort.clone());
         let cut = Cut { partition, sort, skipped: 0, kept: EVERY_ROW, splits_ties: false };
-        let whole = |rows| Ranking { block, cut, rows, text: String::new(), is_limit: true };
-        rankings.extend(block.result().map(whole));
+        rankings.extend(Ranking::of_result(block, cut, &[], String::new()));
     }
     let sorted = rankings.into_iter().filter_map(|one| {
         let place = one.place(one.cut.sort.first()?);
@@ -67,10 +66,13 @@ fn orders(block: &Block) -> Vec<(Ranking<'_>, String)> {
         let (partition, sort) =
             (block.group_keys().to_vec(), vec![OrderByExpr { expr, options, with_fill: None }]);
         let cut = Cut { partition, sort, skipped: 0, kept: 1, splits_ties: false };
-        let conditions: Vec<_> = one.condition().into_iter().map(Filter::of).collect();
+        let conditions: Vec<_> =
+            one.condition().into_iter().map(|test| block.filter(test)).collect();
         let rows = block.rows(block.row_filters().chain(&conditions));
         let is_limit = block.group_keys().is_empty() && conditions.is_empty();
-        Some((Ranking { block, cut, rows, text: String::new(), is_limit }, print(&one.call)))
+        let ranking =
+            Ranking::new(block, cut, Ranked { rows, are_groups: false }, &[], String::new());
+        Some((Ranking { is_limit, ..ranking }, print(&one.call)))
     });
     sorted.chain(picked).collect()
 }
@@ -106,7 +108,7 @@ fn misplaced(
         ranking.over(&is_read, std::slice::from_ref(first)),
         ranking.over(&is_read, &by_meaning),
         print(&first.expr),
-        ranking.rows
+        ranking.ranked.rows
     );
     let test = format!("is_read AND place < due AND place <= {}", ranking.cut.end().min(EVERY_ROW));
     let subject = quoted(place);

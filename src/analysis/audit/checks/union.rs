@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
-use sqlparser::ast::{BinaryOperator, Expr};
+use sqlparser::ast::BinaryOperator;
 
 use super::rows::Rows;
 use super::suspicion::Suspicion;
@@ -28,13 +28,8 @@ fn of(block: &Block, source: &Source, costs: CostModel) -> Option<Suspicion> {
         let is_of_it = sources_of(&one.value).contains(&source.alias);
         is_of_it && one.feels_repeats() && one.name != "count" && !one.is_list()
     })?;
-    let value = enclosed(sum.value.clone()?);
-    let matters = match sum.is_sum() {
-        true => binary(value, BinaryOperator::NotEq, verbatim("0".to_owned())),
-        false => Expr::IsNotNull(Box::new(value)),
-    };
     let is_merged = binary(column(&source.alias, COPIES), BinaryOperator::Gt, verbatim("1".into()));
-    let tests: Vec<_> = sum.condition().into_iter().chain([matters, is_merged]).collect();
+    let tests: Vec<_> = sum.condition().into_iter().chain([sum.matters()?, is_merged]).collect();
     let mut counted = block.requiring(&source.alias);
     let own = counted.sources.iter_mut().find(|one| one.alias == source.alias)?;
     (own.table.sql, own.table.renamed) = (with_copies(source, branches)?, String::new());

@@ -37,7 +37,7 @@ impl Pool {
                     let keys = listed(keys);
                     let reason = format!(
                         "The pool is the groups by ({keys}), because the query returns one row for \
-                         each. To count the rows behind them, give their table as `from`."
+                         each."
                     );
                     return (Self { block: block.clone(), shape: Shape::Groups, costs }, reason);
                 }
@@ -74,7 +74,9 @@ fn listed_source(block: &Block) -> Option<&Source> {
 }
 
 fn summed_source(block: &Block) -> Option<&Source> {
-    let once = counted(block, None).into_iter().filter(|one| one.intent == Intent::Once);
+    let once = counted(block, None)
+        .into_iter()
+        .filter(|one| matches!(one.intent, Intent::Once | Intent::Assumed));
     let distinct = block.sources.iter().filter(|source| is_counted_distinct(block, source));
     let meant = once.map(|one| one.source).chain(distinct);
     let meant: Vec<_> = meant.filter(|source| source.can_be_pool()).collect();

@@ -21,6 +21,8 @@ pub(in crate::analysis::audit) struct Counted<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::analysis::audit) enum Intent {
     Once,
+    /// Nothing says what it counts, so that is taken to be the rows that it starts from.
+    Assumed,
     /// The repeats are seldom meant.
     Likely,
     /// It may as well mean the repeats.
@@ -210,7 +212,7 @@ fn of_rows<'a>(
         let finest = finest_in_group(block).map(|finest| (finest, Intent::Once));
         finest.into_iter().chain([(meant, Intent::Unclear)]).collect()
     } else {
-        vec![(meant, Intent::Once)]
+        vec![(meant, if first.is_some() { Intent::Assumed } else { Intent::Once })]
     }
 }
 

@@ -3,8 +3,9 @@
 use sqlparser::ast::{BinaryOperator, DuplicateTreatment, Expr, Function, FunctionArguments};
 
 use super::choice::{Choice, joined, uncast};
-use crate::sql::calls::function_name;
-use crate::sql::calls::{arguments, calls, is_aggregate};
+use super::tree::{binary, enclosed};
+use crate::sql::calls::{arguments, calls, function_name, is_aggregate};
+use crate::sql::syntax::verbatim;
 
 /// One call of an aggregate.
 #[derive(Debug, Clone)]
@@ -47,6 +48,15 @@ impl Aggregate {
     /// The part of that without which a row does nothing to it. A zero still counts in a mean.
     pub(in crate::analysis::audit) fn requirement(&self) -> Option<Expr> {
         if self.takes_zeros() { self.filter.clone() } else { self.condition() }
+    }
+
+    /// The test that a row's value does anything to it. A sum gains nothing from a zero.
+    pub(in crate::analysis::audit) fn matters(&self) -> Option<Expr> {
+        let value = enclosed(self.value.clone()?);
+        Some(match self.is_sum() {
+            true => binary(value, BinaryOperator::NotEq, verbatim("0".to_owned())),
+            false => Expr::IsNotNull(Box::new(value)),
+        })
     }
 
     /// Whether the rows that fail its CASE still change it.

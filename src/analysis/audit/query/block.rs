@@ -36,9 +36,13 @@ pub(in crate::analysis::audit) struct Block {
     pub(in crate::analysis::audit) padded: Vec<Binding>,
     /// Each window function, and the rows over which it runs where they can be told apart.
     pub(super) windows: Vec<(Expr, Option<Window>)>,
+    /// Those that ran over its rows before they were grouped.
+    pub(super) earlier_windows: Vec<(Expr, Option<Window>)>,
     pub(in crate::analysis::audit) role: Role,
     /// The conditions that it lost because they name the rows of an outer query.
     pub(in crate::analysis::audit) correlations: Vec<Expr>,
+    /// Its own side of those, once it stands for the subquery of every outer row together.
+    pub(in crate::analysis::audit) ties: Vec<Expr>,
     /// It gives the values that a NOT IN excludes.
     pub(in crate::analysis::audit) excludes: bool,
     pub(in crate::analysis::audit) usage: Usage,
@@ -67,6 +71,8 @@ pub(in crate::analysis::audit) struct Collapsed {
     pub(in crate::analysis::audit) keys: Vec<Expr>,
     /// It has aggregates, and so does more than DISTINCT.
     pub(in crate::analysis::audit) computes: bool,
+    /// The groups, for a filter on what they compute.
+    pub(super) groups: Option<Window>,
 }
 
 /// What is known of a subquery in FROM that stays whole.
@@ -76,6 +82,8 @@ pub(in crate::analysis::audit) struct Subquery {
     pub(in crate::analysis::audit) branches: Vec<Block>,
     /// How many of the first branches a UNION makes one set of.
     pub(in crate::analysis::audit) united: usize,
+    /// Its rows are all those of several branches, as with UNION ALL.
+    pub(super) is_appended: bool,
 }
 
 /// What a block is to the query.
@@ -314,14 +322,20 @@ impl Block {
 
     /// "FROM ... HAVING ..." for its result before any limit, unless a window picks among groups.
     pub(in crate::analysis::audit) fn result(&self) -> Option<String> {
+        self.filters.iter().all(|filter| filter.stage != Stage::Late).then(|| self.groups())
+    }
+
+    /// "FROM ... HAVING ..." for its groups, before any window picks among them.
+    pub(super) fn groups(&self) -> String {
         let mut sql = self.rows(self.row_filters());
         if !self.group_keys().is_empty() {
             sql += &format!(" GROUP BY {}", listed(self.group_keys()));
         }
-        if self.group_filters().next().is_some() {
-            sql += &format!(" HAVING {}", all_of(self.group_filters().map(Filter::operand)));
+        let having = self.filters.iter().filter(|filter| filter.stage == Stage::Group);
+        if having.clone().next().is_some() {
+            sql += &format!(" HAVING {}", all_of(having.map(Filter::operand)));
         }
-        self.filters.iter().all(|filter| filter.stage != Stage::Late).then_some(sql)
+        sql
     }
 
     /// Some of its sources alone, with the conditions that need no other.

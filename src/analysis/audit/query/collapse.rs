@@ -8,18 +8,23 @@ use sqlparser::ast::Expr;
 
 use super::aggregates::Aggregate;
 use super::block::{Block, Collapsed};
+use super::filter::{Filter, Stage, Window};
 use super::tree::*;
 use crate::sql::calls::is_aggregate;
+use crate::sql::syntax::verbatim;
 use crate::sql::walk;
 
-/// The alias of what a group computes. No source has it.
+/// The alias of what a group computes. No source has it, and the column's name is the SQL.
 const COMPUTED: &str = "";
 
 impl Block {
-    /// Whether all that it does to its joined rows is to make one of each group.
+    /// Whether all that it does to its joined rows is to make one of each group, and keep some.
     pub(super) fn only_collapses(&self) -> bool {
+        let can_be_tested =
+            |filter: &Filter| filter.stage == Stage::Group && self.collapsed.is_empty();
         !self.group_keys().is_empty()
-            && !(self.summarised || self.limit.is_some() || self.group_filters().next().is_some())
+            && !(self.summarised || self.limit.is_some())
+            && self.group_filters().all(can_be_tested)
             && !self.outputs.iter().any(|output| has_window(&output.expr))
     }
 
@@ -32,14 +37,43 @@ impl Block {
         for output in &mut outputs {
             let _ = walk::visit_expressions_mut(&mut output.expr, |expr| {
                 if matches!(expr, Expr::Function(call) if is_aggregate(call)) {
-                    *expr = self.handed_on(expr).unwrap_or_else(|| column(COMPUTED, ""));
+                    *expr = self.handed_on(expr).unwrap_or_else(|| column(COMPUTED, &print(expr)));
                 }
                 ControlFlow::<()>::Continue(())
             });
         }
-        let (sources, keys) = (self.aliases(), self.keys.take().unwrap_or_default());
-        self.collapsed = vec![Collapsed { sources, keys, computes: !self.measures.is_empty() }];
+        let groups = Window {
+            identity: self.group_keys().to_vec(),
+            aliases: self.aliases(),
+            rows: self.groups(),
+        };
+        for filter in self.filters.iter_mut().filter(|filter| filter.stage == Stage::Group) {
+            (filter.stage, filter.window) = (Stage::Row, Some(groups.clone()));
+        }
+        self.collapsed = vec![Collapsed {
+            sources: self.aliases(),
+            keys: self.keys.take().unwrap_or_default(),
+            computes: !self.measures.is_empty(),
+            groups: self.collapsed.is_empty().then_some(groups),
+        }];
         Self { outputs, ..self }
+    }
+
+    /// Makes each filter on what the inner groups compute a test of the group that a row is in.
+    pub(super) fn testing_groups(mut self) -> Self {
+        let [Collapsed { sources, groups: Some(groups), .. }] = &self.collapsed[..] else {
+            return self;
+        };
+        for filter in self.filters.iter_mut().filter(|one| one.stage == Stage::Row) {
+            if filter.is_simple() && &filter.sources() - sources == only(COMPUTED) {
+                filter.expr = substituted(&filter.expr, |part| {
+                    let (alias, sql) = as_column(part)?;
+                    (alias == COMPUTED).then(|| verbatim(sql.to_owned()))
+                });
+                filter.window = Some(groups.clone());
+            }
+        }
+        self
     }
 
     /// `x`, for the `max(x)` of groups that each have one `x`.

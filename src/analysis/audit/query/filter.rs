@@ -4,7 +4,7 @@ use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::sort::Cut;
 use super::tree::*;
-use crate::sql::syntax::bare;
+use crate::sql::syntax::{bare, verbatim};
 
 /// When a filter applies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub(in crate::analysis::audit) struct Filter {
     /// It stands for DISTINCT ON, and says whether an order picks the row that is kept.
     pub(in crate::analysis::audit) first_of_each: Option<bool>,
     /// The first rows of its window, if those are what it keeps.
-    pub(super) cut: Option<Cut>,
+    pub(in crate::analysis::audit) cut: Option<Cut>,
 }
 
 /// The rows that a window function sees, and how to find one of them again.
@@ -52,14 +52,16 @@ impl Filter {
         Self::new(expr, text, Stage::Row)
     }
 
-    /// The first rows that it keeps, and "FROM ... WHERE ..." for those among which it picks.
-    pub(in crate::analysis::audit) fn cut(&self) -> Option<(&Cut, &str)> {
-        self.cut.as_ref().zip(self.window.as_ref().map(|window| &*window.rows))
+    /// The filter that keeps the groups of more than one row.
+    pub(in crate::analysis::audit) fn several() -> Self {
+        Self::new(verbatim("count(*) > 1".to_owned()), String::new(), Stage::Group)
     }
 
     /// The columns that a row must have for it to be tested.
     pub(in crate::analysis::audit) fn columns(&self) -> Vec<Expr> {
-        self.window.as_ref().map_or_else(|| columns_of(&self.expr), |over| over.identity.clone())
+        self.window
+            .as_ref()
+            .map_or_else(|| columns_of(&self.expr), |over| columns_of(&over.identity))
     }
 
     pub(in crate::analysis::audit) fn sources(&self) -> Aliases {

@@ -12,7 +12,7 @@ use super::catalog::Table;
 use super::filter::Filter;
 use super::lower::{Builder, Lowerer};
 use super::names::{alias_mut, last_name};
-use super::nested::united;
+use super::nested::{is_appended, united};
 use super::tree::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -148,7 +148,11 @@ impl<'a> Lowerer<'a> {
                 }
                 table.opaque = Some("a subquery in FROM");
                 table.cte = self.catalog.ctes.get(&written).cloned();
-                inside = Subquery { branches: self.nest(subquery), united: united(&subquery.body) };
+                inside = Subquery {
+                    branches: self.nest(subquery),
+                    united: united(&subquery.body),
+                    is_appended: is_appended(subquery),
+                };
                 if let [block] = &inside.branches[..] {
                     self.learn_from(block, &mut table);
                 }
@@ -250,7 +254,7 @@ pub(super) fn named(mut outputs: Vec<Output>, names: Vec<String>) -> Vec<Output>
 
 impl Block {
     /// Whether it only joins, filters and reshapes rows.
-    fn is_plain(&self) -> bool {
+    pub(super) fn is_plain(&self) -> bool {
         self.keys.is_none() && self.limit.is_none() && !self.summarised && !self.sources.is_empty()
     }
 

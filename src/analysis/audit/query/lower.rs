@@ -151,7 +151,7 @@ impl Builder<'_> {
         if !keys.is_empty() || !having.is_empty() || !self.block.measures.is_empty() {
             self.block.keys = Some(varying(keys));
             // They ran over the rows, and no later filter can name them.
-            self.block.windows.clear();
+            self.block.earlier_windows = std::mem::take(&mut self.block.windows);
             (self.block.order, self.block.sort) = Default::default();
         }
         having.into_iter().try_for_each(|filter| self.block.add_after_grouping(filter))
@@ -163,7 +163,7 @@ impl Builder<'_> {
             Some(keys) if keys.iter().all(|key| outputs.contains(key)) => Ok(()),
             None if !outputs.iter().any(has_window) => {
                 self.block.keys = Some(varying(outputs));
-                self.block.windows.clear();
+                self.block.earlier_windows = std::mem::take(&mut self.block.windows);
                 Ok(())
             }
             _ => Err("DISTINCT over aggregates or window functions"),

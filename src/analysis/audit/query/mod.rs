@@ -4,11 +4,13 @@
 //! can, and binds every name to a source, so that a condition can be moved or printed on its own.
 
 mod aggregates;
+mod appended;
 mod binding;
 mod block;
 mod catalog;
 mod choice;
 mod collapse;
+mod correlated;
 mod cte_names;
 mod expansion;
 mod filter;
@@ -29,6 +31,7 @@ mod simplified;
 mod sort;
 mod tree;
 mod values;
+mod windows;
 mod wrapping;
 
 pub(super) use aggregates::Aggregate;
@@ -52,3 +55,4 @@ pub(super) use simplified::simplified;
 pub(super) use sort::{Cut, is_descending, sorted_by};
 pub(super) use tree::*;
 pub(super) use values::is_numeric;
+pub(super) use windows::Ranked;

@@ -60,6 +60,15 @@ pub(super) fn united(body: &SetExpr) -> usize {
     }
 }
 
+/// Whether a query gives every row of each of several branches.
+pub(super) fn is_appended(query: &Query) -> bool {
+    let all = branches(query);
+    all.len() > 1
+        && all.iter().all(|(operator, _)| matches!(operator, None | Some(SetOperator::Union)))
+        && united(&query.body) == 0
+        && Limit::of(query).is_none()
+}
+
 impl Lowerer<'_> {
     /// The subquery's block, if it `fits`. Otherwise the attempt leaves no trace.
     pub(super) fn try_block(
@@ -142,7 +151,8 @@ impl Lowerer<'_> {
         on.retain(|filter| filter.is_local_to(&source.alias));
         if !on.is_empty() && source.needs.is_empty() {
             let role = Role::Source(source.alias.clone());
-            self.nested.push(Block { filters: ranges(on), role, ..Block::of(source.clone()) });
+            let (filters, outputs) = (ranges(on), Vec::new());
+            self.nested.push(Block { filters, outputs, role, ..Block::of(source.clone()) });
         }
     }
 }

@@ -11,15 +11,34 @@ use crate::sql::TableName;
 pub(in crate::analysis::audit) type Reference = Vec<(Expr, Expr)>;
 
 impl Source {
+    /// The table whose columns it hands on, through any subqueries that read nothing else.
+    pub(in crate::analysis::audit) fn base(&self) -> &Table {
+        self.inside().map_or(&self.table, |(_, inner)| inner.base())
+    }
+
+    fn inside(&self) -> Option<(&Block, &Self)> {
+        let [block] = &self.subquery.branches[..] else { return None };
+        let [source] = &block.sources[..] else { return None };
+        (block.outputs.len() == self.table.columns.len()).then_some((block, source))
+    }
+
+    /// Its column for one of its base's.
+    fn handed_on(&self, name: &str) -> Option<Expr> {
+        let Some((block, inner)) = self.inside() else { return Some(self.named(name)) };
+        let own = inner.handed_on(name)?;
+        let position = block.outputs.iter().position(|output| output.expr == own)?;
+        Some(self.named(&self.table.columns.get(position)?.name))
+    }
+
     /// The foreign keys that are declared from this source to another.
     pub(in crate::analysis::audit) fn references(&self, parent: &Self) -> Vec<Reference> {
-        let keys = self.table.foreign_keys.iter().filter(|key| {
-            Some(&key.child) == self.table.known_as.as_ref()
-                && Some(&key.parent) == parent.table.known_as.as_ref()
+        let keys = self.base().foreign_keys.iter().filter(|key| {
+            Some(&key.child) == self.base().known_as.as_ref()
+                && Some(&key.parent) == parent.base().known_as.as_ref()
         });
-        let each = keys.map(|key| {
+        let each = keys.filter_map(|key| {
             let pairs = key.columns.iter().zip(&key.referenced);
-            pairs.map(|(own, theirs)| (self.named(own), parent.named(theirs))).collect()
+            pairs.map(|(own, theirs)| self.handed_on(own).zip(parent.handed_on(theirs))).collect()
         });
         each.collect()
     }

@@ -44,6 +44,7 @@ fn forms<'a>(
     }
     if factors.any(|factor| subquery(factor).is_some()) {
         let seen = Lowerer { sees_through: true, ..Lowerer::new(catalog) }.block(&matched).ok();
+        let seen = seen.map(Block::testing_groups);
         let is_of_use = |one: &Block| !one.collapsed.is_empty() && !one.needs_computed_values();
         found.extend(seen.filter(is_of_use).map(Simplified::Collapsed));
     }

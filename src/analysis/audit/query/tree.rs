@@ -119,6 +119,23 @@ where
     syntax::print(&copy)
 }
 
+/// The expression with other values in the place of some columns.
+pub(in crate::analysis::audit) fn substituted(
+    expr: &Expr,
+    value_of: impl Fn(&Expr) -> Option<Expr>,
+) -> Expr {
+    let mut copy = expr.clone();
+    let _ = walk::visit_expressions_mut(&mut copy, |part| {
+        if matches!(part, Expr::CompoundIdentifier(_))
+            && let Some(value) = value_of(part)
+        {
+            *part = enclosed(value);
+        }
+        ControlFlow::<()>::Continue(())
+    });
+    copy
+}
+
 /// The expression as it may stand beside an AND.
 pub(in crate::analysis::audit) fn operand(expr: &Expr) -> String {
     match expr {

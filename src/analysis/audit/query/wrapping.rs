@@ -4,7 +4,7 @@ use sqlparser::ast::{BinaryOperator, Expr, GroupByExpr, Query, Select, SelectIte
 
 use super::binding::{Binding, Output};
 use super::block::{Block, Join};
-use super::filter::{Filter, Stage, Window};
+use super::filter::{Filter, Stage};
 use super::from::named;
 use super::limit::Limit;
 use super::lower::{Builder, Lowerer};
@@ -12,8 +12,6 @@ use super::nulls::rejects_null;
 use super::sort::{Cut, sorted_by};
 use super::tree::*;
 use crate::sql::syntax::{split, verbatim};
-
-const LOST_WINDOW: &str = "a filter on a window function";
 
 fn items(select: &Select) -> impl Iterator<Item = &Expr> {
     select.projection.iter().filter_map(|item| match item {
@@ -108,18 +106,6 @@ fn shared_equalities(condition: &Expr) -> Vec<&Expr> {
 }
 
 impl Block {
-    /// The block's rows so far, if each can be found again.
-    fn window(&self) -> Option<Window> {
-        let identity = match self.proven_finest() {
-            Some(finest) => finest.identity()?,
-            None => {
-                let each = self.sources.iter().map(|s| s.identity().filter(|_| !s.is_outer()));
-                each.collect::<Option<Vec<_>>>()?.concat()
-            }
-        };
-        Some(Window { identity, aliases: self.aliases(), rows: self.rows(self.row_filters()) })
-    }
-
     /// A condition from the ON of an inner join.
     pub(super) fn add_on(&mut self, filter: Filter) -> Taken<()> {
         if filter.sources().len() > 1 && filter.is_simple() && !has_window(&filter.expr) {
@@ -150,17 +136,7 @@ impl Block {
     }
 
     fn add_on_rows(&mut self, mut filter: Filter) -> Taken<()> {
-        let calls = windows_in(&filter.expr);
-        if !calls.is_empty() {
-            let mut windows = self.windows.iter().filter(|(call, _)| calls.contains(call));
-            let window =
-                windows.next().and_then(|(_, window)| window.clone()).ok_or(LOST_WINDOW)?;
-            let agree = windows.all(|(_, other)| other.as_ref() == Some(&window));
-            if !agree || !sources_of(&filter.expr).is_subset(&window.aliases) {
-                return Err(LOST_WINDOW);
-            }
-            (filter.window, filter.cut) = (Some(window), Cut::of_test(&filter.expr));
-        }
+        (filter.window, filter.cut) = (self.window_of(&filter.expr)?, Cut::of_test(&filter.expr));
         self.filters.push(filter);
         Ok(())
     }
@@ -179,6 +155,7 @@ impl Block {
         } else {
             Stage::Group
         };
+        filter.cut = Cut::of_test(&filter.expr);
         self.filters.push(filter);
         Ok(())
     }
