@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::shop::{audit_all, cases, shop};
-use crate::support::{Db, Engine, finding_codes};
+use crate::support::{Db, Engine, finding_codes, series};
 
 const ORDERS: u64 = 120_000;
 /// Under the size of `orders` on either engine.
@@ -121,5 +121,31 @@ fn small_tables_with_scattered_keys_are_counted_exactly() {
     }
     for report in &reports[..2] {
         assert_eq!(finding_codes(report).first(), Some(&"fan-out"), "{report}");
+    }
+}
+
+/// A parent with no children has no total, and that sorts first on one side or the other.
+#[test]
+fn a_null_total_at_the_top_of_a_sort_is_found_by_a_sample() {
+    for (engine, order) in [(Engine::Postgres, "desc"), (Engine::Sqlite, "asc")] {
+        let (padding, rows) = ("x".repeat(200), series(30_000));
+        let db = Db::new(
+            engine,
+            &format!(
+                "create table buyer (id integer primary key, pad text);
+                 create table sale (id integer primary key, buyer_id integer, total int, pad text);
+                 insert into buyer select n, '{padding}' from {rows};
+                 insert into sale select id, id, id, pad from buyer where id % 7 > 1;
+                 create index by_buyer on sale (buyer_id); analyze;"
+            ),
+        );
+        let line = |total: &str| {
+            let rows = "buyer b left join sale s on s.buyer_id = b.id group by b.id";
+            json!({"sql": format!("select b.id, {total} from {rows} order by 2 {order} limit 3")})
+        };
+        let lines = ["sum(s.total)", "coalesce(sum(s.total), 0)"].map(line);
+        let reports = audit_all(&db, lines, &["--max-read", "6MiB"]);
+        assert!(finding_codes(&reports[0]).contains(&"null-loss"), "{}", reports[0]["findings"]);
+        assert!(!finding_codes(&reports[1]).contains(&"null-loss"), "{}", reports[1]["findings"]);
     }
 }

@@ -10,7 +10,7 @@ use super::ranking::Ranking;
 use super::rows::Rows;
 use super::suspicion::Suspicion;
 use super::witness::{DrawnValues, Witness, at_least, compare};
-use crate::analysis::audit::pool::CostModel;
+use crate::analysis::audit::pool::{CostModel, Pool};
 use crate::analysis::audit::query::*;
 use crate::model::words::quoted;
 use crate::model::{Figure, Finding, FindingCode, Level, words};
@@ -62,8 +62,7 @@ impl Ranking<'_> {
             "is_null AND known > 0 AND size > {} AND size - known > {skipped}",
             self.cut.end()
         );
-        let by_sample = self.can_be_drawn(std::slice::from_ref(&first.expr)).then(|| {
-            let proof = Rows::within(self.block, &[is_null_test(&first.expr)], costs);
+        let by_sample = self.rows_with_null(&first.expr, costs).map(|proof| {
             let finding = finding.clone();
             Suspicion::weighing(proof, Vec::new(), move |rows, _| {
                 (rows.low() > skipped).then(|| finding(rows))
@@ -75,6 +74,22 @@ impl Ranking<'_> {
             by_sample => whole.or_else(by_sample),
         };
         Some(suspicion.at(self.place(first)))
+    }
+
+    /// Those that have NULL for a value, in a form of which a sample can be taken.
+    fn rows_with_null(&self, value: &Expr, costs: CostModel) -> Option<Rows> {
+        let (block, test) = (self.block, is_null_test(value));
+        if self.can_be_drawn(std::slice::from_ref(value)) {
+            return Some(Rows::within(block, &[test], costs));
+        }
+        let is_of_all_groups =
+            self.is_limit && self.ranked.are_groups && self.cut.partition.is_empty();
+        is_of_all_groups.then(|| {
+            let (pool, _) = Pool::of(block, None, &[], costs);
+            let is_null = Filter::new(test, String::new(), Stage::Group);
+            let filters: Vec<_> = block.filters.iter().chain([&is_null]).collect();
+            Rows::of(&pool, pool.conditions(&filters))
+        })
     }
 
     fn tie(&self) -> Option<Suspicion> {
