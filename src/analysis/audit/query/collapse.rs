@@ -22,10 +22,10 @@ impl Block {
     pub(super) fn only_collapses(&self) -> bool {
         let can_be_tested =
             |filter: &Filter| filter.stage == Stage::Group && self.collapsed.is_empty();
-        !self.group_keys().is_empty()
-            && !(self.summarised || self.limit.is_some())
-            && self.group_filters().all(can_be_tested)
-            && !self.outputs.iter().any(|output| has_window(&output.expr))
+        let has_windows = self.outputs.iter().any(|output| has_window(&output.expr));
+        let is_cut = self.summarised || self.limit.is_some();
+        let does_otherwise = self.group_keys().is_empty() || is_cut || has_windows;
+        !does_otherwise && self.group_filters().all(can_be_tested)
     }
 
     /// Its rows before they are grouped.
