@@ -56,7 +56,9 @@ def grain(query: Query) -> Iterator[str]:
             start = f"from {tables[1]}, (select {more}) as more where "
             rest = query.sql[tables.end() :]
             is_all_alternatives = rest.startswith("(")
-            where = f"{link} and ({rest})" if is_all_alternatives else f"{link} and {rest}"
+            where = (
+                f"{link} and ({rest})" if is_all_alternatives else f"{link} and {rest}"
+            )
             yield query.sql[: tables.start()] + start + where
             return
 
@@ -78,12 +80,16 @@ def null(query: Query) -> Iterator[str]:
         yield query.sql.replace("(1 - l_discount)", "(1 - nullif(l_discount, 0))")
     if key := query.shown_key:
         direction = "desc" if query.is_on_postgres else "asc"
-        yield query.sql.replace("order by ", f"order by nullif({key} % 10, 0) {direction}, ")
+        yield query.sql.replace(
+            "order by ", f"order by nullif({key} % 10, 0) {direction}, "
+        )
 
 
 def values(query: Query) -> Iterator[str]:
     """A number is text, where it is compared or sorted."""
-    compared = re.sub(r"(l_quantity) ([<>]=?) (\d+)", r"cast(\1 as text) \2 '\3'", query.sql)
+    compared = re.sub(
+        r"(l_quantity) ([<>]=?) (\d+)", r"cast(\1 as text) \2 '\3'", query.sql
+    )
     if compared != query.sql:
         yield compared
     if key := query.shown_key:

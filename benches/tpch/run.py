@@ -11,6 +11,7 @@ import argparse
 import json
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +23,20 @@ Report = dict[str, Any]
 
 def audit(binary: Path, database: Database, sql: str) -> Report:
     command = [str(binary), "audit", "--json", "--db", database.address, "--sql", sql]
-    report: Report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+    report: Report = json.loads(
+        subprocess.run(command, capture_output=True, check=False).stdout
+    )
     if "error" in report:
-        raise SystemExit(f"{report['error']['message']}\n{sql}")
+        # It then counts as a query that was stopped, and as a mistake that was missed.
+        print(f"No report: {report['error']['message']}\n{sql}", file=sys.stderr)
+        return {"findings": [], "action": {"level": "do-not-execute"}, "joint": None}
     return report
 
 
 def warnings(report: Report) -> list[str]:
-    return [finding["code"] for finding in report["findings"] if finding["level"] != "note"]
+    return [
+        finding["code"] for finding in report["findings"] if finding["level"] != "note"
+    ]
 
 
 def true_joint(database: Database, query: Query) -> int:
@@ -39,7 +46,9 @@ def true_joint(database: Database, query: Query) -> int:
     return database.count("select count(*)" + query.sql[query.sql.index("\nfrom ") :])
 
 
-def as_written(binary: Path, database: Database, named: dict[str, Query], verbose: bool) -> str:
+def as_written(
+    binary: Path, database: Database, named: dict[str, Query], verbose: bool
+) -> str:
     stopped = warned = close = 0
     for name, query in named.items():
         report, truth = audit(binary, database, query.sql), true_joint(database, query)
@@ -48,19 +57,33 @@ def as_written(binary: Path, database: Database, named: dict[str, Query], verbos
         warned += bool(warnings(report))
         close += joint is not None and truth / 2 <= joint <= truth * 2
         if verbose:
-            print(f"{name}: {action}, {joint} rows for {truth}", *warnings(report), flush=True)
+            print(
+                f"{name}: {action}, {joint} rows for {truth}",
+                *warnings(report),
+                flush=True,
+            )
     return f"{stopped} | {warned} | {close} of {len(named)}"
 
 
-def broken(binary: Path, database: Database, named: dict[str, Query], verbose: bool) -> list[str]:
+def broken(
+    binary: Path, database: Database, named: dict[str, Query], verbose: bool
+) -> list[str]:
     cells, all_caught = [], []
     for kind in KINDS:
         caught = []
         for name, query in named.items():
             for sql in kind.variants(query):
-                caught.append(not set(warnings(audit(binary, database, sql))).isdisjoint(kind.codes))
+                caught.append(
+                    not set(warnings(audit(binary, database, sql))).isdisjoint(
+                        kind.codes
+                    )
+                )
                 if verbose and not caught[-1]:
-                    lines = [line for line in sql.split("\n") if line not in query.sql.split("\n")]
+                    lines = [
+                        line
+                        for line in sql.split("\n")
+                        if line not in query.sql.split("\n")
+                    ]
                     print(f"{name} missed:", *map(str.strip, lines), flush=True)
         cells.append(f"{sum(caught)} of {len(caught)}")
         all_caught += caught
@@ -73,11 +96,21 @@ def main() -> None:
     )
     parser.add_argument("databases", nargs="+", type=Database)
     parser.add_argument("--bin", type=Path, default=Path("target/release/headcount"))
-    parser.add_argument("--scale", type=float, default=0.3, help="1 is six million line items")
-    parser.add_argument("--no-foreign-keys", action="store_true", help="index, but declare none")
-    parser.add_argument("--only", default="", help="the queries whose names match this pattern")
-    parser.add_argument("--unbroken", action="store_true", help="leave the broken queries out")
-    parser.add_argument("--verbose", action="store_true", help="list each query, and each miss")
+    parser.add_argument(
+        "--scale", type=float, default=0.3, help="1 is six million line items"
+    )
+    parser.add_argument(
+        "--no-foreign-keys", action="store_true", help="index, but declare none"
+    )
+    parser.add_argument(
+        "--only", default="", help="the queries whose names match this pattern"
+    )
+    parser.add_argument(
+        "--unbroken", action="store_true", help="leave the broken queries out"
+    )
+    parser.add_argument(
+        "--verbose", action="store_true", help="list each query, and each miss"
+    )
     args = parser.parse_args()
     if empty := [database for database in args.databases if not database.has_tables()]:
         load(empty, args.scale, not args.no_foreign_keys)
@@ -88,10 +121,16 @@ def main() -> None:
         for name, text in queries(args.scale).items():
             if re.search(args.only, name):
                 sql = database.spelling(text)
-                named[name] = Query(sql, database.rows(LIMIT.sub("", sql)), database.is_postgres)
-        plain.append(f"{database.engine} | {as_written(args.bin, database, named, args.verbose)}")
+                named[name] = Query(
+                    sql, database.rows(LIMIT.sub("", sql)), database.is_postgres
+                )
+        plain.append(
+            f"{database.engine} | {as_written(args.bin, database, named, args.verbose)}"
+        )
         if not args.unbroken:
-            columns.append([database.engine, *broken(args.bin, database, named, args.verbose)])
+            columns.append(
+                [database.engine, *broken(args.bin, database, named, args.verbose)]
+            )
 
     table(["Engine | Stopped | With a warning | Joint within 2×", *plain])
     if columns:
