@@ -2,6 +2,7 @@
 
 mod batch;
 mod counts;
+mod further;
 mod history;
 mod inputs;
 mod mcp;
@@ -12,9 +13,10 @@ mod spread;
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
-const BENCHMARKS: [(&str, fn()); 9] = [
+const BENCHMARKS: [(&str, fn()); 10] = [
     ("counts", counts::run),
     ("spanning", spanning::run),
+    ("further", further::run),
     ("inputs", inputs::run),
     ("neighbours", neighbours::run),
     ("batch", batch::run),

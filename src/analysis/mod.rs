@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod check;
 pub(crate) mod findings;
+pub(crate) mod further;
 pub(crate) mod inquiry;
 pub(crate) mod judge;
 pub(crate) mod ledger;

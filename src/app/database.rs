@@ -108,8 +108,7 @@ impl Database {
         audit::audit_file(&mut self.connection, (file, Task::Plan), request, options, audits).await
     }
 
-    /// Draws rows for a judge, inside the budget. It is the only call that returns a table's
-    /// contents.
+    /// Draws rows for a judge, inside the budget. It is the only call that returns rows.
     pub async fn sample(
         &mut self,
         request: &Request,
@@ -174,7 +173,7 @@ impl Database {
         survey::tables(&mut self.connection, options).await
     }
 
-    /// One relation's columns and indexes.
+    /// One relation's columns, with their statistics, and its indexes and foreign keys.
     pub async fn describe(&mut self, table: &str, options: &Options) -> Result<TableDescription> {
         survey::describe(&mut self.connection, table, options).await
     }

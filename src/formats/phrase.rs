@@ -1,8 +1,11 @@
 //! Bounds, figures and changes in words.
 
+use serde_json::Value;
+
 use super::rounding;
 use crate::model::{
-    Bounds, Change, ConstraintReport, Figure, Method, Movement, Observed, RateSource, Span, words,
+    Bounds, Change, ConstraintReport, Figure, Method, Movement, Nearest, Observed, RateSource,
+    Span, words,
 };
 
 /// A score or a lift is read more finely than a count.
@@ -78,6 +81,24 @@ fn span(shown: Span, is_blind: bool, number: fn(f64) -> String) -> String {
         (true, _) => value,
         (false, true) => format!("{about} {value} ({low} to {high})"),
         (false, false) => format!("{about} {value} ({low} or more)"),
+    }
+}
+
+/// What they are, and the values.
+pub(crate) fn nearest(nearest: &Nearest) -> (&'static str, String) {
+    let values: Vec<_> = nearest.values.iter().map(value).collect();
+    (if nearest.alike { "nearest values" } else { "commonest values" }, values.join(", "))
+}
+
+/// A value as SQL would spell it, so that NULL, a number and their look-alikes differ.
+pub(crate) fn value(value: &Value) -> String {
+    const LONGEST_VALUE: usize = 60;
+    match value {
+        Value::Null => "NULL".to_owned(),
+        Value::String(text) => {
+            format!("'{}'", words::shorten(&words::plain(text), LONGEST_VALUE).replace('\'', "''"))
+        }
+        other => other.to_string(),
     }
 }
 

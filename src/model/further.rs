@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Figure, Report};
+use super::Figure;
 
 /// The survivors that have one value.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,19 +40,6 @@ pub struct Nearest {
     pub values: Vec<Value>,
     /// Whether they resemble the constraint's. If not, they are the commonest that were seen.
     pub alike: bool,
-}
-
-impl Report {
-    /// Takes out every value that came from the rows.
-    pub(crate) fn hide_values(&mut self) {
-        let adjustments = self.adjustments.iter().flatten();
-        self.values_hidden |=
-            self.breakdown.is_some() || adjustments.clone().any(|one| one.predicate.is_some());
-        (self.breakdown, self.breakdown_rest) = (None, None);
-        self.adjustments.iter_mut().for_each(|all| all.retain(|one| one.predicate.is_none()));
-        self.findings.iter_mut().for_each(|finding| finding.nearest = None);
-        self.branches.iter_mut().for_each(Self::hide_values);
-    }
 }
 
 /// By what factor a count misses a target, either way. No rows count as half of one.

@@ -102,6 +102,17 @@ impl Report {
         self.expectations.iter().map(|expectation| expectation.outcome).max()
     }
 
+    /// Takes out every value that came from the rows.
+    pub(crate) fn hide_values(&mut self) {
+        let adjustments = self.adjustments.iter().flatten();
+        self.values_hidden |=
+            self.breakdown.is_some() || adjustments.clone().any(|one| one.predicate.is_some());
+        (self.breakdown, self.breakdown_rest) = (None, None);
+        self.adjustments.iter_mut().for_each(|all| all.retain(|one| one.predicate.is_none()));
+        self.findings.iter_mut().for_each(|finding| finding.nearest = None);
+        self.branches.iter_mut().for_each(Self::hide_values);
+    }
+
     /// The positions of the constraints that the joint counts.
     pub(crate) fn in_joint(&self) -> impl Iterator<Item = usize> {
         let constraints = self.constraints.iter().enumerate();

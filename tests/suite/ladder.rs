@@ -156,7 +156,8 @@ fn a_dry_run_reads_no_rows(db: &Db) {
     let plan = measure_plan(db);
     let methods: Vec<_> =
         plan["steps"].as_array().unwrap().iter().map(|step| &step["method"]).collect();
-    assert_eq!(methods, ["sample", "index", "sample"]);
+    // The last is the look for the nearest values.
+    assert_eq!(methods, ["sample", "index", "sample", "sample"]);
     assert!(plan["max_bytes"].as_u64().unwrap() <= BUDGET);
     assert!(plan["steps"][0]["statement"].as_str().unwrap().contains("code = 77"));
 }

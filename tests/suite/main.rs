@@ -13,6 +13,7 @@ mod differential;
 mod docs;
 mod findings;
 mod formats;
+mod further;
 mod guard;
 mod harm;
 mod history;

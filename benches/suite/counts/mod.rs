@@ -4,9 +4,9 @@
 //! SQLite. The other shapes of table grow with the first size.
 
 mod ours;
-mod results;
+pub mod results;
 mod rivals;
-mod sales;
+pub mod sales;
 pub mod warehouse;
 
 use self::results::{MIB, Results, percentile};

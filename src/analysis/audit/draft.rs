@@ -41,13 +41,20 @@ impl Draft {
             let read = |sql: &Option<String>| sql.as_deref().map_or(Ok(None), read);
             claimed.push([read(predicate)?, read(of)?]);
         }
-        let extra: Vec<Expr> = claimed.iter().flatten().flatten().map(|f| f.expr.clone()).collect();
+        let further =
+            [&request.by, &request.distinct].map(|sql| sql.as_deref().map_or(Ok(None), read));
+        let further = further.map(Result::unwrap_or_default);
+        let extra: Vec<Expr> =
+            claimed.iter().chain([&further]).flatten().flatten().map(|f| f.expr.clone()).collect();
         let (pool, reason) = Pool::of(main, chosen, &extra, costs);
         for (claim, [condition, value]) in request.claims.iter_mut().zip(claimed) {
             claim.predicate = condition.map(|one| pool.further(&one)).or(claim.predicate.take());
             claim.of = value.and_then(|value| pool.value(&value.expr)).or(claim.of.take());
         }
 
+        for (sql, value) in [&mut request.by, &mut request.distinct].into_iter().zip(further) {
+            *sql = value.and_then(|value| pool.value(&value.expr)).or(sql.take());
+        }
         let parts = pool.parts(&main.filters.iter().collect::<Vec<_>>());
         let mut asked = std::mem::take(&mut request.constraints);
         for part in &parts {

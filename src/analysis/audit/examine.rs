@@ -6,6 +6,7 @@ use super::behind;
 use super::checks::{Checks, integer_division};
 use super::complete::{cut_finding, lifted};
 use super::draft::Draft;
+use super::further::DistinctCount;
 use super::job::Job;
 use super::located::Located;
 use super::opened::Opened;
@@ -42,6 +43,10 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
         main.and_then(|main| Some((main, behind::pool(main, &draft.pool, job.opened.costs)?)));
     let spare = checks.spare() * if behind.is_some() { BESIDE_ROWS_BEHIND } else { 1.0 };
     let share = job.opened.costs.share(job.share * spare);
+    let distinct = main.and_then(|main| Some((main, DistinctCount::of(main, &draft)?)));
+    if let Some((main, distinct)) = &distinct {
+        distinct.join(run, &mut draft, main).await?;
+    }
     let mut measurement = measure(run, &draft.request, share).await?;
     if draft.guard_failures(&measurement) {
         measurement = measure(run, &draft.request, share).await?;
@@ -53,6 +58,9 @@ pub(super) async fn examine(run: &mut Run<'_>, job: &Job<'_>) -> Result<Report> 
     };
     let mut found = outcome.findings;
     found.extend(checks.finish(run, &measurement, job.share, checked).await?);
+    if let Some((main, distinct)) = &distinct {
+        distinct.finish(run, main, &mut measurement.report, job.share).await?;
+    }
     // The branches' own reports have those of a set operation.
     let quotients = reading.parts.quotients.iter().filter(|_| job.branches.is_empty());
     found.extend(quotients.map(|one| Located::nowhere(integer_division(one)).at(&one.text)));

@@ -16,6 +16,7 @@ mod complete;
 mod draft;
 mod examine;
 mod files;
+mod further;
 mod job;
 mod keys;
 mod located;

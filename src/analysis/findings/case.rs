@@ -5,9 +5,9 @@ use sqlparser::ast::Expr;
 use super::variant::{Purpose, Variant};
 use crate::count::survey::Answers;
 use crate::model::set::Set;
-use crate::model::{Column, Figure, Options, Report, words};
+use crate::model::{Column, Figure, Index, Options, Report, words};
 use crate::sql::syntax::column_name;
-use crate::sql::{DialectRef, Predicate, quote_name};
+use crate::sql::{DialectRef, Predicate, spell_name};
 
 /// A constraint that has a `where`.
 pub(crate) struct Test<'a> {
@@ -24,6 +24,7 @@ pub(crate) struct Setting<'a> {
     /// The positions of the verified predicates.
     pub(crate) verified: Set,
     pub(crate) columns: &'a [Column],
+    pub(crate) indexes: &'a [Index],
     pub(crate) dialect: DialectRef,
     pub(crate) options: Options,
 }
@@ -38,7 +39,7 @@ pub(crate) struct Case<'a> {
 
 impl Setting<'_> {
     /// The pool's column that the expression is, if it is nothing more.
-    pub(super) fn column(&self, expr: &Expr) -> Option<&Column> {
+    pub(crate) fn column(&self, expr: &Expr) -> Option<&Column> {
         let name = column_name(expr)?;
         let exact = self.columns.iter().find(|column| column.name == name);
         exact.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
@@ -67,10 +68,8 @@ impl Case<'_> {
 
     /// How SQL names the one column that a test reads, or else a word to stand for it.
     pub(super) fn column_in(&self, test: &Test) -> String {
-        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         match self.setting.columns_of(test).collect::<Vec<_>>()[..] {
-            [only] if only.name.chars().all(is_plain) => only.name.clone(),
-            [only] => quote_name(&only.name),
+            [only] => spell_name(&only.name),
             _ => "COLUMN".to_owned(),
         }
     }

@@ -19,6 +19,7 @@ mod over_budget;
 mod overlap;
 mod predicate_failed;
 mod redundant;
+mod remedy;
 mod row_security;
 mod split_range;
 mod stale_statistics;
@@ -34,6 +35,7 @@ use std::cmp::Reverse;
 
 pub(crate) use case::{Case, Setting, Test, is_none, is_seen};
 pub(crate) use dates::is_date;
+pub(crate) use no_match::found_nothing;
 pub(crate) use over_budget::over_budget;
 pub(crate) use variant::Variant;
 pub(crate) use variants::{untested, variants};

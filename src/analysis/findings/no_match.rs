@@ -2,7 +2,8 @@
 
 use super::case::{is_none, is_seen};
 use super::variant::Purpose;
-use super::{Case, Test};
+use super::{Case, Test, remedy};
+use crate::model::set::Set;
 use crate::model::{Figure, Finding, FindingCode, Level, Method, Need, words};
 use crate::sql::Predicate;
 use crate::sql::syntax::{comparisons, is_null, leaves};
@@ -12,7 +13,7 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
 }
 
 /// Whether rows were looked at, and none was a hit.
-pub(super) fn found_nothing(rows: Figure) -> bool {
+pub(crate) fn found_nothing(rows: Figure) -> bool {
     is_none(rows) || (rows.method() == Method::Sample && !is_seen(rows))
 }
 
@@ -36,24 +37,23 @@ fn of(case: &Case, test: &Test) -> Option<Finding> {
     }
     let is_void = compares_with_null(test.predicate);
     let need = (!is_void && !is_none(rows)).then_some(Need::Reading);
+    let remedy = need.map(|_| remedy::of(case, Set::of(test.position)));
     let help = if is_void {
         "A comparison with NULL is never true. Write IS NULL or IS NOT NULL.".to_owned()
-    } else if is_none(rows) {
+    } else if let Some((_, ways)) = &remedy {
+        allowed(rows, ways)
+    } else {
         "Check its spelling, its units and its bounds. Matching nothing earns the most bits, so it \
          raises the score."
             .to_owned()
-    } else {
-        format!(
-            "The sample allows {} rows. An index on its column, or --method exact, would settle it.",
-            words::interval(rows)
-        )
     };
     let doubt = if is_none(rows) { "" } else { ": it is rare, or matches nothing" };
-    Some(
-        Finding::new(code, level, format!("{fact}{doubt}."), help)
-            .about([test.constraint])
-            .needing(need),
-    )
+    let finding = Finding::new(code, level, format!("{fact}{doubt}."), help);
+    Some(finding.about([test.constraint]).needing(need).settled_by(remedy.map(|it| it.0)))
+}
+
+fn allowed(rows: Figure, ways: &str) -> String {
+    format!("The sample allows {} rows. To settle it, use {ways}.", words::interval(rows))
 }
 
 /// No survivor was seen, although each constraint has rows of its own.
@@ -62,17 +62,15 @@ fn of_joint(case: &Case) -> Option<Finding> {
     if case.verified().filter_map(|test| case.rows(test)).any(found_nothing) {
         return None;
     }
+    let (remedy, ways) = remedy::of(case, case.setting.verified);
     let finding = Finding::new(
         FindingCode::NoHits,
         Level::Note,
         "No sampled row meets every constraint at once: the survivors are few, or there are none.",
-        format!(
-            "The sample allows {} rows. An index for the rarest constraint, or --method exact, \
-             would settle it.",
-            words::interval(joint)
-        ),
+        allowed(joint, &ways),
     );
-    Some(finding.about(case.verified().map(|test| test.constraint)).needing(Need::Reading))
+    let finding = finding.about(case.verified().map(|test| test.constraint));
+    Some(finding.needing(Need::Reading).settled_by(Some(remedy)))
 }
 
 fn compares_with_null(predicate: &Predicate) -> bool {

@@ -11,10 +11,11 @@ pub(crate) use report::require_rates;
 pub(crate) use rescore::rescore;
 
 use crate::analysis::findings::{self, Case, Setting, Test, Variant};
+use crate::analysis::further::{self, Further, Scene};
 use crate::count::follow_up::Counter;
 use crate::count::survey::{Answers, OpenRelation, Question, Run};
 use crate::model::set::Set;
-use crate::model::{Error, ErrorCode, Plan, Report, Request, Result};
+use crate::model::{Error, ErrorCode, FindingCode, Plan, Report, Request, Result};
 use crate::sql::{Predicate, Relation};
 use variants::Variants;
 
@@ -55,6 +56,9 @@ pub(crate) async fn measure_in(
     let (subject, layout, mut question) = ask(run, request, &extras).await?;
     let (predicates, from) = (question.predicates.clone(), from(request)?);
     let setting = setting(run, &subject, &layout, &predicates);
+    let relation = Relation::parse(from, run.dialect())?;
+    let (scene, share) = (Scene { relation, subject: &subject, setting: &setting }, question.share);
+    let further = Further::prepare(run, request, &scene, &mut question).await?;
     let mut variants = Variants::prepare(run, (from, &subject), &setting, &mut question).await?;
 
     let figures = |answers: &Answers| {
@@ -65,6 +69,7 @@ pub(crate) async fn measure_in(
         let (findings, untested) = (findings::find(&case), findings::untested(&case));
         Report { findings, untested, ..report }
     };
+    let finer = |answers: &Answers| further.open(&scene, answers);
     let answers = match extras.until {
         Some(until) => {
             let open = |answers: &Answers| {
@@ -72,16 +77,27 @@ pub(crate) async fn measure_in(
                     with_findings(figures(answers), answers, &variants.so_far(&question, answers));
                 until(&report, answers)
             };
-            run.survey_until(&subject, &question, &open).await?
+            run.survey_facets(&subject, &question, Some(&open), &finer).await?
         }
-        None => run.survey(&subject, &question).await?,
+        None => run.survey_facets(&subject, &question, None, &finer).await?,
     };
-    let report = figures(&answers);
+    let mut report = figures(&answers);
+    let failures = further.answer(run, &scene, (&question, &answers), &mut report).await?;
+    let nearest = further::find_nearest(run, &scene, &answers, share).await?;
     if extras.until.is_some() {
         variants.hurry();
     }
     variants.count(run, &setting, (&report, &question, &answers)).await?;
-    let report = Report { cost: run.cost(), ..with_findings(report, &answers, &variants.all) };
+    let mut report = Report { cost: run.cost(), ..with_findings(report, &answers, &variants.all) };
+    report.findings.splice(0..0, failures);
+    for (constraint, nearest) in nearest {
+        let mut own = report.findings.iter_mut().filter(|one| one.constraints == [constraint]);
+        if let Some(finding) =
+            own.find(|one| matches!(one.code, FindingCode::ZeroMatch | FindingCode::NoHits))
+        {
+            finding.nearest = Some(nearest);
+        }
+    }
     Ok(Measurement { report, question, answers, layout })
 }
 
@@ -94,6 +110,9 @@ pub(crate) async fn plan_in(
     let (subject, layout, mut question) = ask(run, request, extras).await?;
     let (predicates, share) = (question.predicates.clone(), question.share);
     let setting = setting(run, &subject, &layout, &predicates);
+    let relation = Relation::parse(from(request)?, run.dialect())?;
+    let scene = Scene { relation, subject: &subject, setting: &setting };
+    let further = Further::prepare(run, request, &scene, &mut question).await?;
     let variants =
         Variants::prepare(run, (from(request)?, &subject), &setting, &mut question).await?;
     // What is kept back for variants may be read too.
@@ -107,6 +126,8 @@ pub(crate) async fn plan_in(
         let most = if is_limited { rows.max(run.options().max_read) } else { u64::MAX };
         rows.saturating_add(besides).min(most)
     });
+    further.add_to_plan(&question, &mut plan, run.options());
+    further::plan_nearest(&scene, &mut plan);
     Ok(variants.add_follow_up(plan, run.options()))
 }
 
@@ -123,6 +144,7 @@ fn setting<'a>(
         tests: tests.collect(),
         verified: layout.verified,
         columns: subject.columns(),
+        indexes: subject.indexes(),
         dialect: run.dialect(),
         options: run.options().clone(),
     }

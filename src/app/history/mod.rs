@@ -22,12 +22,20 @@ static TURN: Mutex<()> = Mutex::const_new(());
 #[derive(Debug, Clone)]
 pub struct History {
     path: PathBuf,
+    keeps_values: bool,
 }
 
 impl History {
     /// The history in the file at `path`.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        Self { path: path.into(), keeps_values: false }
+    }
+
+    /// Has [`History::record`] keep the values that a report shows from the rows: its breakdown, its
+    /// new bounds and lists, and its nearest values. Otherwise they are left out.
+    #[must_use]
+    pub fn keeping_values(self) -> Self {
+        Self { keeps_values: true, ..self }
     }
 
     /// The history in the user's data folder.
@@ -51,7 +59,11 @@ impl History {
     /// its descriptions quote is replaced by `***`.
     pub async fn record(&self, report: &Report) -> Result<i64> {
         let _turn = TURN.lock().await;
-        self.write(report).await.map_err(|fault| fault.at(&self.path))
+        let mut report = report.clone();
+        if !self.keeps_values {
+            report.hide_values();
+        }
+        self.write(&report).await.map_err(|fault| fault.at(&self.path))
     }
 
     /// The runs that match, the newest first.

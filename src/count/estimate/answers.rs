@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::coherence::Family;
+use super::evidence::Limits;
 use super::point::{Estimate, Estimator};
 use super::{Evidence, Mean};
 use crate::engine::probe::{Group, Spent, Unsampled};
@@ -45,6 +46,8 @@ pub(crate) struct Caveats {
     pub(crate) why_unsampled: Option<Unsampled>,
     /// The tables that may change between two statements of a run.
     pub(crate) unpinned: Vec<String>,
+    /// An index could be added to the relation.
+    pub(crate) takes_indexes: bool,
 }
 
 impl Answers {
@@ -95,6 +98,13 @@ impl Answers {
         })
     }
 
+    /// The share of a full page of its rows that the interval of `set` allows for.
+    pub(super) fn pocket_share(&self, set: Set) -> f64 {
+        let rows = self.figure(set).count() as f64;
+        let mut known = self.estimates.lock().unwrap_or_else(PoisonError::into_inner);
+        Estimator { evidence: &self.evidence, known: &mut known }.pocket_share(set)(rows)
+    }
+
     /// How many different rows that meet `set` were really seen.
     pub(crate) fn hits(&self, set: Set) -> u64 {
         self.evidence.limits(set).low()
@@ -109,7 +119,9 @@ impl Answers {
             return None;
         }
         let limits = self.evidence.limits_of(among, needed, null);
-        Figure::proven(limits, limits.method()).or_else(|| {
+        let declared = self.evidence.never_null.has(position);
+        let declared = declared.then(|| Limits::exactly(0, Method::Catalog).figure());
+        Figure::proven(limits, limits.method()).or(declared).or_else(|| {
             let sampled = self.evidence.sample.total(among, needed, |group| null(group) as f64);
             let sampled = sampled
                 .or_else(|| self.evidence.walk_for(among, needed)?.nulls(position, among))?;

@@ -78,26 +78,9 @@ impl Distinct {
     }
 
     fn groups(&self, set: Set, risk: f64) -> Interval {
-        let all = || self.groups.iter().filter(|group| group.meets.includes(set));
-        let seen_in = |draws| all().filter(move |group| group.sightings == Some(draws));
-        let (seen, once, twice) =
-            (all().count() as f64, seen_in(1).count() as f64, seen_in(2).count() as f64);
-        let others = || seen_in(1).map(|group| (group.weight - 1.0).max(0.0));
-        let (most, variance) = (others().sum::<f64>(), others().map(|rows| rows * rows).sum());
-        let likely = once * (once - 1.0) / (2.0 * twice + (once * once / most.max(1.0)).max(1.0));
-        let missed =
-            if once == seen && seen >= ALL_DIFFERENT { most } else { likely.clamp(0.0, most) };
-        let doubt = (4.0 / once.max(1.0) + 1.0 / (twice + 1.0)).sqrt();
-
         let rows = self.behind.count(set, |_| true, risk / 2.0);
-        let next = self.behind.next_hit(set, rows.total);
-        let unseen = interval::of_spread(most, variance, once as usize, next, risk).high;
-        Interval {
-            total: seen + missed,
-            low: seen + likely.clamp(0.0, most) * (-DEVIATIONS * doubt).exp(),
-            high: (seen + unseen).min(rows.high).max(seen + missed),
-            ..rows
-        }
+        let seen = self.groups.iter().filter(|group| group.meets.includes(set));
+        groups_from(seen, rows, self.behind.next_hit(set, rows.total), risk)
     }
 
     /// The rows that meet `set` among the first few of each group.
@@ -111,5 +94,31 @@ impl Distinct {
             high: rows.high.min(most * groups.high),
             ..rows
         }
+    }
+}
+
+/// The number of groups, from those that were seen, their rows, and what one more hit would add.
+pub(super) fn groups_from<'a>(
+    groups: impl Iterator<Item = &'a SeenGroup> + Clone,
+    rows: Interval,
+    next: f64,
+    risk: f64,
+) -> Interval {
+    let all = || groups.clone();
+    let seen_in = |draws| all().filter(move |group| group.sightings == Some(draws));
+    let (seen, once, twice) =
+        (all().count() as f64, seen_in(1).count() as f64, seen_in(2).count() as f64);
+    let others = || seen_in(1).map(|group| (group.weight - 1.0).max(0.0));
+    let (most, variance) = (others().sum::<f64>(), others().map(|rows| rows * rows).sum());
+    let likely = once * (once - 1.0) / (2.0 * twice + (once * once / most.max(1.0)).max(1.0));
+    let missed = if once == seen && seen >= ALL_DIFFERENT { most } else { likely.clamp(0.0, most) };
+    let doubt = (4.0 / once.max(1.0) + 1.0 / (twice + 1.0)).sqrt();
+
+    let unseen = interval::of_spread(most, variance, once as usize, next, risk).high;
+    Interval {
+        total: seen + missed,
+        low: seen + likely.clamp(0.0, most) * (-DEVIATIONS * doubt).exp(),
+        high: (seen + unseen).min(rows.high).max(seen + missed),
+        ..rows
     }
 }

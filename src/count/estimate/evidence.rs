@@ -1,9 +1,9 @@
 //! All that a survey has learnt, and what follows from it with certainty.
 
 use super::{Sample, Walked};
-use crate::engine::probe::{Forecast, Group, Size, Tally};
+use crate::engine::probe::{Forecast, Group, Sightings, Size, Tally};
 use crate::model::set::Set;
-use crate::model::{Method, Proof};
+use crate::model::{Figure, Method, Proof, RateSource};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Evidence {
@@ -13,6 +13,8 @@ pub(crate) struct Evidence {
     pub(crate) planned: Option<(Set, f64)>,
     /// The position of the expression whose values are summed.
     pub(crate) value: Option<usize>,
+    /// The predicates that the catalog shows to be true or false on every row.
+    pub(crate) never_null: Set,
     pub(crate) sample: Sample,
     /// The most exacting first.
     pub(crate) walked: Vec<Walked>,
@@ -30,6 +32,7 @@ pub(crate) struct Census {
     pub(crate) complete: bool,
     pub(crate) method: Method,
     pub(crate) tally: Tally,
+    pub(crate) sightings: Sightings,
     pub(crate) statement: String,
 }
 
@@ -43,6 +46,17 @@ pub(super) struct Limits {
 }
 
 impl Limits {
+    /// For a count of rows that have all been seen.
+    pub(super) fn exactly(count: u64, method: Method) -> Self {
+        Self { low: count, high: Some(count), method }
+    }
+
+    pub(super) fn figure(self) -> Figure {
+        let Self { low, high, method } = self;
+        Figure::proven(self, method)
+            .unwrap_or_else(|| Figure::inexact(low, low, high, RateSource::Estimated, method))
+    }
+
     pub(super) fn low(&self) -> u64 {
         self.low
     }
@@ -66,7 +80,8 @@ impl Proof for Limits {
 impl Evidence {
     pub(crate) fn new(size: Size, forecast: Forecast, value: Option<usize>) -> Self {
         let (sample, censuses) = (Sample::default(), Vec::new());
-        Self { size, forecast, planned: None, value, sample, walked: Vec::new(), censuses }
+        let (never_null, walked) = (Set::EMPTY, Vec::new());
+        Self { size, forecast, planned: None, value, never_null, sample, walked, censuses }
     }
 
     pub(crate) fn has_read(&self) -> bool {
@@ -119,7 +134,7 @@ impl Evidence {
     fn exactly(&self, among: Set, needed: Set, amount: impl Fn(&Group) -> u64) -> Option<Limits> {
         let census = self.census_of(among, needed)?;
         let count = census.tally.meeting(among).map(amount).fold(0, u64::saturating_add);
-        Some(Limits { low: count, high: Some(count), method: census.method })
+        Some(Limits::exactly(count, census.method))
     }
 
     fn at_least(&self, among: Set, amount: impl Fn(&Group) -> u64 + Copy) -> Limits {

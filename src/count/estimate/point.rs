@@ -76,7 +76,7 @@ impl Estimator<'_> {
 
     /// How much of a page that is full of its rarest predicate would meet a conjunction of `rows`.
     /// A predicate that was counted exactly hides no such page.
-    fn pocket_share(&mut self, set: Set) -> impl Fn(f64) -> f64 + use<> {
+    pub(super) fn pocket_share(&mut self, set: Set) -> impl Fn(f64) -> f64 + use<> {
         let (mut rarest, mut if_independent) = (0.0, 0.0);
         if set.len() > 1 {
             let pool = self.estimate(Set::EMPTY).count.max(1.0);

@@ -1,11 +1,11 @@
 //! The units read so far, and the looks that were taken at them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::interval::{self, Interval, Observation, Pocket};
-use crate::engine::probe::{Filter, Group, Reading, SampleFrame, Tally};
+use crate::engine::probe::{Filter, Group, Reading, SampleFrame, Sightings, Tally};
 use crate::model::RateSource;
 use crate::model::set::Set;
 
@@ -69,6 +69,7 @@ struct Slot {
 pub(crate) struct Sample {
     looks: Vec<Look>,
     tally: Tally,
+    sightings: Sightings,
     slots: Vec<Slot>,
     places: HashSet<i64>,
     /// The most rows that one page gives.
@@ -87,6 +88,7 @@ impl Sample {
         let first = self.slots.len() as u32;
         reading.groups.iter_mut().for_each(|group| group.unit += first);
         self.tally.extend(reading.groups);
+        self.sightings.absorb(reading.sightings, first);
         for unit in reading.units {
             let fresh = unit.place.is_some_and(|place| self.places.insert(place));
             self.slots.push(Slot { scale: unit.scale, fresh });
@@ -152,6 +154,28 @@ impl Sample {
             Observation { value: values.get(cell.slot).copied().unwrap_or(0.0), weight, unread }
         };
         look.cells.iter().map(observation).collect()
+    }
+
+    /// The units that tested `needed` on all the rows that meet `among`: each one's place by its
+    /// slot, what one row of each would show, and the risk of their look.
+    pub(super) fn units_for(
+        &self,
+        among: Set,
+        needed: Set,
+    ) -> Option<(HashMap<u32, u32>, Vec<Observation>, f64)> {
+        let look = self.look_for(among, needed)?;
+        let scales: Vec<_> = self.slots.iter().map(|slot| slot.scale).collect();
+        let places = look.cells.iter().map(|cell| cell.slot as u32).zip(0..).collect();
+        Some((places, self.observe(look, &scales), look.risk))
+    }
+
+    /// Their units are slots.
+    pub(super) fn sightings(&self) -> &Sightings {
+        &self.sightings
+    }
+
+    pub(super) fn fullest(&self) -> f64 {
+        self.fullest
     }
 
     /// The rows that meet `set`. From their total, `share` gives the share of a full page to allow.

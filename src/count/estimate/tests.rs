@@ -91,7 +91,7 @@ proptest! {
             let pages: Vec<_> = (0..stop.unwrap_or(usize::MAX).min(table.len())).collect();
             let (given, tested) = (set(given), set(given | tested));
             let tally = Tally::new(groups(&table, &pages, given, tested));
-            evidence.censuses.push(Census { given, tested, complete: stop.is_none(), method: Method::Index, tally, statement: String::new() });
+            evidence.censuses.push(Census { given, tested, complete: stop.is_none(), method: Method::Index, tally, sightings: Default::default(), statement: String::new() });
         }
         let wanted: Vec<_> = wanted.into_iter().map(set).collect();
         let answers = Answers::new(Arc::new(evidence), &wanted, Caveats::default());

@@ -2,6 +2,7 @@
 
 mod describe;
 mod draw;
+mod facets;
 mod isolate;
 mod outline;
 mod question;
@@ -11,14 +12,15 @@ mod walks;
 
 pub(crate) use describe::{describe, tables};
 pub(crate) use draw::{Draw, Drawn};
+pub(crate) use facets::Listed;
 pub(crate) use question::{Question, Rule};
 pub(crate) use run::Run;
 
 use self::steps::Survey;
-pub(crate) use crate::count::estimate::{Answers, Caveats, Mean};
+pub(crate) use crate::count::estimate::{Answers, Caveats, Entry, Mean, Values};
 use crate::count::spanning::Tables;
 pub(crate) use crate::engine::default_options;
-pub(crate) use crate::engine::probe::{OpenRelation, Spent, Unsampled};
+pub(crate) use crate::engine::probe::{Datum, OpenRelation, Spent, Unsampled};
 use crate::engine::{self, Engine};
 use crate::model::{Options, Plan, Result};
 use crate::sql::DialectRef;
@@ -62,7 +64,7 @@ impl Run<'_> {
         subject: &OpenRelation,
         question: &Question,
     ) -> Result<Answers> {
-        Survey::prepare(self, subject, question).await?.run(None).await
+        Survey::prepare(self, subject, question).await?.run(None, None).await
     }
 
     /// The same, but `open` decides when to stop. It is also asked between the statements of an
@@ -73,7 +75,18 @@ impl Run<'_> {
         question: &Question,
         open: Rule<'_>,
     ) -> Result<Answers> {
-        Survey::prepare(self, subject, question).await?.run(Some(open)).await
+        Survey::prepare(self, subject, question).await?.run(Some(open), None).await
+    }
+
+    /// Either of those, reading on while `finer` wants more of the facets' values on some sets.
+    pub(crate) async fn survey_facets(
+        &mut self,
+        subject: &OpenRelation,
+        question: &Question,
+        open: Option<Rule<'_>>,
+        finer: Rule<'_>,
+    ) -> Result<Answers> {
+        Survey::prepare(self, subject, question).await?.run(open, Some(finer)).await
     }
 
     /// What `survey` would do. Reads no rows.

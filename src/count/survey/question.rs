@@ -1,6 +1,7 @@
 //! What a survey is asked.
 
 use crate::count::estimate::Answers;
+use crate::engine::probe::Facet;
 use crate::model::set::Set;
 use crate::sql::Predicate;
 
@@ -18,6 +19,8 @@ pub(crate) struct Question {
     pub(crate) value: Option<Predicate>,
     /// The columns that a draw returns.
     pub(crate) columns: Vec<String>,
+    /// The expressions whose values are tallied.
+    pub(crate) facets: Vec<Facet>,
     /// The conjunction whose fetch is priced.
     pub(crate) fetch: Option<Set>,
     /// The share of the bytes that are left which this question may spend; 1 by default. While a
@@ -27,6 +30,7 @@ pub(crate) struct Question {
 
 impl Question {
     pub(crate) fn new(predicates: Vec<Predicate>, wanted: Vec<Set>) -> Self {
-        Self { predicates, wanted, value: None, columns: Vec::new(), fetch: None, share: 1.0 }
+        let (columns, facets) = (Vec::new(), Vec::new());
+        Self { predicates, wanted, value: None, columns, facets, fetch: None, share: 1.0 }
     }
 }

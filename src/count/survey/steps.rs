@@ -9,7 +9,7 @@ use crate::count::plan::{Ladder, Purpose, Receipt, Situation, Step};
 use crate::count::spanning::{Tables, Walker};
 use crate::engine::Engine;
 use crate::engine::probe::{
-    Expressions, FetchPlan, Forecast, Lottery, Probe, Reach, Reading, Spent, Stop, Tally,
+    Expressions, FetchPlan, Forecast, Lottery, Probe, Reach, Reading, Sightings, Spent, Stop, Tally,
 };
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Fetch, Method, Options, Progress, Result, Strategy};
@@ -58,8 +58,14 @@ impl<'a> Survey<'a> {
         };
         let forecast =
             run.engine.forecast_with(subject, expressions, &question.columns, allowance).await;
-        let forecast = forecast.map_err(|error| run.without_other_tables(error))?;
+        let mut forecast = forecast.map_err(|error| run.without_other_tables(error))?;
         let subject = Arc::new(forecast.applied_to(subject));
+        for facet in &question.facets {
+            if let Some(outlook) = forecast.outlooks.get_mut(facet.position) {
+                (outlook.share, outlook.informed, outlook.indexed) = (Some(1.0), true, false);
+            }
+            forecast.facets.extend(run.engine.tallies_facets().then(|| facet.clone()));
+        }
         let failures = forecast.outlooks.iter().enumerate();
         let caveats = Caveats {
             failures: failures
@@ -76,6 +82,7 @@ impl<'a> Survey<'a> {
                 .map(|least| least.max(forecast.scan_bytes.unwrap_or(0))),
             unsampled: subject.frame.is_none(),
             why_unsampled: forecast.cut.and_then(|cut| cut.frame.err()),
+            takes_indexes: run.engine.takes_indexes() && !subject.narrowed,
             ..Caveats::default()
         };
         let failed = forecast.those(|outlook| outlook.failure.is_some());
@@ -86,6 +93,12 @@ impl<'a> Survey<'a> {
         }
         let mut evidence = Evidence::new(subject.size, forecast, expressions.value);
         evidence.planned = fetch.and_then(|(set, plan)| Some((set, plan.share?)));
+        let is_filled = |name: &str| {
+            let mut named = subject.columns.iter().filter(|it| it.name.eq_ignore_ascii_case(name));
+            named.next().is_some_and(|column| column.not_null) && named.next().is_none()
+        };
+        evidence.never_null =
+            (0..all.len()).filter(|at| all[*at].is_never_null(is_filled)).collect();
         let (engine, evidence) = (&mut *run.engine, Arc::new(evidence));
         let opened = run.relations.iter().find(|(_, known)| known.handle == subject.handle);
         Ok(Self {
@@ -103,7 +116,11 @@ impl<'a> Survey<'a> {
         })
     }
 
-    pub(super) async fn run(mut self, rule: Option<Rule<'_>>) -> Result<Answers> {
+    pub(super) async fn run(
+        mut self,
+        rule: Option<Rule<'_>>,
+        finer: Option<Rule<'_>>,
+    ) -> Result<Answers> {
         let (subject, forecast) = (self.subject.clone(), self.forecast().clone());
         let mut ladder = Ladder::new(&subject, &forecast, self.options);
         let (mut walker, mut has_tried_walking) = (None::<Walker>, false);
@@ -113,7 +130,12 @@ impl<'a> Survey<'a> {
         }
         loop {
             let answers = self.answers();
-            let open = self.open(&answers, rule);
+            let mut open = self.open(&answers, rule);
+            if let Some(finer) = finer.filter(|_| self.tallies_facets() && walker.is_none()) {
+                open.extend(self.open(&answers, Some(finer)));
+                open.sort_unstable();
+                open.dedup();
+            }
             let now = self.situation(&answers, &open, rule.is_none());
             let out_of_time = now.time.is_some_and(|time| time < LEAST_TIME);
             if !has_tried_walking && !out_of_time && ladder.may_need_a_walk(&now) {
@@ -143,6 +165,10 @@ impl<'a> Survey<'a> {
             drop(answers);
             timed_out |= self.take(step, &mut ladder).await? == Some(Spent::Time);
         }
+    }
+
+    fn tallies_facets(&self) -> bool {
+        !self.forecast().facets.is_empty() && self.evidence.has_read()
     }
 
     pub(super) fn announce_exact_pass(&self) {
@@ -275,23 +301,40 @@ impl<'a> Survey<'a> {
         Ok(reading)
     }
 
-    fn record(&mut self, step: Step, reading: Reading, finished: bool) {
+    fn record(&mut self, step: Step, mut reading: Reading, finished: bool) {
+        // What stands for a facet is true of every row, so an engine need not test it.
+        let facets: Set = self.question.facets.iter().map(|facet| facet.position).collect();
+        reading
+            .groups
+            .iter_mut()
+            .for_each(|group| group.meets = group.meets | (facets & step.tested));
         let evidence = Arc::make_mut(&mut self.evidence);
         let (given, tested) = (step.reach.given(), step.tested);
-        let (method, complete, mut tally) = match (step.purpose, self.subject.frame) {
-            (Purpose::Look(look), Some(frame)) if finished => {
-                return evidence.sample.add(&frame, look, reading);
-            }
-            (Purpose::Look(_) | Purpose::Pilot, _) => return,
-            (Purpose::Census(method), _) => (method, finished, Tally::default()),
-            (Purpose::Stretch { last }, _) => {
-                let earlier = evidence.censuses.pop().map(|census| census.tally);
-                (Method::Scan, finished && last, earlier.unwrap_or_default())
-            }
-        };
+        let (method, complete, (mut tally, mut sightings)) =
+            match (step.purpose, self.subject.frame) {
+                (Purpose::Look(look), Some(frame)) if finished => {
+                    return evidence.sample.add(&frame, look, reading);
+                }
+                (Purpose::Look(_) | Purpose::Pilot, _) => return,
+                (Purpose::Census(method), _) => (method, finished, <(Tally, Sightings)>::default()),
+                (Purpose::Stretch { last }, _) => {
+                    let earlier =
+                        evidence.censuses.pop().map(|census| (census.tally, census.sightings));
+                    (Method::Scan, finished && last, earlier.unwrap_or_default())
+                }
+            };
         tally.merge(reading.groups);
+        sightings.absorb(reading.sightings, 0);
         let statement = self.engine.account().last_statement().into();
-        evidence.censuses.push(Census { given, tested, complete, method, tally, statement });
+        evidence.censuses.push(Census {
+            given,
+            tested,
+            complete,
+            method,
+            tally,
+            sightings,
+            statement,
+        });
     }
 
     pub(super) async fn rest(&self) {

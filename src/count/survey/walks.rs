@@ -6,7 +6,7 @@ use super::steps::Survey;
 use crate::count::estimate::{Answers, Census};
 use crate::count::spanning::{Asked, Tables, WalkedRow, Walker};
 use crate::engine::Engine;
-use crate::engine::probe::Expressions;
+use crate::engine::probe::{Expressions, Sightings};
 use crate::model::set::Set;
 use crate::model::{Method, Progress, Result};
 use crate::sql::Predicate;
@@ -97,6 +97,7 @@ impl Survey<'_> {
                 complete: true,
                 method: Method::Scan,
                 tally,
+                sightings: Sightings::default(),
                 statement,
             })
         }));

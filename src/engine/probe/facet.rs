@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-use super::Scalar;
 use crate::model::set::Set;
 
 /// More different sightings than this would take too much memory, so a facet is given up.
@@ -75,9 +74,15 @@ impl Datum {
         let is_decimal = json.contains('.') && !json.contains(['e', 'E']);
         let digits =
             if is_decimal { json.trim_end_matches('0').trim_end_matches('.') } else { json };
-        match Scalar::json(digits) {
-            Value::String(_) => Self::Digits(digits.into()),
-            number => Self::from(number),
+        let mantissa = digits.split(['e', 'E']).next().unwrap_or_default();
+        let significant = mantissa.trim_matches(['-', '0', '.']).replace('.', "").len();
+        let is_held = |real: f64| {
+            real.is_normal() && significant <= f64::DIGITS as usize || real.to_string() == digits
+        };
+        match (digits.parse(), digits.parse()) {
+            (Ok(whole), _) => Self::Integer(whole),
+            (_, Ok(real)) if is_held(real) => Self::real(real),
+            _ => Self::Digits(digits.into()),
         }
     }
 

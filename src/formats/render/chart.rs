@@ -9,11 +9,12 @@ use super::table::Cell;
 pub(super) enum Chart {
     Headline { tiles: Vec<(&'static str, Cell)> },
     Funnel { steps: Vec<Step> },
+    Bars { steps: Vec<Step> },
     Split { verified: String, inferred: String, verified_share: f64 },
     HeatMap { columns: Vec<Axis>, rows: Vec<HeatRow> },
 }
 
-/// A bar of the funnel. Lengths are percentages of the longest.
+/// A bar of a chart. Lengths are percentages of the longest.
 #[derive(Debug, Serialize)]
 pub(super) struct Step {
     pub(super) name: String,

@@ -6,6 +6,7 @@
 mod audits;
 mod band;
 mod bits;
+mod catalog;
 mod change;
 mod chart;
 mod charts;
@@ -13,6 +14,7 @@ mod checks;
 mod counts;
 mod diff;
 mod error;
+mod further;
 mod grid;
 mod html;
 mod markdown;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::chart::Chart;
 use super::table::{Cell, Table};
 use super::{Format, Tone};
-use crate::formats::shell;
+use crate::formats::{phrase, shell};
 use crate::model::{ActionStep, Expectation, Finding, words};
 
 /// A title and the blocks under it.
@@ -158,6 +158,8 @@ impl Notice {
         const LONGEST_EXCERPT: usize = 100;
         let text = format!("{} [{}]", finding.message, finding.code.as_str());
         let notice = Self::new(finding.level, finding.level.as_str(), text);
+        let (name, values) = finding.nearest.as_ref().map(phrase::nearest).unwrap_or_default();
+        let notice = notice.detail(name, &values);
         let Some(place) = &finding.place else { return notice };
         let excerpt = words::shorten(&words::plain(&place.excerpt), LONGEST_EXCERPT);
         notice.detail(&format!("line {}, column {}", place.line, place.column), &excerpt)

@@ -3,8 +3,9 @@
 use super::Tone;
 use super::bits::{self, Term};
 use super::page::{Block, Notice, Page};
-use super::{Format, Style, charts, counts, json, pairs, short_audit, summary, trust};
-use crate::model::{Access, Expectation, Fetch, Report, Source, words};
+use super::{Format, Style, charts, counts, further, json, pairs, short_audit, summary, trust};
+use crate::formats::phrase;
+use crate::model::{Access, Expectation, Fetch, Finding, Report, Source, words};
 
 /// The most of a relation's text that a title holds: it may be a whole SELECT.
 const LONGEST_TITLE: usize = 160;
@@ -94,6 +95,7 @@ fn add_figures(page: &mut Page, report: &Report, format: Format) {
         page.chart(charts::funnel(report));
     }
     counts::add_counts(page, report, false);
+    further::add_tables(page, report, format);
     bits::add(page, &Term::all(&report.constraints), &report.fidelity, report.residual_bits);
     if report.pairs.iter().any(|pair| pair.figure.get().is_some()) {
         page.heading("Pairs");
@@ -152,6 +154,14 @@ fn in_one_line(expectation: &Expectation) -> Notice {
     Notice::new(*outcome, outcome.as_str(), format!("{expected}; found: {found}"))
 }
 
+fn with_its_values(finding: &Finding) -> Notice {
+    let mut notice = Notice::from(finding);
+    if let Some((name, values)) = finding.nearest.as_ref().map(phrase::nearest) {
+        notice.text += &format!(" The {name} seen: {values}.");
+    }
+    notice
+}
+
 fn branch_title(position: usize, branch: &Report) -> String {
     let name = branch.label.as_ref().unwrap_or(&branch.source.relation);
     format!("Branch {}: {}", position + 1, words::shorten(name, LONGEST_TITLE))
@@ -159,7 +169,7 @@ fn branch_title(position: usize, branch: &Report) -> String {
 
 fn brief(report: &Report) -> String {
     let (findings, remark) = summary::main_findings(report);
-    let mut notices: Vec<_> = findings.into_iter().map(Notice::from).chain(remark).collect();
+    let mut notices: Vec<_> = findings.into_iter().map(with_its_values).chain(remark).collect();
     notices.extend(summary::of_report(report, Format::Brief));
     notices.extend(pairs::strongest_correlation(report));
     notices

@@ -1,7 +1,7 @@
 //! An audit on one screen: the verdict, the findings and the counts.
 
 use super::page::{Notice, Page};
-use super::{Format, Tone, counts, summary, trust};
+use super::{Format, Tone, counts, further, summary, trust};
 use crate::formats::{saved, shell};
 use crate::model::{
     ActionStep, Audited, ConstraintType, Finding, Level, Report, StepPurpose, words,
@@ -15,6 +15,7 @@ pub(super) fn add(page: &mut Page, report: &Report, format: Format) {
     let mut lead = Vec::from_iter(report.trust.as_ref().map(trust::short_verdict));
     lead.extend(super::change::effects(report));
     lead.push(summary::matching(report));
+    lead.extend(further::notices(report, format));
     lead.extend(report.audited.iter().map(|of| Notice::new(Tone::Plain, "pool", &of.pool_reason)));
     // Without judgment the score is 100%, and says nothing of the query.
     lead.extend(is_judged.then(|| summary::score(report, format)));
@@ -32,6 +33,7 @@ pub(super) fn add(page: &mut Page, report: &Report, format: Format) {
         page.notices(report.expectations.iter().map(Notice::from));
     }
     counts::add_counts(page, report, true);
+    further::add_asked(page, report, format);
     page.notices(report.branches.iter().enumerate().map(|(at, branch)| {
         Notice::new(Tone::Plain, format!("branch {}", at + 1), summary::matching(branch).text)
     }));

@@ -28,7 +28,9 @@ pub(super) fn brief(notices: impl IntoIterator<Item = Notice>) -> String {
 /// The count, the score, what else narrowed the answer, and the verdict.
 pub(super) fn of_report(report: &Report, format: Format) -> Vec<Notice> {
     let mut notices = super::change::effects(report);
-    notices.extend([matching(report), score(report, format)]);
+    notices.push(matching(report));
+    notices.extend(super::further::notices(report, format));
+    notices.push(score(report, format));
     notices.extend(narrowing(report, format));
     notices.extend(report.trust.as_ref().map(verdict));
     notices

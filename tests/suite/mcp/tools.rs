@@ -21,7 +21,7 @@ fn characters(value: &Value) -> usize {
 #[test]
 fn three_read_only_tools_fit_in_6000_characters() {
     let db = shop(Engine::Sqlite);
-    let listed = Agent::start(&db.url(), &[]).request("tools/list", json!({}));
+    let listed = Agent::start(&db.url(), &["--show-values"]).request("tools/list", json!({}));
     let tools = &listed["result"]["tools"];
     assert!(characters(tools) <= 6000, "{}", characters(tools));
     let tools = tools.as_array().unwrap();
@@ -72,10 +72,8 @@ fn describe_gives_tables_columns_and_indexes() {
         assert_eq!(agent.call("describe", json!({"containing": "ORD"}))["tables"], json!([orders]));
 
         let table = agent.call("describe", json!({"table": "orders"}));
-        assert_eq!(
-            table["columns"][2],
-            json!({"name": "status", "type": "text", "not_null": false})
-        );
+        let status = ["name", "type", "not_null"].map(|key| &table["columns"][2][key]);
+        assert_eq!(json!(status), json!(["status", "text", false]));
         let mut indexes = table["indexes"].as_array().unwrap().iter();
         assert!(indexes.any(|index| index["columns"] == json!(["customer"])), "{table}");
     }

@@ -46,6 +46,9 @@ pub(super) struct DatabaseArgs {
     #[arg(long, value_name = "ZONE")]
     timezone: Option<String>,
 
+    /// Show no value from the rows: no breakdown, no new bounds or lists, and no nearest values
+    #[arg(long)]
+    hide_values: bool,
     /// Print the plan, its statements and the most that it would read; read no rows
     #[arg(long)]
     pub(super) dry_run: bool,
@@ -83,6 +86,7 @@ impl DatabaseArgs {
         options.timeout = self.timeout;
         options.precision = self.precision;
         options.seed = self.seed;
+        options.hide_values = self.hide_values;
         options.timezone.clone_from(&self.timezone);
         options.pace = self.pace.unwrap_or_default();
         options.strategy = match self.method {

@@ -18,11 +18,12 @@ const METHOD: &str = "How to count: auto, sample, or planner, with which no call
 
 /// Serve agents over standard input and output, by the Model Context Protocol
 ///
-/// The tools are describe, measure and audit. They return counts and names, never rows.
+/// The tools are describe, measure and audit. They return counts and names, never rows,
+/// and no value from a row unless --show-values is given.
 /// --max-read and --timeout are the ceilings of one call, which an agent can only lower.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("dry_run", |arg| arg.hide(true)))]
-#[command(mut_arg("pace", |arg| arg.hide(true)))]
+#[command(mut_arg("pace", |arg| arg.hide(true)), mut_arg("hide_values", |arg| arg.hide(true)))]
 #[command(mut_arg("method", |arg| arg.hide_possible_values(true).help(METHOD)))]
 #[command(mut_arg("timeout", |arg| arg.help("The most time that one call may take [default: 5s]")))]
 #[command(mut_arg("max_read", |arg| arg.help("The most that one call may make the database read [default: 32MiB]")))]
@@ -39,6 +40,9 @@ pub(super) struct Args {
     #[arg(long, value_name = "TIME", value_parser = values::time_limit, allow_hyphen_values = true)]
     time_per_minute: Option<Duration>,
 
+    /// Let results show values from the rows: breakdowns, new bounds and lists, and nearest values
+    #[arg(long, conflicts_with = "hide_values")]
+    show_values: bool,
     #[command(flatten)]
     database: DatabaseArgs,
 }
@@ -62,6 +66,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     }
     options.tables = (!tables.is_empty()).then_some(tables);
 
+    options.hide_values = !args.show_values;
     let per_minute = PerMinute::new(args.max_read_per_minute, args.time_per_minute);
     let mut session = Session::new(args.database.target(), options, per_minute);
     match session.open().await {

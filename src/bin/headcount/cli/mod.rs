@@ -6,6 +6,7 @@ mod ci_output;
 mod completions;
 mod database;
 mod demo;
+mod describe;
 mod diff;
 mod failure;
 mod files;
@@ -59,6 +60,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Demo(demo::Args),
+    Describe(describe::Args),
     Measure(measure::Args),
     Score(score::Args),
     Audit(audit::Args),
@@ -77,6 +79,7 @@ impl Command {
     async fn run(self) -> Result<ExitCode> {
         match self {
             Self::Demo(args) => demo::run(args).await,
+            Self::Describe(args) => describe::run(args).await,
             Self::Measure(args) => measure::run(args).await,
             Self::Score(args) => score::run(args),
             Self::Audit(args) => audit::run(args).await,

@@ -29,6 +29,9 @@ pub(super) struct RecordArgs {
     /// Keep the report, for `history` and `diff`
     #[arg(long)]
     record: bool,
+    /// Keep it with the values that it shows from the rows, which --record leaves out
+    #[arg(long)]
+    record_values: bool,
 
     #[command(flatten)]
     file: HistoryArgs,
@@ -37,7 +40,7 @@ pub(super) struct RecordArgs {
 impl RecordArgs {
     /// Records the report if that was asked for. Call it after printing: a failure is only a warning.
     pub(super) async fn keep(&self, report: &Report) {
-        if !self.record {
+        if !self.record && !self.record_values {
             static WARNED: std::sync::Once = std::sync::Once::new();
             if self.file.history.is_some() {
                 WARNED.call_once(|| warn("Nothing was recorded: --history needs --record."));
@@ -45,7 +48,10 @@ impl RecordArgs {
             return;
         }
         outlive_a_size_limit();
-        match async { self.file.history()?.record(report).await }.await {
+        let history = self.file.history();
+        let history =
+            if self.record_values { history.map(History::keeping_values) } else { history };
+        match async { history?.record(report).await }.await {
             Ok(id) => tell(&format!("Recorded as run {id}.")),
             Err(error) => warn(&format!("The report was not recorded. {error} {}", error.help)),
         }

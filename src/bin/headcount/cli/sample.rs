@@ -12,9 +12,9 @@ Examples:
   headcount sample request.yaml --db shop.db -n 50 --columns note,total --format csv > rows.csv
   headcount measure request.yaml --db shop.db --judgments rows.csv";
 
-/// Draw random rows for a person or a model to judge; no other command prints a table's contents
+/// Draw random rows for a person or a model to judge; no other command prints rows
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("hide_values", |arg| arg.hide(true).exclusive(true)))]
 pub(super) struct Args {
     #[command(flatten)]
     request: RequestArgs,

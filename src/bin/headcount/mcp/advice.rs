@@ -87,6 +87,14 @@ pub(super) fn next(report: &Report, read_on: Option<&ReadOn>) -> Vec<&'static st
         }
         _ => "The joint is not exact: say \"about\".",
     }));
+    if report.adjustments.as_ref().is_some_and(|all| all.first().is_some_and(|first| !first.near)) {
+        next.push("No single change comes within 2x of `target`. Make one, and call again.");
+    }
+    if report.values_hidden {
+        next.push(
+            "This server shows no values from rows, so it gives no `breakdown`, bounds or lists.",
+        );
+    }
     next.extend(read_on.map(|read_on| read_on.advice));
     next
 }

@@ -83,6 +83,10 @@ fn counts(report: &Report) -> Map<String, Value> {
         "delivered",
         report.delivered.filter(|_| report.fidelity.num_injected_constraints > 0),
     );
+    put(&mut counts, "distinct", report.distinct);
+    put(&mut counts, "breakdown", &report.breakdown);
+    put(&mut counts, "breakdown_rest", report.breakdown_rest);
+    counts.extend(report.adjustments.as_ref().map(|all| ("adjustments".into(), json!(all))));
     counts.insert("constraints".into(), report.constraints.iter().map(constraint).collect());
     let pair_keys = [&["a", "b"][..], &FIGURE, &["lift"]].concat();
     put(
@@ -112,7 +116,7 @@ fn counts(report: &Report) -> Map<String, Value> {
 }
 
 fn finding(finding: &Finding) -> Value {
-    let keys = ["code", "level", "message", "help", "constraints", "place"];
+    let keys = ["code", "level", "message", "help", "constraints", "place", "nearest", "remedy"];
     reworded(pick(finding, &keys), finding.needs)
 }
 

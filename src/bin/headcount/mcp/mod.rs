@@ -26,8 +26,9 @@ pub(crate) use session::Session;
 
 /// Serves until the client closes standard input, or `shutdown` is thrown.
 pub(crate) async fn serve(session: Session, shutdown: Cancel) -> Result<()> {
+    let shows_values = session.shows_values();
     let session = Arc::new(Mutex::new(session));
-    let server = Server { session: Arc::clone(&session), shutdown: shutdown.clone() };
+    let server = Server { session: Arc::clone(&session), shutdown: shutdown.clone(), shows_values };
     let outcome = tokio::select! {
         outcome = converse(server) => outcome,
         () = shutdown.cancelled() => Err(session::cancelled()),
@@ -54,6 +55,7 @@ struct Server {
     /// Calls take turns, so that no number of them costs the database more than one connection.
     session: Arc<Mutex<Session>>,
     shutdown: Cancel,
+    shows_values: bool,
 }
 
 impl Server {
@@ -82,7 +84,7 @@ impl ServerHandler for Server {
         _page: Option<PaginatedRequestParams>,
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::all()))
+        Ok(ListToolsResult::with_all_items(tools::all(self.shows_values)))
     }
 
     async fn call_tool(

@@ -28,9 +28,12 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(target: &str, mut operator: Options, per_minute: PerMinute) -> Self {
-        operator.hide_values = true;
+    pub(crate) fn new(target: &str, operator: Options, per_minute: PerMinute) -> Self {
         Self { target: target.to_owned(), database: None, operator, per_minute }
+    }
+
+    pub(super) fn shows_values(&self) -> bool {
+        !self.operator.hide_values
     }
 
     /// Tries the database, so that the operator hears of a wrong address at once. Returns the error

@@ -15,6 +15,9 @@ const CLIPPED_CHARS: usize = 110;
 pub(super) const BITS: [&str; 4] =
     ["verified_bits", "inferred_bits", "total_bits", "verified_rate_basis"];
 
+/// What the agent asked for by name. It comes on top of that size, and is never cut.
+const ASKED: [&str; 4] = ["breakdown", "breakdown_rest", "distinct", "adjustments"];
+
 /// From the smallest loss to the greatest. None drops a count of the pool, a constraint or the
 /// joint, the `outcome`, a finding's code, or the action's level.
 const CUTS: &[fn(&mut Value)] = &[
@@ -33,6 +36,7 @@ const CUTS: &[fn(&mut Value)] = &[
     |result| items(result, "ledger").for_each(|entry| remove(entry, "risk")),
     |result| items(result, "inflation").for_each(|entry| remove(entry, "reason")),
     |result| keep_first(result.pointer_mut("/action/specifics"), 2),
+    |result| notes(result).for_each(|note| remove(note, "remedy")),
     |result| notes(result).for_each(|note| remove(note, "message")),
     |result| fold(result, |_| true),
     |result| items(result, "findings").for_each(|finding| remove(finding, "place")),
@@ -40,6 +44,7 @@ const CUTS: &[fn(&mut Value)] = &[
     |result| items(result, "ledger").for_each(|entry| remove(entry, "basis")),
     |result| keep_first(result.get_mut("expectations"), 2),
     |result| items(result, "findings").for_each(|finding| remove(finding, "help")),
+    |result| items(result, "findings").skip(1).for_each(|finding| remove(finding, "nearest")),
     |result| items(result, "findings").skip(1).for_each(|finding| remove(finding, "message")),
     // An agent can tell the constraints of its request by their positions.
     |result| {
@@ -49,7 +54,9 @@ const CUTS: &[fn(&mut Value)] = &[
 ];
 
 pub(super) fn fit(mut result: Value, constraints: usize) -> Value {
-    let room = USUAL_CHARS + constraints.saturating_sub(USUAL_CONSTRAINTS) * CHARS_PER_CONSTRAINT;
+    let asked: usize = ASKED.iter().filter_map(|key| result.get(key)).map(spaced_length).sum();
+    let room =
+        USUAL_CHARS + constraints.saturating_sub(USUAL_CONSTRAINTS) * CHARS_PER_CONSTRAINT + asked;
     for cut in CUTS {
         if spaced_length(&result) <= room {
             break;
@@ -112,7 +119,8 @@ fn clip_sentences(value: &mut Value) {
         Value::String(text) => *text = clip(text, CLIPPED_CHARS),
         Value::Array(items) => items.iter_mut().for_each(clip_sentences),
         Value::Object(keys) => {
-            let sentences = keys.iter_mut().filter(|(key, _)| *key != "next");
+            let sentences =
+                keys.iter_mut().filter(|(key, _)| *key != "next" && !ASKED.contains(&key.as_str()));
             sentences.for_each(|(_, value)| clip_sentences(value));
         }
         _ => {}

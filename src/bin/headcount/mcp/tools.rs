@@ -16,7 +16,7 @@ Word the answer by fidelity_score. From 0.8: the results can be checked against 
 judgment, and offer an objective proxy. Always name the injected filters and any limit.";
 
 const DESCRIBE: &str = "\
-Lists the tables and views with their rough sizes, or gives one table's columns and indexes. \
+Lists the tables and views with their rough sizes, or one table's columns, indexes and foreign keys. \
 Reads no rows.";
 
 const MEASURE: &str = "\
@@ -30,7 +30,11 @@ Takes one statement apart and counts what each filter and join does, without run
 or unasked filters, fan-out, join loss, NULL loss and truncation, checks claims, counts cascades, and gives an \
 `action`. Never returns rows.";
 
-pub(super) fn all() -> Vec<Tool> {
+pub(super) fn all(shows_values: bool) -> Vec<Tool> {
+    let mut measure = request();
+    if !shows_values {
+        measure.as_object_mut().map(|keys| keys.shift_remove("by"));
+    }
     let describe = json!({
         "table": text("Leave out to list the tables"),
         "containing": text("List only the names that contain this"),
@@ -45,7 +49,7 @@ pub(super) fn all() -> Vec<Tool> {
     });
     vec![
         tool("describe", DESCRIBE, describe, &[]),
-        tool("measure", MEASURE, with_limits(request()), &["from"]),
+        tool("measure", MEASURE, with_limits(measure), &["from"]),
         tool("audit", AUDIT, with_limits(audit), &["sql"]),
     ]
 }
@@ -89,6 +93,9 @@ pub(super) fn request() -> Value {
     json!({
         "from": text("A table, a view, or a SELECT in parentheses"),
         "constraints": {"type": "array", "items": constraint},
+        "target": {"type": "integer", "description": "Rows wanted; proposes `adjustments`"},
+        "by": text("SQL value to break the joint down by"),
+        "distinct": text("SQL value whose distinct count is wanted"),
         "expect": keys(json!({"joint": bounds(), "pool": bounds(), "fidelity": bounds()})),
         "claims": {"type": "array", "description": "What you mean to say", "items": claim},
         "consequence": {

@@ -74,7 +74,13 @@ pub(crate) struct DrawnRow {
 impl Run<'_> {
     /// Draws up to `n` different rows, each equally likely, in random order.
     pub(crate) async fn draw(&mut self, draw: &Draw) -> Result<Drawn> {
-        let (lottery, question) = (draw.lottery(self.options.seed), draw.question());
+        self.draw_within(draw, 1.0).await
+    }
+
+    /// The same, with this share of the bytes that are left.
+    pub(super) async fn draw_within(&mut self, draw: &Draw, share: f64) -> Result<Drawn> {
+        let (lottery, question) =
+            (draw.lottery(self.options.seed), Question { share, ..draw.question() });
         let mut survey = Survey::prepare(self, &draw.subject, &question).await?;
         survey.refuse_failures()?;
 
