@@ -114,10 +114,13 @@ pub(super) fn groups_from<'a>(
     let missed = if once == seen && seen >= ALL_DIFFERENT { most } else { likely.clamp(0.0, most) };
     let doubt = (4.0 / once.max(1.0) + 1.0 / (twice + 1.0)).sqrt();
 
+    // How many were really missed varies by chance too, which tells when they are few.
+    let least = likely.clamp(0.0, most) * (-DEVIATIONS * doubt).exp();
+    let least = (least - DEVIATIONS * least.sqrt()).max(0.0);
     let unseen = interval::of_spread(most, variance, once as usize, next, risk).high;
     Interval {
         total: seen + missed,
-        low: seen + likely.clamp(0.0, most) * (-DEVIATIONS * doubt).exp(),
+        low: seen + least,
         high: (seen + unseen).min(rows.high).max(seen + missed),
         ..rows
     }
