@@ -74,6 +74,10 @@ pub(super) fn build(table: &Table, probe: &Probe<'_>, batch: &Batch, limit: &Rea
         let rows = for_each_span(batch, rows(table, probe, batch, limit, &inner));
         let value_bytes =
             lottery.value_bytes.map(|bytes| bytes / table.batches(probe).len().max(1) as u64);
+        // The winners are read from a subquery, outside which the spans have no name.
+        if !batch.spans.is_empty() {
+            outputs[0] = "headcount_unit".to_owned();
+        }
         return winners(table, lottery, value_bytes, outputs, &rows);
     }
 
