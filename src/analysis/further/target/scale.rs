@@ -15,7 +15,7 @@ const EXACT_WHOLES: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 /// How densely rows lie is judged from this many places of a sample: the fewest, and enough.
 const PLACES: (usize, usize) = (4, 12);
 /// They don't lie evenly if more than this share of the way to the last is empty.
-const MOST_EMPTY: f64 = 0.6;
+const MOST_EMPTY: f64 = 0.3;
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Key<'a> {
