@@ -96,7 +96,9 @@ impl Variants {
             return Ok(());
         }
         let glance = Allowance { most_bytes: GLANCE_BYTES, is_glance: true, ..self.allowance };
+        let least = answers.least_bytes();
         for allowance in [glance, self.allowance] {
+            let allowance = Allowance { most_bytes: allowance.most_bytes.max(least), ..allowance };
             let case = Case { setting, report, answers, variants: &self.all };
             let (counter, tickets) = self.counter(Set::CAPACITY, |one| {
                 one.needs_only_a_glance() == allowance.is_glance && one.is_needed(&case)

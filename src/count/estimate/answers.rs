@@ -157,6 +157,11 @@ impl Answers {
         self.fetch
     }
 
+    /// Where the least that can be read is a file, a follow-up with fewer bytes would read nothing.
+    pub(crate) fn least_bytes(&self) -> u64 {
+        self.evidence().forecast.cut.map_or(0, |cut| cut.least_bytes())
+    }
+
     pub(crate) fn caveats(&self) -> &Caveats {
         &self.caveats
     }

@@ -54,7 +54,8 @@ impl Survey<'_> {
             }
             steps.extend(self.subject.frame.map(|_| PlanStep {
                 method: Method::Sample,
-                description: "Sample more pages for the figures that are still too wide".to_owned(),
+                description:
+                    "Sample more places for the figures that are still too wide".to_owned(),
                 statement: None,
                 max_bytes: Some(left.saturating_sub(max_bytes.unwrap_or(0))),
             }));

@@ -37,7 +37,18 @@ pub(crate) struct Forecast {
 pub(crate) struct Cut {
     /// What one scan would read.
     pub(crate) bytes: Option<u64>,
+    /// The rows in its files, deleted ones among them, once those are listed.
+    pub(crate) most_rows: Option<u64>,
     pub(crate) frame: Result<SampleFrame, Unsampled>,
+}
+
+impl Cut {
+    /// What the least read takes that can show something: a small sample, or else the one scan.
+    pub(crate) fn least_bytes(&self) -> u64 {
+        const UNITS: u64 = 16;
+        let sample = self.frame.ok().map(|frame| frame.bytes(UNITS));
+        sample.into_iter().chain(self.bytes).min().unwrap_or(0)
+    }
 }
 
 /// Why a relation has no frame.
@@ -105,8 +116,8 @@ impl Forecast {
     /// The subject as this question reads it.
     pub(crate) fn applied_to(&self, subject: &OpenRelation) -> OpenRelation {
         let mut subject = subject.clone();
-        if let Some(Cut { bytes, frame }) = self.cut {
-            (subject.size, subject.frame) = (Size { bytes, ..subject.size }, frame.ok());
+        if let Some(Cut { bytes, most_rows, frame }) = self.cut {
+            (subject.size, subject.frame) = (Size { bytes, most_rows, ..subject.size }, frame.ok());
             // Its engine then finds out, within the probe's bytes, whether it is small.
             subject.stoppable = bytes.is_none();
         }

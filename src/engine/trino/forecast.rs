@@ -15,7 +15,8 @@ use crate::model::set::Set;
 use crate::model::{Result, Strategy};
 use crate::sql::quote_name;
 
-/// Where the predicates together leave more of the rows than this, none rules out enough files.
+/// Where the predicates together leave more of the rows than this, or than the bytes pay for, no
+/// path is worth the statement that asks for it.
 const MOST_UNPRUNED: f64 = 0.5;
 
 /// What is asked of a relation.
@@ -75,7 +76,8 @@ impl Warehouse {
             own.map(|scan| scan.rows).sum::<Option<f64>>()
         };
         let prunes = rows(&joint.scans).zip(rows(&pass.scans));
-        let prunes = prunes.is_some_and(|(some, all)| some <= all * MOST_UNPRUNED);
+        let affordable = pass.bytes.map_or(1.0, |bytes| allowance as f64 / bytes.max(1) as f64);
+        let prunes = prunes.is_some_and(|(some, all)| some <= all * affordable.min(MOST_UNPRUNED));
         let each: Vec<_> = expressions.among(live).collect();
         for &(position, expression) in &each {
             let (subquery, mut overhead) = (expression.has_subquery(), Overhead::default());
@@ -116,11 +118,13 @@ impl Warehouse {
         }
         let is_sized =
             |scan: &Scan| self.table_of(scan).is_some_and(|at| self.stored[at].snapshot.is_some());
+        let files = table.stored().and_then(|position| self.stored[position].files());
+        let most_rows = files.map(|files| files.rows() as u64);
         Ok(Forecast {
             scan_bytes: pass.bytes,
             scan_is_estimated: !pass.scans.iter().all(is_sized),
             pass_bytes: whole.filter(|_| pass.scans.iter().chain(&joint.scans).all(is_sized)),
-            cut: Some(Cut { bytes: pass.bytes, frame }),
+            cut: Some(Cut { bytes: pass.bytes, most_rows, frame }),
             ..forecast
         })
     }

@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use serde_json::Value;
+
 use super::fault::Fault;
 use super::files::{Fields, File, Files, LISTED};
 use super::reply::Row;
@@ -9,7 +11,7 @@ use super::session::Limits;
 use super::stored::Listing;
 use super::warehouse::Warehouse;
 use crate::model::Strategy;
-use crate::sql::quote_name;
+use crate::sql::{quote_name, quote_text};
 
 /// A table that takes less than this share of the bytes is read whole, so its total is price enough.
 const SMALL_SHARE: f64 = 0.25;
@@ -73,12 +75,12 @@ impl Warehouse {
 
     async fn list_partitions(&mut self, position: usize, limits: Limits) -> Result<Listing, Fault> {
         let table = &self.stored[position];
-        let keys: Vec<_> =
-            table.scan.partition_keys().iter().map(|(key, _)| quote_name(key)).collect();
+        let keys: Vec<_> = table.scan.partition_keys().iter().map(|key| quote_name(key)).collect();
         if keys.is_empty() {
             return Ok(Listing::Refused);
         }
-        let texts: Vec<_> = keys.iter().map(|key| format!("CAST({key} AS varchar)")).collect();
+        let texts: Vec<_> =
+            keys.iter().map(|key| format!("CAST({key} AS varchar), typeof({key})")).collect();
         let sql = format!(
             "SELECT {} FROM {} ORDER BY {} LIMIT {}",
             texts.join(", "),
@@ -88,7 +90,14 @@ impl Warehouse {
         );
         let mut partitions: Vec<Vec<_>> = Vec::new();
         let mut take = |row: Row| {
-            partitions.push(row.iter().map(|value| value.as_str().map(str::to_owned)).collect());
+            let literal = |pair: &[Value]| {
+                Some(format!(
+                    "CAST({} AS {})",
+                    quote_text(pair.first()?.as_str()?),
+                    pair.last()?.as_str()?
+                ))
+            };
+            partitions.push(row.chunks(2).map(literal).collect());
         };
         self.run(&sql, limits, &mut take).await?;
         // Folders named `1` and `01` are one value, whose rows a test for it finds together.

@@ -119,12 +119,11 @@ impl Scan {
         parts.filter_map(|(id, rest)| Some((id.parse().ok()?, rest)))
     }
 
-    /// The name and the type of each of Hive's partition columns, in the order of their names.
-    pub(super) fn partition_keys(&self) -> Vec<(String, String)> {
+    /// Hive's partition columns, in the order of their names.
+    pub(super) fn partition_keys(&self) -> Vec<String> {
         let keys = self.columns.iter().filter_map(|column| column.strip_suffix(":PARTITION_KEY"));
         let keys = keys.filter_map(|key| key.rsplit_once(':'));
-        let mut keys: Vec<_> =
-            keys.map(|(name, kind)| (name.to_owned(), kind.to_owned())).collect();
+        let mut keys: Vec<_> = keys.map(|(name, _)| name.to_owned()).collect();
         keys.sort();
         keys
     }

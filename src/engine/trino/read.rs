@@ -13,7 +13,14 @@ use crate::model::Result;
 
 impl Warehouse {
     pub(super) fn first_statement(&self, table: &Table, probe: &Probe<'_>) -> String {
-        sql(table, probe, self.batches(table, probe).first())
+        self.shown(table, probe, self.batches(table, probe).first())
+    }
+
+    /// A statement without its long list of files.
+    fn shown(&self, table: &Table, probe: &Probe<'_>, batch: Option<&Batch>) -> String {
+        let picked = batch.zip(table.units.as_ref());
+        let batch = picked.map(|(batch, units)| units.abridged(&self.stored[units.stored], batch));
+        sql(table, probe, batch.as_ref())
     }
 
     pub(super) async fn read(
@@ -64,7 +71,8 @@ impl Warehouse {
         let mut reading = Reading { units: units::as_read(&batches), ..Reading::default() };
         for batch in statements {
             let (sql, mut rows) = (sql(table, probe, batch), Vec::new());
-            self.session.account.note(&sql);
+            let shown = self.shown(table, probe, batch);
+            self.session.account.note(&shown);
             let columns = self.run(&sql, limits(self), &mut |row| rows.push(row)).await?;
             let is_whole = match probe.lottery {
                 Some(lottery) => {

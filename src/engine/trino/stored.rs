@@ -47,7 +47,7 @@ pub(super) enum Listing {
     TooLong,
     Refused,
     Files(Files),
-    /// The values of each partition's keys, as text.
+    /// Each partition's values of the keys, as SQL. `None` is NULL.
     Partitions(Vec<Vec<Option<String>>>),
 }
 

@@ -18,6 +18,7 @@ const LEAST_UNITS: u64 = 2 * LEAST_DRAWS;
 const PARTITION_SPREAD: f64 = 0.5;
 /// A statement names each twice, and the server takes a million characters.
 const MOST_IN_A_STATEMENT: usize = 400;
+const PLACES_SHOWN: usize = 1;
 
 /// How a relation's rows are told apart by unit.
 pub(super) struct Units {
@@ -56,7 +57,7 @@ impl Stored {
     pub(super) fn unit_keys(&self) -> Vec<String> {
         match self.listing {
             Listing::Partitions(_) => {
-                self.scan.partition_keys().iter().map(|(name, _)| quote_name(name)).collect()
+                self.scan.partition_keys().iter().map(|name| quote_name(name)).collect()
             }
             _ => vec![quote_name("$path")],
         }
@@ -116,14 +117,22 @@ impl Units {
         places.chunks(MOST_IN_A_STATEMENT).map(|places| self.batch(table, places)).collect()
     }
 
+    /// The same for a person to read, with only its first places.
+    pub(super) fn abridged(&self, table: &Stored, batch: &Batch) -> Batch {
+        let (first, rest) = batch.places.split_at(batch.places.len().min(PLACES_SHOWN));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" /* and {} more */", rest.len()) };
+        let Batch { places, test, number } = self.batch(table, first);
+        Batch { places, test: test + &more, number: number + &more }
+    }
+
     fn batch(&self, table: &Stored, places: &[Place]) -> Batch {
         let (test, number) = match &table.listing {
             Listing::Partitions(all) => {
-                let kinds = table.scan.partition_keys();
                 let is_in = |place: &Place| {
-                    let keys = self.keys.iter().zip(&kinds).zip(&all[place.listed]);
-                    let tests = keys.map(|((key, (_, kind)), value)| match value {
-                        Some(text) => format!("{key} = CAST({} AS {kind})", quote_text(text)),
+                    let keys = self.keys.iter().zip(&all[place.listed]);
+                    let tests = keys.map(|(key, value)| match value {
+                        Some(value) => format!("{key} = {value}"),
                         None => format!("{key} IS NULL"),
                     });
                     tests.collect::<Vec<_>>().join(" AND ")
