@@ -8,69 +8,65 @@ use crate::support::{Cluster, Db, Outcome, physical_bytes, process, wheres};
 
 const ROWS: u64 = 10_000_000;
 const REQUESTS: usize = 60;
+/// For the two tables that differ in size.
+const FEWER_REQUESTS: usize = 20;
 /// An exact pass is timed on this many.
-const RIVALS: usize = 5;
-/// Makes files of about 10,000 rows.
+const RIVALS: usize = 3;
+/// Makes files of about 10,000 rows, which are small enough to be read whole.
 const WRITING: &str = "iceberg.target_max_file_size=400kB";
 
 pub fn run() {
-    let sales = Sales::on(Db::on_trino("sales", ""), ROWS, Shape::Plain, fill);
+    let [sales, tenth] = [("sales", ROWS), ("tenth", ROWS / 10)].map(|(schema, rows)| {
+        Sales::on(Db::on_trino(schema, ""), rows, Shape::Plain, |db| fill(db, rows))
+    });
+    partition(&sales.db);
     println!("| Table | Budget | {} | Most read | Exact pass | Faster |", Results::HEADINGS);
     println!("|{}", " --- |".repeat(10));
-    let (requests, all) = (sales.requests(REQUESTS), sales.requests(4 * REQUESTS));
     let is_on_a_partition =
         |at: &usize| ["day", "region"].iter().any(|key| PREDICATES[*at].starts_with(key));
-    let filtered = all.into_iter().filter(|request| request.iter().any(is_on_a_partition));
-    let filtered: Vec<_> = filtered.take(REQUESTS).collect();
-    let chosen = std::env::var("HEADCOUNT_CASE").unwrap_or_default();
-    for (table, sized_by, times, requests) in [
-        ("sales", "sales", 1, &requests),
-        ("partitioned", "partitioned", 1, &filtered),
-        ("tenfold", "sales", 10, &requests),
-    ] {
-        if table.contains(&chosen) {
-            let budget = sales
-                .db
-                .count(&format!("select sum(file_size_in_bytes) from \"{sized_by}$files\""));
-            Trial { sales: &sales, table, times, budget: budget as u64 / 10 }.show(requests);
-        }
+    let mut filtered = sales.requests(4 * REQUESTS);
+    filtered.retain(|request| request.iter().any(is_on_a_partition));
+    filtered.truncate(REQUESTS);
+    let (all, fewer) = (sales.requests(REQUESTS), tenth.requests(FEWER_REQUESTS));
+    let bytes = |table: &str| {
+        sales.db.count(&format!("select sum(file_size_in_bytes) from \"{table}$files\"")) as u64
+    };
+    Trial { sales: &sales, table: "sales", budget: bytes("sales") / 10 }.show(&all);
+    let budget = bytes("partitioned") / 10;
+    Trial { sales: &sales, table: "partitioned", budget }.show(&filtered);
+    for one in [&tenth, &sales] {
+        Trial { sales: one, table: "sales", budget: bytes("sales") / 20 }.show(&fewer);
     }
 }
 
-/// Tables that a running cluster already has are kept. Files this small are read whole.
-fn fill(db: &Db) {
-    let write = |sql: &str| Cluster::shared().query_with(db.name(), WRITING, sql).unwrap();
+/// A table that a running cluster already has is kept.
+fn fill(db: &Db, rows: u64) {
     let numbers = format!(
         "(select high * 10000 + low as n from unnest(sequence(0, {})) h(high), \
          unnest(sequence(1, 10000)) l(low)) numbers",
-        ROWS / 10_000 - 1
+        rows / 10_000 - 1
     );
-    let rows = rows_from(numbers, ROWS, Shape::Plain, ("", ", md5(to_big_endian_64(n))"));
+    let rows = rows_from(numbers, rows, Shape::Plain, ("", ", md5(to_big_endian_64(n))"));
     let columns = "customer, day, region, store, product, channel, refund, receipt";
-    write(&format!("create table if not exists sales({columns}) as {rows}"));
-    let partitioning = "with (partitioning = array['truncate(day, 40)', 'region'])";
-    let fifths =
-        (0..5).map(|fifth| format!("day >= {} and day < {}", fifth * 200, fifth * 200 + 200));
-    let copies: [(_, _, Vec<_>); 2] = [
-        ("partitioned", partitioning, fifths.collect()),
-        ("tenfold", "", vec!["true".to_owned(); 10]),
-    ];
-    for (table, properties, parts) in copies {
-        write(&format!(
-            "create table if not exists {table} {properties} as table sales with no data"
-        ));
-        let done = db.count(&format!("select count(*) - 1 from \"{table}$snapshots\"")) as usize;
-        for part in &parts[done..] {
-            write(&format!("insert into {table} select * from sales where {part}"));
-        }
+    let sql = format!("create table if not exists sales({columns}) as {rows}");
+    Cluster::shared().query_with(db.name(), WRITING, &sql).unwrap();
+}
+
+/// One file for each of 500 partitions. It is written in fifths, to fit the server's memory.
+fn partition(db: &Db) {
+    db.execute(
+        "create table if not exists partitioned \
+         with (partitioning = array['truncate(day, 40)', 'region']) as table sales with no data",
+    );
+    for fifth in db.count("select count(*) from partitioned") * 5 / ROWS as i64..5 {
+        let days = format!("day >= {} and day < {}", fifth * 200, fifth * 200 + 200);
+        db.execute(&format!("insert into partitioned select * from sales where {days}"));
     }
 }
 
 struct Trial<'a> {
     sales: &'a Sales,
     table: &'a str,
-    /// How many times it holds each sale.
-    times: i64,
     budget: u64,
 }
 
@@ -94,7 +90,7 @@ impl Trial<'_> {
         println!(
             "| {}, {}M rows, {} files, {:.0} MiB | {:.1} MiB | {} | {:.0}% | {:.1} s | {:.1}× |",
             self.table,
-            ROWS as i64 * self.times / 1_000_000,
+            self.sales.rows / 1_000_000,
             size[0],
             size[1].parse::<f64>().unwrap() / MIB,
             self.budget as f64 / MIB,
@@ -128,7 +124,7 @@ impl Trial<'_> {
         });
         let report = outcome.success().json();
         for (predicates, figure) in super::ours::figures_of(request, &report) {
-            let truth = self.sales.truth(&predicates) * self.times;
+            let truth = self.sales.truth(&predicates);
             assert!(!figure.is_measured() || figure.count == truth, "an overclaim: {request:?}");
             let answer =
                 Answer { truth, count: figure.count as f64, holds: Some(figure.holds(truth)) };
