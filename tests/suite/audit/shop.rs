@@ -41,6 +41,14 @@ impl Case {
         self.notes.contains_key("opaque") || self.notes.contains_key("unchecked")
     }
 
+    /// The query, and those that give its counts.
+    pub fn statements(&self) -> impl Iterator<Item = &String> {
+        let counts = [&self.pool, &self.joint, &self.rows].into_iter().flatten();
+        let counts = counts.chain(self.counts.iter().flatten()).chain(&self.branches);
+        let findings = self.finds.values().chain(self.notes.values());
+        counts.chain(findings).chain([&self.sql]).filter(|sql| !sql.is_empty())
+    }
+
     /// Its line in a batch.
     pub fn line(&self) -> Value {
         let constraints: Vec<_> = self.asked.iter().map(|sql| json!({"where": sql})).collect();

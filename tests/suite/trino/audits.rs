@@ -47,7 +47,10 @@ fn faults_are_found_and_correct_queries_draw_no_warning() {
             .try_rows(&format!("explain (type validate) {}", sql.trim_end_matches(';')))
             .is_ok()
     };
-    let cases: Vec<_> = cases.map(|(_, case)| case).filter(|case| is_valid(&case.sql)).collect();
+    let cases: Vec<_> = cases
+        .map(|(_, case)| case)
+        .filter(|case| case.statements().all(|sql| is_valid(sql)))
+        .collect();
     assert!(cases.len() >= if chosen.is_ok() { 1 } else { 8 });
     judge(&db, &cases);
 }
