@@ -9,8 +9,10 @@ use sqlparser::ast::{
 use super::walk;
 
 /// The built-in aggregates of every engine, less the families in `is_aggregate`.
-const AGGREGATES: &str = "any_value avg bit_and bit_or bit_xor bool_and bool_or corr count every \
-    group_concat max median min sum total variance xmlagg";
+const AGGREGATES: &str = "any_value arbitrary avg bit_and bit_or bit_xor bool_and bool_or checksum \
+    corr count count_if every geometric_mean group_concat histogram kurtosis listagg map_union max \
+    max_by median min min_by numeric_histogram skewness sum total variance xmlagg";
+const AGGREGATE_STARTS: [&str; 6] = ["approx_", "covar_", "percentile", "regr_", "stddev", "var_"];
 
 /// The calls outside any subquery that pass `test`.
 pub(crate) fn calls(node: &impl Visit, test: fn(&Function) -> bool) -> Vec<Function> {
@@ -24,7 +26,7 @@ pub(crate) fn is_aggregate(call: &Function) -> bool {
     let name = function_name(call);
     let is_known = AGGREGATES.split(' ').any(|known| known == name)
         || ["_agg", "_group_array", "_group_object"].iter().any(|end| name.ends_with(end))
-        || ["stddev", "var_", "covar_", "regr_", "percentile"].iter().any(|s| name.starts_with(s));
+        || AGGREGATE_STARTS.iter().any(|start| name.starts_with(start));
     // min(a, b) looks at one row.
     let is_scalar = matches!(name.as_str(), "min" | "max") && arguments(call).len() > 1;
     call.over.is_none()

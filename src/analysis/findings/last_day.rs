@@ -6,7 +6,9 @@ use super::operands::calls;
 use super::variant::{Purpose, Variant};
 use super::{Case, Setting, Test};
 use crate::model::{Finding, FindingCode, Level, words};
-use crate::sql::syntax::{Comparison, Order, comparisons, conjuncts, print, typed_string};
+use crate::sql::syntax::{
+    Comparison, Order, bare, comparisons, conjuncts, print, string, typed_string,
+};
 use crate::sql::{Dates, Predicate};
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
@@ -15,7 +17,7 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
 }
 
 fn of(case: &Case, test: &Test, variant: &Variant) -> Option<Finding> {
-    let Purpose::RestOfDay { subject, day, is_alone } = &variant.purpose else { return None };
+    let Purpose::RestOfDay { subject, day, is_alone, kind } = &variant.purpose else { return None };
     let lost = match variant.seen() {
         Some(rows) => format!("{} of that day", words::rows(rows)),
         None if variant.rows.is_some_and(is_none) => return None,
@@ -27,14 +29,16 @@ fn of(case: &Case, test: &Test, variant: &Variant) -> Option<Finding> {
     };
     let (name, next) = (case.name(test.constraint), day_after(day)?);
     let (fact, start) = match is_alone {
-        true => (format!("matches only midnight on {day}"), format!("{subject} >= '{day}' AND ")),
+        true => {
+            (format!("matches only midnight on {day}"), format!("{subject} >= {kind}'{day}' AND "))
+        }
         false => (format!("ends as {day} begins"), String::new()),
     };
     let finding = Finding::new(
         FindingCode::LastDay,
         Level::Warning,
         format!("{name} {fact}, and leaves out {lost}."),
-        format!("To include the whole day, write {start}{subject} < '{next}'."),
+        format!("To include the whole day, write {start}{subject} < {kind}'{next}'."),
     );
     Some(Finding { rows: variant.seen(), ..finding.about([test.constraint]) })
 }
@@ -56,9 +60,15 @@ fn variants_of(setting: &Setting, end: &Comparison) -> Option<[(Purpose, String)
     }
     let declared_type = setting.column(end.subject).map(|column| column.declared_type.as_str());
     let has_time = setting.dialect.has_time_of_day(&subject, declared_type)?;
-    let rest = format!("({subject}) > '{day}' AND ({subject}) < '{next}'");
+    // An engine that needed the type to be named there needs it here too.
+    let kind =
+        if dates == Dates::Typed && string(bare(end.value)).is_none() { "DATE " } else { "" };
+    let rest = format!("({subject}) > {kind}'{day}' AND ({subject}) < {kind}'{next}'");
     Some([
-        (Purpose::RestOfDay { subject: subject.clone(), day: day.to_owned(), is_alone }, rest),
+        (
+            Purpose::RestOfDay { subject: subject.clone(), day: day.to_owned(), is_alone, kind },
+            rest,
+        ),
         (Purpose::TimeOfDay { subject }, has_time),
     ])
 }

@@ -11,7 +11,8 @@ pub(super) enum Purpose {
     /// Those that are lost because a negative part of a longer predicate is NULL.
     NegativeIsNull,
     /// Those that lie after the first moment of a range's last day, or of a day that `is_alone`.
-    RestOfDay { subject: String, day: String, is_alone: bool },
+    /// `kind` goes before a date's quotes.
+    RestOfDay { subject: String, day: String, is_alone: bool, kind: &'static str },
     /// Those whose date has a time of day.
     TimeOfDay { subject: String },
     /// Those that hold their date in another form than a literal's.

@@ -4,8 +4,8 @@ use super::{series, unheld_schema};
 use crate::audit::{cases_for, judge};
 use crate::support::Cluster;
 
-/// An audit takes some twenty statements, so one case in this many is run, unless
-/// `HEADCOUNT_CASE` names some.
+/// An audit takes some twenty statements, so of the cases for every engine one in this many is run,
+/// unless `HEADCOUNT_CASE` names some.
 const EVERY: usize = 16;
 
 /// The shop, without the keys and indexes that Trino doesn't have.
@@ -39,7 +39,9 @@ fn faults_are_found_and_correct_queries_draw_no_warning() {
     let chosen = std::env::var("HEADCOUNT_CASE");
     let all = cases_for("trino").into_iter().enumerate();
     let cases = all.filter(|(at, case)| {
-        chosen.as_ref().map_or(at % EVERY == 0, |name| case.name.contains(name))
+        chosen
+            .as_ref()
+            .map_or(at % EVERY == 0 || !case.engines.is_empty(), |name| case.name.contains(name))
     });
     // Some are written in ways that only the other engines take, such as dates in plain quotes.
     let is_valid = |sql: &str| {

@@ -36,6 +36,13 @@ impl Aggregate {
             None => taken.filter(|value| !matches!(value, Expr::Value(_))).cloned(),
         };
         let (name, filter) = (function_name(call), call.filter.as_deref().cloned());
+        let (name, value, filter, choice) = match name.as_str() {
+            "count_if" => {
+                let filter = joined(filter.iter().chain(taken), BinaryOperator::And);
+                ("count".to_owned(), None, filter, None)
+            }
+            _ => (name, value, filter, choice),
+        };
         Self { call: Expr::Function(call.clone()), name, distinct, value, filter, choice }
     }
 
@@ -67,7 +74,9 @@ impl Aggregate {
 
     /// Whether a row that comes twice changes it.
     pub(in crate::analysis::audit) fn feels_repeats(&self) -> bool {
-        let is_statistic = ["stddev", "var", "percentile"].iter().any(|s| self.name.starts_with(s));
+        let is_statistic = ["stddev", "var", "percentile", "approx_percentile"]
+            .iter()
+            .any(|s| self.name.starts_with(s));
         let is_plain = matches!(self.name.as_str(), "count" | "sum" | "total" | "avg" | "median");
         !self.distinct && (is_plain || is_statistic || self.is_list())
     }
