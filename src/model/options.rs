@@ -40,7 +40,7 @@ pub struct Options {
     pub strategy: Strategy,
     /// The same seed on the same data gives the same figures.
     pub seed: u64,
-    /// The zone in which Postgres reads dates.
+    /// The zone in which a server reads dates.
     pub timezone: Option<String>,
     /// The rest between the statements of an exact pass, to spare a busy server.
     pub pace: Duration,

@@ -15,12 +15,13 @@ pub(super) struct DatabaseArgs {
     #[arg(long, value_name = "TARGET")]
     db: Option<String>,
 
-    /// The most table and index data that the run may make the database read [default: 32MiB]
+    /// The most table and index data that the run may make the database read
+    /// [default: 32MiB; on Trino, 10GiB]
     #[arg(long, value_name = "SIZE", value_parser = values::size, allow_hyphen_values = true)]
     max_read: Option<u64>,
 
     /// The time for the whole run, after which the best figures so far are reported
-    /// [default: 5s, or none with --method exact]
+    /// [default: 5s; on Trino, 60s; none with --method exact]
     #[arg(long, value_name = "TIME", value_parser = values::time_limit, allow_hyphen_values = true)]
     timeout: Option<Duration>,
 
@@ -42,7 +43,7 @@ pub(super) struct DatabaseArgs {
     #[arg(value_parser = values::whole::<u64>, allow_negative_numbers = true)]
     seed: u64,
 
-    /// The zone in which Postgres reads dates [default: the one that psql would get]
+    /// The zone in which a server reads dates [default: the one that psql would get, or Trino's]
     #[arg(long, value_name = "ZONE")]
     timezone: Option<String>,
 
