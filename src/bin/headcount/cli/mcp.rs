@@ -25,8 +25,8 @@ const METHOD: &str = "How to count: auto, sample, or planner, with which no call
 #[command(after_help = EXAMPLES, mut_arg("dry_run", |arg| arg.hide(true)))]
 #[command(mut_arg("pace", |arg| arg.hide(true)), mut_arg("hide_values", |arg| arg.hide(true)))]
 #[command(mut_arg("method", |arg| arg.hide_possible_values(true).help(METHOD)))]
-#[command(mut_arg("timeout", |arg| arg.help("The most time that one call may take [default: 5s; on Trino, 60s]")))]
-#[command(mut_arg("max_read", |arg| arg.help("The most that one call may make the database read [default: 32MiB; on Trino, 10GiB]")))]
+#[command(mut_arg("timeout", |arg| arg.help("The most time that one call may take [default: 5s; on a warehouse, 60s]")))]
+#[command(mut_arg("max_read", |arg| arg.help("The most that one call may make the database read [default: 32MiB; on a warehouse, 10GiB]")))]
 pub(super) struct Args {
     /// The only tables and views that a call may name, in a subquery or a join too [default: all]
     #[arg(long, alias = "table", value_name = "NAME,...", value_delimiter = ',')]
