@@ -149,7 +149,12 @@ impl Estimator<'_> {
 
     /// What the planner or the parts lead one to expect, and the doubt in it.
     fn expected(&mut self, set: Set) -> Option<(f64, f64)> {
-        let pool = (!set.is_empty()).then(|| self.estimate(Set::EMPTY).count.max(1.0))?;
+        if set.is_empty() {
+            // The size of a join is a product of several such guesses.
+            let planned = self.evidence.walk_for(set, set).and(self.evidence.size.rows);
+            return planned.map(|rows| (rows.max(1.0), 2.0 * PLANNER_DOUBT));
+        }
+        let pool = self.estimate(Set::EMPTY).count.max(1.0);
         if set.len() == 1 {
             let outlook = self.evidence.forecast.of(set).find(|outlook| outlook.informed)?;
             return Some((pool * outlook.share?, PLANNER_DOUBT));

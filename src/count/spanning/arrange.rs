@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::join::{Grouped, Join, Member, Place, Shown, Source, Test, checkpoint};
 use super::lookups::{Lookup, truth};
 use super::pages::Pages;
+use super::parents::without_idle_parents;
 use super::tables::{Table, Tables};
 use crate::engine::probe::ValueType;
 use crate::model::set::Set;
@@ -76,6 +77,10 @@ impl Arranger<'_> {
         mut required: Set,
         values: &[Term],
     ) -> Option<Join> {
+        let asked = conditions.iter().map(|(_, term)| term).chain(values).chain(&self.shown);
+        let needed = asked.fold(Set::EMPTY, |all, term| all | term.nodes());
+        let is_one_table = graph.nodes.len() == 1;
+        let graph = &without_idle_parents(graph, needed, self.shape, self.tables);
         let nodes: Vec<_> = graph.nodes.iter().collect();
         let first = nodes.iter().position(|node| !self.is_optional(*node))?;
         let mut drafts =
@@ -124,6 +129,7 @@ impl Arranger<'_> {
             .map(|(node, draft)| self.member(node, draft, required));
         Some(Join {
             members: members.collect::<Option<_>>()?,
+            is_one_table,
             classes,
             tests,
             required,

@@ -16,6 +16,8 @@ pub(super) type Place = (usize, usize);
 
 pub(super) struct Join {
     pub(super) members: Vec<Member>,
+    /// It has one member, and no key was trusted to stand in for another.
+    pub(super) is_one_table: bool,
     /// Columns that must all be equal, and whether they can be compared here.
     pub(super) classes: Vec<(Vec<Place>, bool)>,
     /// Conditions that need several members, or other tables.
@@ -257,6 +259,28 @@ impl Join {
             is_unique,
             is_indexed,
         })
+    }
+
+    /// Whether some members are tied to the rest by no key, but only by a test of each pair of rows.
+    pub(super) fn pairs_blindly(&self) -> bool {
+        let mut tied = Set::of(0);
+        for _ in &self.members {
+            let classes =
+                self.classes.iter().map(|(places, _)| places.iter().map(|at| at.0).collect());
+            let outer = (0..).zip(&self.members).filter_map(|(at, member)| {
+                let (pairs, _) = member.optional.as_ref()?;
+                Some(pairs.iter().map(|(_, (other, _))| *other).chain([at]).collect())
+            });
+            tied = classes.chain(outer).fold(
+                tied,
+                |tied, own: Set| {
+                    if own.meets(tied) { tied | own } else { tied }
+                },
+            );
+        }
+        let is_required =
+            |test: &Test| test.conditions.iter().any(|(at, _)| self.required.has(*at));
+        tied.len() < self.members.len() && self.tests.iter().any(is_required)
     }
 
     pub(super) fn profile(&mut self, member: usize, columns: &[usize]) -> Profile {

@@ -111,10 +111,8 @@ impl Join {
             return Err(Halt::Declined);
         }
         let (units, read) = pages.map_or((1.0, 1.0), |pages| pages.extent());
-        let chance = |number: usize| {
-            if ways[number] == Way::Pages { read / units } else { lucks[number].chance }
-        };
-        swarm.note_stage(Default::default(), &demands, chance, |_| 1.0);
+        let is_looked_up = |number: usize| f64::from(ways[number] != Way::Pages);
+        swarm.note_stage(Default::default(), &demands, |number| lucks[number].chance, is_looked_up);
         swarm.keep_drawn(&lucks);
         swarm.note_untested(Default::default(), |number| {
             (ways[number] == Way::Neither).then_some(most as f64)
@@ -138,6 +136,13 @@ impl Join {
         {
             own.clone_from(&padding);
         }
+        // One more page would join a key's rows on it to all the particles of that key.
+        let unread = swarm.stakes(Default::default(), |particle| {
+            let at = Some(particle.demand? as usize).filter(|at| ways[*at] == Way::Pages)?;
+            let rows: f64 = matches[at].iter().map(|found| found.point.weight).sum();
+            let hit = demands[at].weight / lucks[at].chance * (units / read - 1.0);
+            Some((particle.point.weight * (leg.matches + rows), hit * profile.together))
+        });
         let is_exhaustive = swarm.design.is_complete();
         swarm.expand(
             at,
@@ -145,6 +150,7 @@ impl Join {
             aims,
             reader.seed,
         );
+        swarm.design.stages.push(unread);
         // A hot key that no particle had may have a row among those that were not reached.
         let missed = profile
             .hot

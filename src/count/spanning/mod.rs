@@ -13,6 +13,7 @@ mod keyed;
 mod legs;
 mod lookups;
 mod pages;
+mod parents;
 mod profile;
 mod reader;
 mod route;

@@ -10,8 +10,8 @@ use super::reader::key;
 const ROWS_SORTED: usize = 3000;
 /// A hot key has this many times the hits of a usual one.
 const HOT_FACTOR: f64 = 4.0;
-/// Each hot key may cost a lookup in every table that it joins.
-const MOST_HOT: usize = 16;
+/// More keys than this can't all be looked up, however hot they are.
+const MOST_HOT: usize = 256;
 
 /// The listed rows of a table, by their key.
 pub(super) struct ByKey {

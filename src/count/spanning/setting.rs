@@ -3,6 +3,7 @@
 use super::arrange::Arranger;
 use super::join::Join;
 use super::lookups::Lookup;
+use super::parents::idle_nodes;
 use super::reader::{Halt, Outcome, Reader};
 use super::swarm::Aims;
 use super::tables::Tables;
@@ -11,7 +12,7 @@ use crate::count::estimate::Findings;
 use crate::engine::Engine;
 use crate::engine::probe::{Expressions, OpenRelation};
 use crate::model::set::Set;
-use crate::sql::graph::{Catalog, Shape, Term, Threshold, tables_in};
+use crate::sql::graph::{Catalog, Rows, Shape, Term, Threshold, tables_in};
 use crate::sql::{Predicate, Relation, RelationSource};
 
 /// Tables that take no more than this share of the bytes between them are read whole.
@@ -105,12 +106,25 @@ impl Setting {
         let catalog = tables.catalog(dialect, allowance);
         let columns: Vec<_> = subject.columns.iter().map(|column| column.name.clone()).collect();
 
-        let shape = Shape::of(relation, &columns, &[], &catalog).ok_or(Halt::Declined)?;
+        let shape =
+            Shape::of(relation, &columns, expressions.all, &catalog).ok_or(Halt::Declined)?;
         let is_one_table =
             shape.nodes.len() == 1 && shape.pool.conditions.iter().all(|term| term.reads == 0);
         let fits = |tables: &Tables, share: f64| tables.bytes() as f64 <= allowance as f64 * share;
         if fits(&tables, FITTING_SHARE) || (is_one_table && fits(&others, SUBQUERY_SHARE)) {
             return Err(Halt::Declined);
+        }
+        let named = shape.expressions.iter().flatten();
+        let named = named.fold(Set::EMPTY, |all, term| all | term.nodes());
+        let behind = (0..shape.nodes.len()).filter_map(|node| Some(&shape.grouping(node)?.rows));
+        for graph in behind.chain([&shape.pool]).collect::<Vec<_>>() {
+            for node in idle_nodes(graph, named, &shape).iter() {
+                if let Rows::Stored(name) = &shape.nodes[node].rows
+                    && let Some(table) = tables.get(name)
+                {
+                    table.learn_keys(engine).await?;
+                }
+            }
         }
         Ok(Self {
             page_bytes: tables.page_bytes().ok_or(Halt::Declined)?,
@@ -139,7 +153,13 @@ impl Setting {
                 value.into_iter().collect::<Option<_>>()?,
                 shown.iter().cloned().collect::<Option<_>>()?,
             );
-            Some(Walk { given, share, ..self.walk(shape, &conditions, (values, shown))? })
+            let walk = self.walk(shape, &conditions, (values, shown))?;
+            // The engine finds the pairs among a plain sample's rows far better.
+            (!walk.join.pairs_blindly() || asked.subject.frame.is_none()).then_some(Walk {
+                given,
+                share,
+                ..walk
+            })
         };
         let mut narrower = shape.narrowed(relation, &self.columns, &all, &self.catalog);
         let untested = narrower.iter().fold(Set::EMPTY, |all, (_, given)| all | *given);

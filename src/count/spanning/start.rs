@@ -14,6 +14,8 @@ use crate::model::set::Set;
 
 /// The share of the start's bytes that the hot keys may take.
 const HOT_SHARE: f64 = 0.3;
+/// Each of the hottest keys may cost a lookup in every table that it joins.
+const HOTTEST: usize = 16;
 
 impl Join {
     pub(super) async fn start(
@@ -99,7 +101,8 @@ impl Join {
             return Ok((link.own, keys, rows));
         }
         let sampled = ByKey::of(pages, &link.own);
-        let rare = hot.iter().filter(|hot| !pages.is_crowded(sampled.rows(hot.key), MOST_MATCHES));
+        let hottest = hot.iter().take(HOTTEST);
+        let rare = hottest.filter(|hot| !pages.is_crowded(sampled.rows(hot.key), MOST_MATCHES));
         let demands: Vec<_> =
             rare.map(|hot| Demand::single(hot.key, hot.row as usize, hot.rows)).collect();
         let member = &self.members[start];

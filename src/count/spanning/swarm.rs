@@ -1,6 +1,7 @@
 //! The joined rows that a walk has reached, each standing for many. Nothing here does I/O.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::lookups::{Demand, Luck};
 use super::reader::{lot, mix};
@@ -47,6 +48,33 @@ pub(super) struct Swarm {
     pub(super) tested: Set,
     /// Its rows are the pool's: no step that is left changes their number.
     pub(super) is_counted: bool,
+    /// Each stage that drew keys, with the units of those that were left to chance.
+    pub(super) draws: Vec<(usize, Option<Range<u32>>)>,
+}
+
+/// How many rows a join gives for each of some particles.
+#[derive(Debug, Clone, Copy, Default)]
+struct FanOut {
+    before: f64,
+    after: f64,
+    squares: f64,
+}
+
+impl FanOut {
+    fn add(&mut self, weight: f64, rows: f64) {
+        self.before += weight;
+        self.after += weight * rows;
+        self.squares += weight * rows * rows;
+    }
+
+    fn usual(&self) -> f64 {
+        (self.after / self.before.max(1.0)).max(1.0)
+    }
+
+    /// That of the particle behind a random joined row.
+    fn likely(&self) -> f64 {
+        (self.squares / self.after.max(1.0)).max(1.0)
+    }
 }
 
 impl Swarm {
@@ -144,15 +172,20 @@ impl Swarm {
             let hit = demands[at].weight * yields(at) * (1.0 / chance(at) - 1.0);
             hit.is_finite().then_some((particle.point.weight * yields(at), hit))
         });
+        self.draws.push((self.design.stages.len(), None));
         self.design.stages.push(stakes);
     }
 
     /// Keeps the particles whose demands were drawn, and those that have none.
     pub(super) fn keep_drawn(&mut self, lucks: &[Luck]) {
         self.design.has_skipped |= lucks.iter().any(|luck| luck.chance < 1.0);
+        let first = self.design.chances.len() as u32;
         let mut unit =
             |luck: &Luck| (luck.is_drawn && luck.chance < 1.0).then(|| self.unit(luck.chance));
         let units: Vec<_> = lucks.iter().map(&mut unit).collect();
+        for (_, own) in &mut self.draws {
+            own.get_or_insert(first..self.design.chances.len() as u32);
+        }
         self.particles.retain_mut(|particle| {
             let Some(at) = particle.demand.map(|at| at as usize) else { return true };
             if let Some(unit) = units[at] {
@@ -187,15 +220,9 @@ impl Swarm {
             (counts.iter().sum::<f64>() > MOST_PARTICLES).then(|| self.importance(aims));
         let demanded: f64 =
             importance.iter().flatten().zip(&counts).map(|(own, count)| own * count).sum();
-        let (mut before, mut after, mut squares) = (0.0, 0.0, 0.0);
+        self.coarsen(&matches);
         for (at, particle) in std::mem::take(&mut self.particles).into_iter().enumerate() {
             let all = matches(&particle);
-            if particle.point.draws.cluster().is_some() {
-                let (weight, rows) =
-                    (particle.point.weight, all.iter().map(|one| one.point.weight).sum::<f64>());
-                (before, after, squares) =
-                    (before + weight, after + weight * rows, squares + weight * rows * rows);
-            }
             let chance = importance
                 .as_ref()
                 .map_or(1.0, |each| (MOST_PARTICLES * each[at] / demanded).min(1.0));
@@ -217,14 +244,31 @@ impl Swarm {
                 self.particles.push(joined);
             }
         }
-        // A hit that was missed would have been joined too, and likelier to many rows than to few.
-        let (usual, likely) = (after / f64::max(before, 1.0), squares / f64::max(after, 1.0));
-        self.design
-            .stages
-            .iter_mut()
-            .flatten()
-            .for_each(|stake| stake.coarseness *= likely.max(1.0));
-        self.design.untested.iter_mut().for_each(|stake| stake.rows *= usual.max(1.0));
+    }
+
+    /// A hit that was missed would have been joined too, and likelier to many rows than to few. It
+    /// is like the particles that its stage left to chance, and not like those that it was sure of.
+    fn coarsen<'a>(&mut self, matches: &impl Fn(&Particle) -> &'a [Match]) {
+        let (mut all, mut each) = (FanOut::default(), vec![FanOut::default(); self.draws.len()]);
+        for particle in self.particles.iter().filter(|one| one.point.draws.cluster().is_some()) {
+            let Point { weight, draws, .. } = particle.point;
+            let rows = matches(particle).iter().map(|one| one.point.weight).sum();
+            all.add(weight, rows);
+            for (own, (_, units)) in each.iter_mut().zip(&self.draws) {
+                let is_own = |unit: &&u32| units.as_ref().is_some_and(|own| own.contains(unit));
+                if let Some(unit) = draws.units().iter().find(is_own) {
+                    own.add(weight * (1.0 - self.design.chances[*unit as usize]), rows);
+                }
+            }
+        }
+        let mut factors = vec![all.likely(); self.design.stages.len()];
+        for (own, (stage, _)) in each.iter().zip(&self.draws).filter(|(own, _)| own.after > 0.0) {
+            factors[*stage] = own.likely();
+        }
+        for (stakes, factor) in self.design.stages.iter_mut().zip(factors) {
+            stakes.iter_mut().for_each(|stake| stake.coarseness *= factor);
+        }
+        self.design.untested.iter_mut().for_each(|stake| stake.rows *= all.usual());
     }
 
     /// Takes these conditions as tested, and drops the particles that fail a required one.

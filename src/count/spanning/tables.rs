@@ -1,10 +1,10 @@
 //! The tables and views behind a question, opened once in a run.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::reader::{Halt, Outcome};
 use crate::engine::Engine;
-use crate::engine::probe::{Joinable, Lookups, OpenRelation, ValueType};
+use crate::engine::probe::{Enforcement, ForeignKey, Joinable, Lookups, OpenRelation, ValueType};
 use crate::model::ErrorCode;
 use crate::sql::graph::{Catalog, Entry, tables_in};
 use crate::sql::{DialectRef, Relation, TableName};
@@ -18,6 +18,8 @@ pub(super) struct Table {
     pub(super) name: TableName,
     pub(super) relation: OpenRelation,
     joinable: Option<Joinable>,
+    /// The foreign keys to it that hold for every row, once they have been asked for.
+    keys: OnceLock<Vec<ForeignKey>>,
     dialect: DialectRef,
 }
 
@@ -28,6 +30,23 @@ impl Table {
 
     pub(super) fn is_stored(&self) -> bool {
         matches!(self.joinable, Some(Joinable::Table { .. }))
+    }
+
+    pub(super) async fn learn_keys(&self, engine: &mut dyn Engine) -> Outcome<()> {
+        if self.keys.get().is_none() && !self.relation.proven.unique_keys.is_empty() {
+            let mut keys = engine.foreign_keys(&self.name).await?.incoming;
+            keys.retain(|key| key.enforcement == Enforcement::Validated && !key.has_heirs);
+            self.keys.get_or_init(|| keys);
+        }
+        Ok(())
+    }
+
+    pub(super) fn enforced_keys(&self) -> &[ForeignKey] {
+        self.keys.get().map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn is_filled(&self, column: &str) -> bool {
+        self.relation.columns.iter().any(|own| own.not_null && self.is(&own.name, column))
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -69,10 +88,8 @@ impl Table {
                 self.dialect.rules().row_address.iter().map(|name| (*name).to_owned()).collect(),
             );
         }
-        let is_filled = |name: &String| {
-            self.relation.columns.iter().any(|own| own.not_null && self.is(&own.name, name))
-        };
-        self.relation.proven.unique_keys.iter().find(|key| key.iter().all(is_filled)).cloned()
+        let is_filled = |key: &&Vec<String>| key.iter().all(|name| self.is_filled(name));
+        self.relation.proven.unique_keys.iter().find(is_filled).cloned()
     }
 }
 
@@ -110,7 +127,8 @@ impl Tables {
                     },
                 };
                 let joinable = engine.joinable(&relation).await?;
-                self.0.push(Arc::new(Table { name: name.clone(), relation, joinable, dialect }));
+                let (name, keys) = (name.clone(), OnceLock::new());
+                self.0.push(Arc::new(Table { name, relation, joinable, keys, dialect }));
             }
             let table = self.get(&name).ok_or(Halt::Declined)?;
             if let Some(Joinable::View(select)) = &table.joinable {

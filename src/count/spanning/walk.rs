@@ -66,9 +66,8 @@ impl Join {
                 if swarm.is_counted {
                     let rows =
                         swarm.weighted(|particle| self.number(particle, value).unwrap_or(0.0));
-                    let is_one_table =
-                        matches!(&self.members[..], [only] if only.pages().is_some());
-                    let is_census = is_one_table && rows.design.is_complete();
+                    let is_stored = self.is_one_table && self.members[0].pages().is_some();
+                    let is_census = is_stored && rows.design.is_complete();
                     round.findings.push(Findings::Rows(Weighted { is_census, ..rows }));
                 }
                 if number < self.tests.len() {

@@ -27,7 +27,7 @@ pub(crate) struct Threshold {
 }
 
 impl Threshold {
-    /// The first such subquery, if neither the pool nor any one expression has it twice.
+    /// The first such subquery, if neither the pool nor any one expression uses it in two ways.
     pub(crate) fn find(
         relation: &Relation,
         expressions: &[Predicate],
@@ -36,14 +36,18 @@ impl Threshold {
         let pool = Shape::select_of(relation)?;
         let trees =
             || expressions.iter().filter(|one| one.has_subquery()).filter_map(Predicate::tree);
-        let mut compared = compared_subqueries(pool.tree()?);
-        compared.extend(trees().flat_map(compared_subqueries));
-        let own = compared.iter().find_map(|subquery| Self::of(subquery, relation, catalog))?;
-        let uses: Vec<_> =
-            trees().map(|tree| own.uses(tree)).chain([own.uses(pool.tree()?)]).collect();
-        let comparisons = compared.iter().filter(|other| **other == own.subquery).count();
-        (uses.iter().all(|uses| *uses <= 1) && uses.iter().sum::<usize>() == comparisons)
+        let mut compared = comparisons(pool.tree()?);
+        compared.extend(trees().flat_map(comparisons));
+        let own =
+            compared.iter().find_map(|(subquery, _)| Self::of(subquery, relation, catalog))?;
+        (own.is_used_one_way(pool.tree()?) && trees().all(|tree| own.is_used_one_way(tree)))
             .then_some(own)
+    }
+
+    fn is_used_one_way(&self, tree: &impl Visit) -> bool {
+        let mut own = comparisons(tree);
+        own.retain(|(subquery, _)| *subquery == self.subquery);
+        own.len() == self.uses(tree) && own.windows(2).all(|pair| pair[0] == pair[1])
     }
 
     /// The question with the aggregate's value in the subquery's place.
@@ -140,8 +144,9 @@ fn replaced<T: VisitMut + Clone>(tree: &T, is_it: impl Fn(&Expr) -> bool, new: &
     copy
 }
 
-/// The subqueries on either side of a `<` or a `>`, perhaps scaled or shifted.
-fn compared_subqueries(tree: &impl Visit) -> Vec<Query> {
+/// The subqueries on either side of a `<` or a `>`, perhaps scaled or shifted, each with that
+/// comparison.
+fn comparisons(tree: &impl Visit) -> Vec<(Query, Expr)> {
     let mut found = Vec::new();
     let _ = walk::visit_expressions(tree, |part| {
         let Expr::BinaryOp { left, op: Op::Lt | Op::LtEq | Op::Gt | Op::GtEq, right } = part else {
@@ -155,7 +160,7 @@ fn compared_subqueries(tree: &impl Visit) -> Vec<Query> {
                     op: Op::Plus | Op::Minus | Op::Multiply | Op::Divide,
                     right,
                 } => sides.extend([&**left, &**right]),
-                Expr::Subquery(query) => found.push((**query).clone()),
+                Expr::Subquery(query) => found.push(((**query).clone(), part.clone())),
                 _ => {}
             }
         }
