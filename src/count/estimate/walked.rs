@@ -12,6 +12,8 @@ use crate::model::set::Set;
 pub(crate) struct Walked {
     /// It went only through the rows that meet this.
     pub(crate) given: Set,
+    /// The part of that from which the rest follows.
+    pub(crate) sufficient: Set,
     pub(crate) found: Findings,
     /// Its part of the 5% that all rounds share.
     pub(crate) risk: f64,
@@ -26,6 +28,11 @@ pub(crate) enum Findings {
 }
 
 impl Findings {
+    /// How many of the pool's own rows were seen to meet `set`.
+    pub(crate) fn hits(&self, set: Set) -> u64 {
+        if let Self::Rows(rows) = self { rows.seen(set) } else { 0 }
+    }
+
     fn tested(&self) -> Set {
         match self {
             Self::Rows(rows) => rows.tested,
@@ -58,7 +65,7 @@ impl Walked {
     }
 
     pub(crate) fn covers(&self, among: Set, needed: Set) -> bool {
-        among.includes(self.given) && self.tested().includes(needed)
+        among.includes(self.sufficient) && self.tested().includes(needed)
     }
 
     pub(super) fn count(&self, set: Set) -> (Interval, RateSource) {

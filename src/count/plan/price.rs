@@ -150,7 +150,7 @@ impl<'a> Price<'a> {
     }
 
     /// The expressions to leave to the planner so that the others can be read.
-    pub(super) fn unaffordable(&self, mut tested: Set, bytes: u64) -> Set {
+    pub(crate) fn unaffordable(&self, mut tested: Set, bytes: u64) -> Set {
         let all = tested;
         let least = |tested: Set| {
             self.forecast.overhead(tested).over(if self.row_bytes.is_some() {

@@ -18,6 +18,8 @@ use crate::sql::graph::{Column, Graph, Grouping, Rows, Shape, Summary, Term, ali
 const SUBQUERY_PAGES: f64 = 5.0;
 /// Conditions with subqueries are tested one after another, in at most this many steps.
 const MOST_TESTS: usize = 5;
+/// A test that needs more of a row's values than this reads the row again.
+const MOST_CARRIED: usize = 3;
 
 pub(super) struct Arranger<'a> {
     pub(super) shape: &'a Shape,
@@ -256,14 +258,16 @@ impl Arranger<'_> {
             let rest = steps.split_off(MOST_TESTS - 1).concat();
             steps.push(rest);
         }
-        steps.into_iter().map(|conditions| self.test(conditions, truth, drafts)).collect()
+        steps.into_iter().map(|conditions| self.test(conditions, Some(truth), drafts)).collect()
     }
 
-    /// A group's values come with it, and a stored row's are read once it has been drawn.
+    /// A group's values come with it, and so does a lone value of a stored row. More than that are
+    /// read once the row has been drawn.
     fn shown(&mut self, drafts: &mut Drafts) -> Option<(Vec<Shown>, Option<Test>)> {
         let (mut shown, mut later) = (Vec::new(), Vec::new());
+        let is_lone = matches!(&self.shown[..], [one] if one.reads == 0 && one.nodes().len() == 1);
         for term in std::mem::take(&mut self.shown) {
-            if term.nodes().iter().any(|node| self.shape.grouping(node).is_some()) {
+            if is_lone || term.nodes().iter().any(|node| self.shape.grouping(node).is_some()) {
                 shown.push(Shown::Own(drafts.value(&term)?));
             } else {
                 shown.push(Shown::Later(later.len()));
@@ -272,22 +276,33 @@ impl Arranger<'_> {
         }
         match later.is_empty() {
             true => Some((shown, None)),
-            false => Some((shown, Some(self.test(later, |term| term.sql.clone(), drafts)?))),
+            false => Some((shown, Some(self.test(later, None, drafts)?))),
         }
     }
 
+    /// Without `as_truth` it gives the terms' own values.
     fn test(
         &self,
-        conditions: Vec<(usize, Term)>,
-        column: fn(&Term) -> String,
+        mut conditions: Vec<(usize, Term)>,
+        as_truth: Option<fn(&Term) -> String>,
         drafts: &mut Drafts,
     ) -> Option<Test> {
         let nodes = conditions.iter().fold(Set::EMPTY, |all, (_, term)| all | term.nodes());
         let nodes = if nodes.is_empty() { Set::of(drafts.nodes[drafts.first]) } else { nodes };
         let (mut from, mut places, mut types) =
             ("FROM (SELECT 1) AS headcount_one".to_owned(), Vec::new(), Vec::new());
+        let mut visits = 0.0;
         for node in nodes.iter() {
             let (table, mut same) = (self.table(node)?, Vec::new());
+            let carried = self.carried(node, &mut conditions, places.len(), as_truth.is_some());
+            for column in &carried {
+                types.push(table.type_of(&column.name)?);
+                places.push(drafts.column(column)?);
+            }
+            if !carried.is_empty() {
+                continue;
+            }
+            visits += 1.0;
             for name in self.identity(node)? {
                 types.push(table.type_of(&name)?);
                 let column: Term = Column { node, name }.into();
@@ -308,17 +323,40 @@ impl Arranger<'_> {
                 same.join(" AND ")
             );
         }
-        let lookup =
-            Lookup::new(conditions.iter().map(|(_, term)| column(term)).collect(), &from, types);
+        let column = |(_, term): &(usize, Term)| as_truth.map_or(term.sql.clone(), |of| of(term));
+        let lookup = Lookup::new(conditions.iter().map(column).collect(), &from, types);
         let subqueries: f64 =
             conditions.iter().map(|(_, term)| SUBQUERY_PAGES * (term.reads as f64).powf(1.5)).sum();
-        Some(Test {
-            conditions,
-            places,
-            lookup,
-            pages: nodes.len() as f64 + subqueries,
-            passes: None,
-        })
+        Some(Test { conditions, places, lookup, pages: visits + subqueries, passes: None })
+    }
+
+    /// The columns of a node that these conditions need, if the items from `first` on can stand in
+    /// for them all, as they then do. That spares a page, and rows that agree on them share a test.
+    fn carried(
+        &self,
+        node: usize,
+        conditions: &mut Vec<(usize, Term)>,
+        first: usize,
+        is_allowed: bool,
+    ) -> Vec<Column> {
+        let portable = self.table(node).into_iter().flat_map(|table| table.portable());
+        let columns = portable.map(|name| Column { node, name: name.clone() });
+        let is_named = |column: &Column| {
+            let sql = Term::from(column.clone()).sql;
+            conditions.iter().any(|(_, term)| term.sql.contains(&sql))
+        };
+        let columns: Vec<_> = columns.filter(is_named).collect();
+        let items = columns.iter().zip(first..);
+        let items: Vec<_> =
+            items.map(|(own, at)| (own.clone().into(), Term::of(&item(at)))).collect();
+        let each = conditions.iter().map(|(at, term)| Some((*at, term.without(node, &items)?)));
+        match each.collect::<Option<_>>().filter(|_| is_allowed && columns.len() <= MOST_CARRIED) {
+            Some(rewritten) => {
+                *conditions = rewritten;
+                columns
+            }
+            None => Vec::new(),
+        }
     }
 
     fn member(&mut self, node: usize, draft: Draft, required: Set) -> Option<Member> {

@@ -315,7 +315,7 @@ impl Join {
             Source::Grouped(grouped) => grouped.grouping.for_none(),
         };
         let from = format!(
-            "FROM (SELECT 1) AS headcount_one LEFT JOIN (SELECT * FROM {rows} AS headcount_none LIMIT 0) AS {} ON 1 = 1",
+            "FROM (SELECT 1) AS headcount_one LEFT JOIN (SELECT * FROM {rows} AS headcount_none WHERE 1 = 0) AS {} ON 1 = 1",
             alias(member.node)
         );
         let columns = member.columns().into_iter().zip(

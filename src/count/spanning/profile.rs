@@ -1,8 +1,5 @@
 //! How a table's rows are spread over the values of a key, as its sample shows.
 
-use std::collections::HashMap;
-use std::ops::Range;
-
 use super::pages::Pages;
 use super::reader::key;
 
@@ -17,7 +14,6 @@ const MOST_HOT: usize = 256;
 pub(super) struct ByKey {
     /// Each row's key and position. Rows whose key has a NULL are left out.
     rows: Vec<(u64, u32)>,
-    ranges: HashMap<u64, Range<usize>>,
 }
 
 impl ByKey {
@@ -27,16 +23,12 @@ impl ByKey {
             .filter_map(|(at, row)| Some((key(columns.iter().map(|c| &row.values[*c]))?, at)));
         let mut rows: Vec<(u64, u32)> = keyed.collect();
         rows.sort_unstable();
-        let mut end = 0;
-        let ranges = rows.chunk_by(|a, b| a.0 == b.0).map(|same| {
-            end += same.len();
-            (same[0].0, end - same.len()..end)
-        });
-        Self { ranges: ranges.collect(), rows }
+        Self { rows }
     }
 
     pub(super) fn rows(&self, key: u64) -> impl Iterator<Item = u32> + '_ {
-        self.rows[self.ranges.get(&key).cloned().unwrap_or_default()].iter().map(|(_, row)| *row)
+        let from_first = self.rows[self.rows.partition_point(|(own, _)| *own < key)..].iter();
+        from_first.take_while(move |(own, _)| *own == key).map(|(_, row)| *row)
     }
 }
 
@@ -66,7 +58,8 @@ pub(super) struct Profile {
 impl Profile {
     pub(super) fn of(pages: &Pages, columns: &[usize]) -> Self {
         let (by_key, weights) = (ByKey::of(pages, columns), pages.weights());
-        let usual = by_key.rows.len() as f64 / by_key.ranges.len().max(1) as f64;
+        let keys = by_key.rows.chunk_by(|a, b| a.0 == b.0).count() as f64;
+        let usual = by_key.rows.len() as f64 / keys.max(1.0);
         let (mut all, mut pairs, mut once, mut twice, mut hot) = (0.0, 0.0, 0.0, 0.0, Vec::new());
         let mut visits = 0;
         for same in by_key.rows.chunk_by(|a, b| a.0 == b.0) {
@@ -94,7 +87,7 @@ impl Profile {
         let missed = once * once
             / (2.0 * twice + once * read / (units - read).max(f64::MIN_POSITIVE))
                 .max(f64::MIN_POSITIVE);
-        let distinct = (by_key.ranges.len() as f64 + missed).max(1.0);
+        let distinct = (keys + missed).max(1.0);
         let crowd = (pairs / f64::max(all, 1.0)).max(1.0);
         // Nothing says where the rows of a table that was read whole lie.
         let together =

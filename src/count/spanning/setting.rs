@@ -21,6 +21,8 @@ const FITTING_SHARE: f64 = 0.9;
 const SUBQUERY_SHARE: f64 = 1.0 / 3.0;
 /// Beside a walk of the survivors alone, each wider one gets this share.
 const WIDER_SHARE: f64 = 0.12;
+/// Beside a walk of the survivors as a join, that of the whole pool still gives every other figure.
+const WHOLE_SHARE: f64 = 0.2;
 /// The most walks of survivors alone.
 const MOST_NARROWER: usize = 3;
 
@@ -44,6 +46,10 @@ pub(crate) struct Asked<'a> {
 pub(super) struct Walk {
     /// It goes only through the rows that meet this.
     pub(super) given: Set,
+    /// The part of that from which the rest follows.
+    pub(super) sufficient: Set,
+    /// It is made only once the walk of the whole pool has found too few survivors.
+    pub(super) is_in_reserve: bool,
     pub(super) join: Join,
     /// Its share of what the walks before it have left.
     pub(super) share: f64,
@@ -157,18 +163,28 @@ impl Setting {
             // The engine finds the pairs among a plain sample's rows far better.
             (!walk.join.pairs_blindly() || asked.subject.frame.is_none()).then_some(Walk {
                 given,
+                sufficient: given,
                 share,
                 ..walk
             })
         };
         let mut narrower = shape.narrowed(relation, &self.columns, &all, &self.catalog);
-        let untested = narrower.iter().fold(Set::EMPTY, |all, (_, given)| all | *given);
-        narrower.sort_by_key(|(_, given)| (asked.focus.includes(*given), given.len()));
+        let untested = narrower.iter().fold(Set::EMPTY, |all, (.., given)| all | *given);
+        narrower.sort_by_key(|(.., given)| (asked.focus.includes(*given), given.len()));
         narrower.drain(..narrower.len().saturating_sub(MOST_NARROWER));
+        let matched = Shape::matched(relation, &self.columns, (&all, asked.focus), &self.catalog);
+        if let Some(joined) = matched.and_then(|(shape, given)| walk(&shape, given, given, 1.0)) {
+            let whole = walk(&shape, Set::EMPTY, Set::EMPTY, WHOLE_SHARE);
+            let joined = Walk { is_in_reserve: whole.is_some(), ..joined };
+            return whole.into_iter().chain([joined]).collect();
+        }
         let last = narrower.len();
-        let each = (0..).zip(std::iter::once((shape, Set::EMPTY)).chain(narrower));
-        let share = |at: usize| if at == last { 1.0 } else { WIDER_SHARE };
-        each.filter_map(|(at, (shape, given))| walk(&shape, given, untested, share(at))).collect()
+        let each = (0..).zip(std::iter::once((shape, Set::EMPTY, Set::EMPTY)).chain(narrower));
+        let each = each.filter_map(|(at, (shape, sufficient, given))| {
+            let share = if at == last { 1.0 } else { WIDER_SHARE };
+            Some(Walk { sufficient, ..walk(&shape, given, untested, share)? })
+        });
+        each.collect()
     }
 
     /// The least and the most that a threshold's aggregate is likely to be.
@@ -204,6 +220,8 @@ impl Setting {
         let has_values = join.values.iter().all(Option::is_some);
         has_values.then(|| Walk {
             given: Set::EMPTY,
+            sufficient: Set::EMPTY,
+            is_in_reserve: false,
             join,
             share: 1.0,
             found: (Vec::new(), 0.0),

@@ -73,6 +73,12 @@ impl Table {
         comparable.iter().find(|(name, _)| self.is(name, column)).map(|(_, family)| *family)
     }
 
+    /// The columns for which a lookup's item can stand in.
+    pub(super) fn portable(&self) -> impl Iterator<Item = &String> {
+        let names = self.relation.columns.iter().map(|column| &column.name);
+        names.filter(|name| self.family(name).is_some_and(|own| Joinable::PORTABLE.contains(&own)))
+    }
+
     pub(super) fn type_of(&self, column: &str) -> Option<ValueType> {
         let declared = self.relation.columns.iter().find(|own| self.is(&own.name, column));
         let address = self.dialect.rules().row_address.iter().find(|name| **name == column);
@@ -160,6 +166,7 @@ impl Tables {
                 _ => None,
             },
             indexed: table.indexed(),
+            unique_keys: table.relation.proven.unique_keys.clone(),
             is_large: table.bytes() as f64 > allowance as f64 * SMALL_SHARE,
         };
         Catalog {

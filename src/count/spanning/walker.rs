@@ -27,6 +27,8 @@ const RISK: f64 = 0.05;
 const MOST_ROUNDS: usize = 3;
 /// The share of the bytes for bracketing a threshold, and its part of the risk.
 const THRESHOLD: (f64, f64) = (0.15, RISK / 4.0);
+/// With fewer survivors than this, a walk of the whole pool will not narrow their count enough.
+const FEW_HITS: u64 = 8;
 const ROUNDING: f64 = 1e-9;
 
 pub(crate) struct Walker {
@@ -118,10 +120,16 @@ impl Walker {
         let limit = (before + bytes).min(reader.part(1.0 - SLACK, end));
         let others = asked.wanted.iter().copied().filter(|set| *set != asked.focus).collect();
         let aims = Aims { focus: asked.focus, others };
+        let found = self.sides[0].first().and_then(|whole| whole.found.0.last());
+        if (is_last || self.has_begun()) && found.is_none_or(|own| own.hits(aims.focus) < FEW_HITS)
+        {
+            self.sides.iter_mut().flatten().for_each(|walk| walk.is_in_reserve = false);
+        }
         for (sides_left, walks) in (1..=self.sides.len()).rev().zip(&mut self.sides) {
             let limit = reader.part(1.0 / sides_left as f64, limit);
-            for walk in walks {
-                let limit = reader.part(walk.share, limit);
+            let is_alone = walks.iter().any(|walk| walk.is_in_reserve);
+            for walk in walks.iter_mut().filter(|walk| !walk.is_in_reserve) {
+                let limit = reader.part(if is_alone { 1.0 } else { walk.share }, limit);
                 if let Some(round) = unless_declined(walk.round(&mut reader, &aims, limit).await)? {
                     walk.found = (round.findings, risk);
                 }
@@ -155,7 +163,7 @@ impl Walker {
     /// The walk of the survivors comes first.
     fn walked(&self) -> Vec<Walked> {
         let each = self.sides[0].iter().enumerate().rev().flat_map(|(at, walk)| {
-            let (given, (found, risk)) = (walk.given, &walk.found);
+            let (given, sufficient, (found, risk)) = (walk.given, walk.sufficient, &walk.found);
             found.iter().enumerate().filter_map(move |(step, own)| {
                 let found = match self.sides.get(1) {
                     Some(other) => Findings::Between(Box::new([
@@ -164,7 +172,7 @@ impl Walker {
                     ])),
                     None => own.clone(),
                 };
-                Some(Walked { given, found, risk: *risk })
+                Some(Walked { given, sufficient, found, risk: *risk })
             })
         });
         each.collect()

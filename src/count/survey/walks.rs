@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::steps::Survey;
 use crate::count::estimate::{Answers, Census};
+use crate::count::plan::Price;
 use crate::count::spanning::{Asked, Tables, WalkedRow, Walker};
 use crate::engine::Engine;
 use crate::engine::probe::{Expressions, Sightings};
@@ -68,8 +69,12 @@ impl Survey<'_> {
         answers: &Answers,
         open: &[Set],
     ) -> Option<(u64, bool)> {
-        let is_in_reach =
-            |set: &&Set| !walker.has_begun() || self.evidence.walk_for(**set, **set).is_some();
+        // A test that a small round could not afford may fit a larger one.
+        let is_in_reach = |set: &&Set| {
+            !walker.has_begun()
+                || **set == self.focus()
+                || self.evidence.walk_for(**set, **set).is_some()
+        };
         let widest = open.iter().filter(is_in_reach).map(|set| answers.figure(*set).width_bits());
         let excess = widest.reduce(f64::max)? / self.options.precision;
         walker.next_bytes(self.bytes_left(), if excess > 1.0 { excess } else { LEAST_EXCESS })
@@ -102,7 +107,9 @@ impl Survey<'_> {
             })
         }));
         evidence.walked = walked;
-        Ok(is_found
-            && (self.subject.frame.is_none() || self.evidence.walk_for(focus, focus).is_some()))
+        let too_dear =
+            Price::new(self.subject, self.forecast()).unaffordable(focus, self.bytes_left());
+        let can_sample = self.subject.frame.is_some() && too_dear.is_empty();
+        Ok(is_found && (!can_sample || self.evidence.walk_for(focus, focus).is_some()))
     }
 }

@@ -26,6 +26,12 @@ pub(crate) enum Joinable {
     },
 }
 
+impl Joinable {
+    /// The families whose values, as a lookup's items, behave in all ways as their columns do.
+    pub(crate) const PORTABLE: [&str; 6] =
+        ["integer", "boolean", "date", "uuid", "timestamp", "instant"];
+}
+
 /// One value of a row, in a form in which the engine that gave it can take it back.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Scalar {

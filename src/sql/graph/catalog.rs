@@ -19,6 +19,7 @@ pub(crate) struct Entry {
     pub(crate) view: Option<Select>,
     /// The columns by which an index finds rows.
     pub(crate) indexed: Vec<String>,
+    pub(crate) unique_keys: Vec<Vec<String>>,
     /// Reading it whole in each statement would cost too much.
     pub(crate) is_large: bool,
 }

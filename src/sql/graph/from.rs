@@ -1,18 +1,18 @@
 //! From a SELECT's FROM and WHERE to nodes, equalities and conditions.
 
 use sqlparser::ast::{
-    BinaryOperator, Cte, Expr, Ident, JoinConstraint, JoinOperator, ObjectName, Query, SetExpr,
-    TableAlias, TableFactor, TableWithJoins,
+    Cte, Expr, Ident, JoinConstraint, JoinOperator, ObjectName, Query, SetExpr, TableAlias,
+    TableFactor, TableWithJoins,
 };
 
+use super::conditions::{add_conditions, equate};
 use super::grouping::looks_across_rows;
 use super::lowering::{DEEPEST, Lowering};
 use super::parts::{Graph, Rows};
 use super::scope::{Output, Scope, Sight};
-use super::term::{Column, OURS, Term};
+use super::term::{Column, OURS};
 use crate::model::set::Set;
 use crate::sql::calls::calls;
-use crate::sql::syntax::{bare, split};
 
 impl<'a> Lowering<'a> {
     /// Adds a query's rows to the graph, and returns its columns.
@@ -35,7 +35,8 @@ impl<'a> Lowering<'a> {
             SetExpr::Select(select) if select.qualify.is_none() && select.top.is_none() => {
                 let (mut rows, is_grouping) = (Graph::default(), looks_across_rows(select));
                 let target = if is_grouping { &mut rows } else { &mut *graph };
-                let mut scope = Scope { catalog: self.catalog, ctes, sources: Vec::new() };
+                let mut scope =
+                    Scope { catalog: self.catalog, ctes, sources: Vec::new(), outer: 0 };
                 for tables in &select.from {
                     self.tables(tables, &mut scope, target)?;
                 }
@@ -60,7 +61,7 @@ impl<'a> Lowering<'a> {
         all.into_iter().map(&mut output).collect()
     }
 
-    fn tables(
+    pub(super) fn tables(
         &mut self,
         tables: &TableWithJoins,
         scope: &mut Scope<'a>,
@@ -177,32 +178,6 @@ impl<'a> Lowering<'a> {
     fn rename(&self, columns: &mut [Output], alias: &TableAlias) {
         for (column, new) in columns.iter_mut().zip(&alias.columns) {
             column.name = self.catalog.fold(&new.name);
-        }
-    }
-}
-
-fn add_conditions(clause: Option<&Expr>, scope: &Scope, graph: &mut Graph) -> Option<()> {
-    for part in split(clause, &[BinaryOperator::And]) {
-        let sides = match bare(part) {
-            Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => {
-                scope.find(left).zip(scope.find(right))
-            }
-            _ => None,
-        };
-        match sides {
-            Some(((_, left), (_, right))) => equate(&left.term, &right.term, graph),
-            None => graph.conditions.push(scope.bind(part)?),
-        }
-    }
-    Some(())
-}
-
-fn equate(left: &Term, right: &Term, graph: &mut Graph) {
-    match (&left.column, &right.column) {
-        (Some(a), Some(b)) if a.node != b.node => graph.equalities.push([a.clone(), b.clone()]),
-        _ => {
-            let term = Term::of(&format!("{} = {}", left.sql, right.sql));
-            graph.conditions.push(Term { reads: left.reads + right.reads, ..term });
         }
     }
 }

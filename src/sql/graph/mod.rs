@@ -4,9 +4,11 @@
 //! stays whole, as a node of its own. Whatever is not recognised gives no graph at all.
 
 mod catalog;
+mod conditions;
 mod from;
 mod grouping;
 mod lowering;
+mod matches;
 mod parts;
 mod scope;
 mod shape;

@@ -39,6 +39,8 @@ pub(super) struct Scope<'a> {
     pub(super) catalog: &'a Catalog,
     pub(super) ctes: Vec<Cte>,
     pub(super) sources: Vec<(String, Vec<Output>)>,
+    /// This many of them, from the first, are those of the SELECT around it, which its own hide.
+    pub(super) outer: usize,
 }
 
 impl Scope<'_> {
@@ -46,13 +48,19 @@ impl Scope<'_> {
     pub(super) fn find(&self, expr: &Expr) -> Option<(&str, &Output)> {
         let (table, name) = reference(expr)?;
         let spells = |ident, name| self.catalog.spells(ident, name);
-        let sources =
-            self.sources.iter().filter(|(alias, _)| table.is_none_or(|t| spells(t, alias)));
-        let columns = sources.flat_map(|(alias, all)| all.iter().map(move |one| (&**alias, one)));
-        let mut found = columns.filter(|(_, column)| {
-            spells(name, &column.name) && (table.is_some() || column.sight != Sight::Qualified)
-        });
-        found.next().filter(|_| found.next().is_none())
+        let (outer, own) = self.sources.split_at(self.outer);
+        for level in [own, outer] {
+            let sources = level.iter().filter(|(alias, _)| table.is_none_or(|t| spells(t, alias)));
+            let columns =
+                sources.flat_map(|(alias, all)| all.iter().map(move |one| (&**alias, one)));
+            let mut found = columns.filter(|(_, column)| {
+                spells(name, &column.name) && (table.is_some() || column.sight != Sight::Qualified)
+            });
+            if let Some(first) = found.next() {
+                return found.next().is_none().then_some(first);
+            }
+        }
+        None
     }
 
     pub(super) fn bind(&self, expr: &Expr) -> Option<Term> {
@@ -148,7 +156,8 @@ impl Scope<'_> {
                 Sight::Named => false,
                 Sight::Qualified => table.is_some(),
             };
-            for (alias, columns) in self.sources.iter().filter(|(alias, _)| is_meant(alias)) {
+            let own = self.sources[self.outer..].iter();
+            for (alias, columns) in own.filter(|(alias, _)| is_meant(alias)) {
                 for column in columns.iter().filter(is_shown) {
                     let [alias, name] = [alias, &column.name].map(|n| Ident::with_quote('"', n));
                     let expr = match alias.value.is_empty() {

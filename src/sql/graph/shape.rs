@@ -49,34 +49,14 @@ impl Shape {
         )
     }
 
-    /// With `renames`, the query's columns take the relation's names whatever their own are.
     pub(super) fn of_query(
         query: &Query,
         relation: &Relation,
-        (columns, renames): (&[String], bool),
+        columns: (&[String], bool),
         expressions: &[Predicate],
         catalog: &Catalog,
     ) -> Option<Self> {
-        let (mut lowering, mut pool) = (Lowering::new(catalog), Graph::default());
-        let mut outputs = lowering.query(query, &[], &mut pool)?;
-        if outputs.len() == columns.len() {
-            let named = outputs.iter_mut().zip(columns);
-            named
-                .filter(|(own, _)| renames || own.name.is_empty())
-                .for_each(|(own, name)| own.name.clone_from(name));
-        }
-        let scope =
-            Scope { catalog, ctes: Vec::new(), sources: vec![(own_name(relation), outputs)] };
-        let bind = |expression: &Predicate| {
-            scope.bind(expression.tree().filter(|_| !expression.text().contains(OURS))?)
-        };
-        let expressions = expressions.iter().map(bind).collect();
-        (!pool.nodes.is_empty()).then_some(Self {
-            nodes: lowering.nodes,
-            pool,
-            expressions,
-            calls: lowering.calls,
-        })
+        Lowered::of(query, relation, columns, catalog)?.shape(expressions)
     }
 
     pub(crate) fn grouping(&self, node: usize) -> Option<&Grouping> {
@@ -101,6 +81,43 @@ impl Shape {
         has_doubts.then(|| {
             format!("SELECT 1 AS {} FROM {} WHERE 1 = 0{tests}", quote_name("c0"), from.join(", "))
         })
+    }
+}
+
+/// A pool whose expressions have yet to be bound.
+pub(super) struct Lowered<'a> {
+    pub(super) lowering: Lowering<'a>,
+    pub(super) pool: Graph,
+    pub(super) scope: Scope<'a>,
+}
+
+impl<'a> Lowered<'a> {
+    /// With `renames`, the query's columns take the relation's names whatever their own are.
+    pub(super) fn of(
+        query: &Query,
+        relation: &Relation,
+        (columns, renames): (&[String], bool),
+        catalog: &'a Catalog,
+    ) -> Option<Self> {
+        let (mut lowering, mut pool) = (Lowering::new(catalog), Graph::default());
+        let mut outputs = lowering.query(query, &[], &mut pool)?;
+        if outputs.len() == columns.len() {
+            let named = outputs.iter_mut().zip(columns);
+            named
+                .filter(|(own, _)| renames || own.name.is_empty())
+                .for_each(|(own, name)| own.name.clone_from(name));
+        }
+        let sources = vec![(own_name(relation), outputs)];
+        Some(Self { lowering, pool, scope: Scope { catalog, ctes: Vec::new(), sources, outer: 0 } })
+    }
+
+    pub(super) fn shape(self, expressions: &[Predicate]) -> Option<Shape> {
+        let Self { lowering: Lowering { nodes, calls, .. }, pool, scope } = self;
+        let bind = |expression: &Predicate| {
+            scope.bind(expression.tree().filter(|_| !expression.text().contains(OURS))?)
+        };
+        let expressions = expressions.iter().map(bind).collect();
+        (!pool.nodes.is_empty()).then_some(Shape { nodes, pool, expressions, calls })
     }
 }
 

@@ -16,7 +16,7 @@ use crate::sql::syntax::print;
 use crate::sql::{Predicate, Relation, walk};
 
 impl Shape {
-    /// For each predicate of this kind, the pool of its survivors, and the predicates that those all
+    /// For each predicate of this kind, the pool of its survivors, that predicate, and all that they
     /// meet: it, and any that is wider.
     pub(crate) fn narrowed(
         &self,
@@ -24,7 +24,7 @@ impl Shape {
         columns: &[String],
         expressions: &[Predicate],
         catalog: &Catalog,
-    ) -> Vec<(Self, Set)> {
+    ) -> Vec<(Self, Set, Set)> {
         let subset = |(position, predicate): (usize, &Predicate)| {
             self.only_grouping()?;
             let query = distinct(tested_against(predicate, relation, columns, catalog)?)?;
@@ -37,7 +37,10 @@ impl Shape {
                 subsets.iter().filter(|(other, wide)| *other == own || shape.is_within(wide));
             wider.map(|(position, _)| *position).collect()
         };
-        subsets.iter().map(|(own, shape)| (shape.clone(), implied(*own, shape))).collect()
+        subsets
+            .iter()
+            .map(|(own, shape)| (shape.clone(), Set::of(*own), implied(*own, shape)))
+            .collect()
     }
 
     fn only_grouping(&self) -> Option<&Grouping> {

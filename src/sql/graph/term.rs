@@ -61,7 +61,7 @@ impl Term {
     }
 
     /// This term with others in the place of a node's columns, unless some have none.
-    pub(super) fn without(&self, node: usize, others: &[(Term, Term)]) -> Option<Self> {
+    pub(crate) fn without(&self, node: usize, others: &[(Term, Term)]) -> Option<Self> {
         if let Some((_, other)) = others.iter().find(|(column, _)| column.sql == self.sql) {
             return Some(other.clone());
         }
