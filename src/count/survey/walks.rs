@@ -108,7 +108,7 @@ impl Survey<'_> {
         }));
         evidence.walked = walked;
         let too_dear =
-            Price::new(self.subject, self.forecast()).unaffordable(focus, self.bytes_left());
+            Price::new(&self.subject, self.forecast()).unaffordable(focus, self.bytes_left());
         let can_sample = self.subject.frame.is_some() && too_dear.is_empty();
         Ok(is_found && (!can_sample || self.evidence.walk_for(focus, focus).is_some()))
     }

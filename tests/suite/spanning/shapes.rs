@@ -7,7 +7,7 @@ use crate::support::{Db, Engine, Figure, Skew, assert_coherent, items, visits, w
 const BUDGET: [&str; 2] = ["--max-read", "5MiB"];
 
 /// Pools and predicates whose joint is sampled, holds the truth and is within 2× of it.
-const SAMPLED: [(&str, &str); 24] = [
+const SAMPLED: [(&str, &str); 28] = [
     ("by_region", "amount > 500"),
     ("(select * from visits v, people p where p.id = v.person_id) j", "region < 5"),
     (
@@ -69,6 +69,15 @@ const SAMPLED: [(&str, &str); 24] = [
     ("people", "id in (select person_id from visits group by person_id having sum(amount) > 6000)"),
     ("people", "(select count(*) from notes where person_id = people.id) > 5"),
     ("people p", "not exists (select 1 from visits where person_id = p.id and amount > 900)"),
+    // Survivors too rare to meet from the pool's side.
+    ("lines", "exists (select 1 from visits v where v.id = lines.visit_id and v.amount < 2)"),
+    ("lines l", "l.visit_id in (select id from visits where amount = 7 or amount = 70)"),
+    (
+        "(select l.id from lines l, visits v where (v.id = l.visit_id and amount = 1 and quantity < 5) or (v.id = l.visit_id and amount = 2 and quantity > 1)) j",
+        "id > 0",
+    ),
+    // A row with two matches is still one row.
+    ("visits v", "exists (select 1 from lines l where l.visit_id = v.id and quantity > 0)"),
     ("visits", "amount > (select 1.5 * avg(amount) from visits)"),
     (
         "(select person_id from visits group by 1 having sum(amount) > (select sum(amount) / 8000 from visits)) g",
@@ -124,6 +133,38 @@ fn stay_exact_through_an_index(db: &Db) {
     assert_eq!((joint.count, joint.is_measured()), (truth, true));
 }
 
+fn find_a_rare_match_from_its_own_table(db: &Db) {
+    let on = |test: &str| format!("exists (select 1 from visits where id = l.visit_id and {test})");
+    let predicates = [&*on("amount < 30"), &*on("amount % 15 = 0"), "quantity > 1"];
+    let report = measure(db, "lines l", &predicates);
+    let truth =
+        db.count(&format!("select count(*) from lines l where {}", predicates.join(" and ")));
+    let joint = Figure::of(&report["joint"]);
+    assert!(joint.low > 0 && joint.holds(truth) && joint.is_within_a_bit_of(truth), "{joint:?}");
+    let mut singles = items(&report["constraints"]).iter().map(Figure::of);
+    assert!(singles.all(|one| one.rate_source == "approximated"), "{report}");
+}
+
+/// Only a key that holds for every row spares the lookups, and a row without a key has no match.
+fn trust_only_a_validated_key(db: &Db) {
+    let from = "(select l.quantity from lines l join visits v on v.id = l.visit_id) j";
+    let reads_visits = |rows: i64| {
+        let report = measure(db, from, &["quantity > 0"]);
+        assert!(Figure::of(&report["pool"]).holds(rows), "{rows}, but {}", report["pool"]);
+        report["cost"]["sql"].to_string().contains("visits")
+    };
+    db.execute(
+        "update lines set visit_id = -visit_id where id % 2 = 0;
+         alter table lines add constraint known foreign key (visit_id) references visits not valid",
+    );
+    assert!(reads_visits(100_000));
+    db.execute(
+        "update lines set visit_id = null where visit_id < 0;
+         alter table lines validate constraint known; vacuum full lines; vacuum analyze lines",
+    );
+    assert!(!reads_visits(100_000));
+}
+
 fn give_rows_to_a_judge(db: &Db) {
     let latest = "(select id, amount, row_number() over (partition by person_id order by id desc) as recency from visits) w";
     let noted = "exists (select 1 from notes where person_id = people.id and topic = 1)";
@@ -170,6 +211,7 @@ fn say_in_a_dry_run_what_they_will_read(db: &Db) {
 fn questions_that_span_tables(db: &Db) {
     are_sampled(db);
     stay_exact_through_an_index(db);
+    find_a_rare_match_from_its_own_table(db);
     give_rows_to_a_judge(db);
     are_not_stopped_by_an_audit(db);
     say_in_a_dry_run_what_they_will_read(db);
@@ -188,4 +230,5 @@ fn on_postgres() {
     // A function among the outputs may give several rows for one, which no walk would see.
     let from = "(select unnest(array[1, 2, 3]) as k, v.amount from visits v join people p on p.id = v.person_id) j";
     assert!(Figure::of(&measure(&db, from, &["amount >= 0"])["pool"]).holds(300_000));
+    trust_only_a_validated_key(&db);
 }
