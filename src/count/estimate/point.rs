@@ -120,6 +120,14 @@ impl Estimator<'_> {
         if expected <= 0.0 {
             return (0.0, doubt);
         }
+        // Where a walk met a part nowhere either, that is in what was expected already.
+        let is_unmet = |part: Estimate| part.cluster.is_none() && part.doubt > 0.0;
+        let mut parts = set.iter().filter(|_| (2..=MOST_PARTS_WEIGHED).contains(&set.len()));
+        if evidence.walk_for(set, set).is_some()
+            && parts.any(|position| is_unmet(self.estimate(set.without(position))))
+        {
+            return (expected.min(next / 2.0), doubt);
+        }
         let due = expected * hits_per_row(self.cluster_of(set, expected));
         // The likeliest share of what was expected, given that no hit came: Newton's method.
         let mut shift = -due.mul_add(doubt, 1.0).ln();
