@@ -4,11 +4,14 @@ mod cells;
 mod delimited;
 mod json;
 mod record;
+pub(crate) mod split;
+pub(crate) mod window;
 
 pub(crate) use cells::{is_digits, plain_number, same_name, scientific};
-pub(crate) use delimited::{DELIMITERS, Header};
+pub(crate) use delimited::Header;
 use record::Field;
 pub(crate) use record::{Record, error_at, file_name};
+pub(crate) use split::DELIMITERS;
 
 use super::text::unwrapped;
 use crate::model::Result;
