@@ -86,6 +86,8 @@ pub use model::{
 pub use model::{Audits, Cascade, Param, Silenced, SqlFile, StatementKind};
 // How a run may read.
 pub use model::{Cancel, Observer, Options, Plan, PlanStep, Progress, Strategy};
+// How files of text are read.
+pub use model::{ColumnType, DateOrder, DecimalMark, FileOptions};
 // What it finds.
 pub use model::{
     Access, Audited, ConditionRows, ConstraintReport, Correlation, Cost, Expectation, Fetch,

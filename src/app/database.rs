@@ -21,9 +21,9 @@ impl std::fmt::Debug for Database {
 }
 
 impl Database {
-    /// Connects to a Postgres URL or `key=value` string, a `sqlite:` URL, or a file's path. An
-    /// empty target means `DATABASE_URL`, and then the `PG*` variables. A connection that is lost
-    /// is made again at the start of the next run.
+    /// Connects to a Postgres URL or `key=value` string, a `sqlite:` URL, or the path of a file or
+    /// a folder. An empty target means `DATABASE_URL`, and then the `PG*` variables. A
+    /// connection that is lost is made again at the start of the next run.
     pub async fn connect(target: &str) -> Result<Self> {
         Ok(Self { connection: Connection::open(target).await? })
     }
@@ -36,11 +36,14 @@ impl Database {
 
     /// Counts the rows that survive a request's constraints, and scores it.
     pub async fn measure(&mut self, request: &Request, options: &Options) -> Result<Report> {
+        let request = &self.connection.with_a_pool(request);
         inquiry::measure(&mut self.connection, request, options).await
     }
 
     /// What [`Database::measure`] would do. It reads no rows.
     pub async fn plan(&mut self, request: &Request, options: &Options) -> Result<Plan> {
+        let request = &self.connection.with_a_pool(request);
+        let options = &options.for_a_dry_run();
         inquiry::plan(&mut self.connection, request, options).await
     }
 
@@ -55,6 +58,7 @@ impl Database {
         baseline: Option<&Baseline>,
         options: &Options,
     ) -> Result<Report> {
+        let request = &self.connection.with_a_pool(request);
         inquiry::check(&mut self.connection, request, baseline, options).await
     }
 
@@ -80,6 +84,7 @@ impl Database {
         request: Option<&Request>,
         options: &Options,
     ) -> Result<Plan> {
+        let options = &options.for_a_dry_run();
         audit::plan_audit(&mut self.connection, sql, request, options).await
     }
 
@@ -105,6 +110,7 @@ impl Database {
         options: &Options,
         audits: &mut Audits,
     ) -> Result<()> {
+        let options = &options.for_a_dry_run();
         audit::audit_file(&mut self.connection, (file, Task::Plan), request, options, audits).await
     }
 
@@ -115,6 +121,7 @@ impl Database {
         sampling: &Sampling,
         options: &Options,
     ) -> Result<Sample> {
+        let request = &self.connection.with_a_pool(request);
         judge::sample(&mut self.connection, request, sampling, options).await
     }
 
@@ -129,6 +136,7 @@ impl Database {
         sampling: &Sampling,
         options: &Options,
     ) -> Result<Report> {
+        let request = &self.connection.with_a_pool(request);
         judge::measure_with_judgments(&mut self.connection, request, judgments, sampling, options)
             .await
     }
@@ -144,6 +152,7 @@ impl Database {
         sampling: &Sampling,
         options: &Options,
     ) -> Result<Report> {
+        let request = &self.connection.with_a_pool(request);
         judge::measure_with_judge(&mut self.connection, request, judge, sampling, options).await
     }
 
@@ -154,6 +163,8 @@ impl Database {
         sampling: &Sampling,
         options: &Options,
     ) -> Result<Plan> {
+        let request = &self.connection.with_a_pool(request);
+        let options = &options.for_a_dry_run();
         judge::plan_sample(&mut self.connection, request, sampling, options).await
     }
 
@@ -165,6 +176,8 @@ impl Database {
         sampling: &Sampling,
         options: &Options,
     ) -> Result<Plan> {
+        let request = &self.connection.with_a_pool(request);
+        let options = &options.for_a_dry_run();
         judge::plan_with_judge(&mut self.connection, request, judge, sampling, options).await
     }
 

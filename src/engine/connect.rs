@@ -1,6 +1,6 @@
 //! The one place that knows which engines there are.
 
-use super::{Engine, postgres, sqlite, trino};
+use super::{Engine, files, postgres, sqlite, trino};
 use crate::model::{Error, ErrorCode, Options, Result};
 
 /// Connects to whichever engine `target` names.
@@ -15,6 +15,8 @@ pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
     }
     if trino::recognizes(target) {
         Ok(Box::new(trino::Trino::connect(target).await?))
+    } else if files::recognizes(target) {
+        Ok(Box::new(files::Files::connect(target).await?))
     } else if target.is_empty() || !is_file_url(target) && postgres::recognizes(target) {
         Ok(Box::new(postgres::Postgres::connect(target).await?))
     } else {

@@ -8,7 +8,7 @@ use super::probe::{
     Expressions, FetchPlan, Forecast, ForeignKeys, OpenRelation, Path, Probe, Reading,
 };
 use crate::model::set::Set;
-use crate::model::{Error, ErrorCode, Options, Result, TableSummary};
+use crate::model::{Error, ErrorCode, Finding, Options, Result, TableSummary};
 use crate::sql::{DialectRef, Predicate, Relation, TableName};
 
 /// What a database must be able to do. Everything between `begin` and `end` sees one snapshot.
@@ -18,6 +18,16 @@ pub(crate) trait Engine: Send + Sync {
 
     /// The present run's limits, and what it has spent.
     fn account(&self) -> &Account;
+
+    /// The pool of a request that names none, as SQL, where there is only one table to mean.
+    fn sole_table(&self) -> Option<&str> {
+        None
+    }
+
+    /// What a report must say about how the run's rows were read.
+    fn remarks(&self) -> Vec<Finding> {
+        Vec::new()
+    }
 
     async fn begin(&mut self, options: &Options) -> Result<()>;
 

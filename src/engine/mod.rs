@@ -5,6 +5,7 @@ mod account;
 mod advice;
 mod connect;
 mod contract;
+mod files;
 mod missing;
 mod postgres;
 pub(crate) mod probe;

@@ -67,6 +67,9 @@ pub struct Column {
     /// How many different values it has, NULL aside, if the statistics or a key say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub distinct: Option<Figure>,
+    /// Its dates are text, and yet compare by the moment with any date that starts with its year.
+    #[serde(skip)]
+    pub(crate) compares_moments: bool,
 }
 
 // A share is never NaN.

@@ -81,6 +81,10 @@ finding_codes! {
     StaleStatistics = "stale-statistics",
     /// A figure rests on an assumed time zone.
     TimeZone = "time-zone",
+    /// Some cells of a file don't fit their column's type, and count as NULL.
+    MisfitCells = "misfit-cells",
+    /// Lines of a file were left out, or cells were read in a way that it leaves open.
+    FileLayout = "file-layout",
     /// A policy hides rows from this role.
     RowSecurity = "row-security",
     /// A table may change while the run reads it.

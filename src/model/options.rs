@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
+use super::FileOptions;
+
 /// Which rungs a run may use.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -42,6 +44,8 @@ pub struct Options {
     pub seed: u64,
     /// The zone in which a server reads dates.
     pub timezone: Option<String>,
+    /// How files of text are read.
+    pub files: FileOptions,
     /// The rest between the statements of an exact pass, to spare a busy server.
     pub pace: Duration,
     /// Adds the ledger, the scorecard and the action to a measured report.
@@ -55,6 +59,8 @@ pub struct Options {
     pub cancel: Cancel,
     /// Hears how far the run has come.
     pub observer: Observer,
+    /// The run only plans.
+    pub(crate) is_dry_run: bool,
 }
 
 impl Options {
@@ -64,6 +70,10 @@ impl Options {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
     /// The default of [`Options::precision`].
     pub const DEFAULT_PRECISION: f64 = 2.0;
+
+    pub(crate) fn for_a_dry_run(&self) -> Self {
+        Self { is_dry_run: true, ..self.clone() }
+    }
 
     /// The time that the run really has.
     pub fn time_allowed(&self) -> Option<Duration> {
@@ -81,12 +91,14 @@ impl Default for Options {
             strategy: Strategy::Auto,
             seed: 1,
             timezone: None,
+            files: FileOptions::default(),
             pace: Duration::ZERO,
             ledger: false,
             tables: None,
             hide_values: false,
             cancel: Cancel::default(),
             observer: Observer::default(),
+            is_dry_run: false,
         }
     }
 }

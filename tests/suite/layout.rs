@@ -17,6 +17,9 @@ const ENGINES: [(&str, &[&str]); 3] = [
     ("engine/trino/", &["trino"]),
 ];
 
+/// The engine that reads files has SQLite run its SQL.
+const FILES: &str = "engine/files/";
+
 /// The one file that knows which engines there are.
 const CONNECT: &str = "engine/connect.rs";
 
@@ -80,7 +83,8 @@ fn stray_engine_names(source: &Source) -> Vec<String> {
     for module in source.0.values().filter(|module| module.file != CONNECT) {
         let file = module.file.as_str();
         for (folder, names) in ENGINES {
-            if file.starts_with(folder) || names == ["sqlite"] && OWN_SQLITE_FILES.contains(&file) {
+            let runs_on_sqlite = OWN_SQLITE_FILES.contains(&file) || file.starts_with(FILES);
+            if file.starts_with(folder) || names == ["sqlite"] && runs_on_sqlite {
                 continue;
             }
             let names_it = |word: &&String| names.iter().any(|n| word.to_lowercase().contains(n));

@@ -11,6 +11,7 @@ mod dbt;
 mod demo;
 mod differential;
 mod docs;
+mod files;
 mod findings;
 mod formats;
 mod further;

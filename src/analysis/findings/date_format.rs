@@ -107,8 +107,13 @@ pub(super) fn variants(setting: &Setting, predicate: &Predicate) -> Vec<(Purpose
         setting.dialect.rules().dates == Dates::Text
             || setting.column(one.subject).is_some_and(Column::is_text)
     };
+    let is_understood = |one: &Comparison| {
+        let starts_with_a_year = |text: &str| text.find(['-', '/']) == Some("YYYY".len());
+        setting.column(one.subject).is_some_and(|column| column.compares_moments)
+            && string(one.value).is_some_and(starts_with_a_year)
+    };
     let mut variants: Vec<_> = compared(predicate)
-        .filter(is_text)
+        .filter(|one| is_text(one) && !is_understood(one))
         .flat_map(|one| [variant(&one, setting.dialect), year_last::variant(&one, setting.dialect)])
         .flatten()
         .collect();

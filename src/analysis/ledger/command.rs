@@ -50,7 +50,9 @@ impl Commands<'_> {
         // Whoever may not see values has no need to know where the database is, either.
         let database = (!self.options.hide_values).then(|| flag("--db", database));
         let zone = self.options.timezone.as_deref().map(|zone| flag("--timezone", zone));
-        [command.to_owned()].into_iter().chain(database.into_iter().chain(zone).flatten()).collect()
+        let files = self.options.files.flags().into_iter().map(|(name, value)| flag(name, &value));
+        let flags = database.into_iter().chain(zone).chain(files);
+        [command.to_owned()].into_iter().chain(flags.flatten()).collect()
     }
 }
 

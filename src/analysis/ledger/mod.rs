@@ -55,6 +55,7 @@ pub(crate) async fn assess_as_written(
         entries.push(verdict.entry);
     }
     report.cost = run.cost();
+    report.findings.extend(run.remarks());
     let caveats = measurement.answers.caveats();
     report.findings.extend(crate::analysis::findings::over_budget(
         run.options(),

@@ -188,7 +188,7 @@ fn from(request: &Request) -> Result<&str> {
         Error::new(
             ErrorCode::BadRequest,
             "The request names no table.",
-            "Give it a `from`: a table, a view, or a SELECT in parentheses.",
+            "Give it a `from`, or --from: a table, a view, or a SELECT in parentheses.",
         )
     })
 }

@@ -106,6 +106,9 @@ impl Evidence {
         if let Some(exact) = self.exactly(set, set, |group| group.rows) {
             return exact;
         }
+        if let Some(rows) = self.forecast.known_rows.filter(|_| set.is_empty()) {
+            return Limits { low: rows, high: Some(rows), method: Method::Catalog };
+        }
         let mut limits = self.at_least(set, |group| group.rows);
         limits.low = self.walked.iter().map(|walked| walked.seen(set)).fold(limits.low, u64::max);
         (limits.high, limits.method) = (self.size.most_rows, Method::Catalog);

@@ -10,6 +10,8 @@ mod run;
 mod steps;
 mod walks;
 
+use std::borrow::Cow;
+
 pub(crate) use describe::{describe, tables};
 pub(crate) use draw::{Draw, Drawn};
 pub(crate) use facets::Listed;
@@ -22,7 +24,7 @@ use crate::count::spanning::Tables;
 pub(crate) use crate::engine::default_options;
 pub(crate) use crate::engine::probe::{Datum, OpenRelation, Spent, Unsampled};
 use crate::engine::{self, Engine};
-use crate::model::{Options, Plan, Result};
+use crate::model::{Options, Plan, Request, Result};
 use crate::sql::DialectRef;
 
 /// An open connection to a database that is only ever read.
@@ -37,6 +39,14 @@ impl Connection {
 
     pub(crate) fn dialect(&self) -> DialectRef {
         self.engine.dialect()
+    }
+
+    /// The request, with the only table as its pool if it names none.
+    pub(crate) fn with_a_pool<'a>(&self, request: &'a Request) -> Cow<'a, Request> {
+        match self.engine.sole_table().filter(|_| request.from.is_none() && request.sql.is_none()) {
+            Some(table) => Cow::Owned(Request { from: Some(table.to_owned()), ..request.clone() }),
+            None => Cow::Borrowed(request),
+        }
     }
 
     /// Starts a run: one read-only snapshot, one budget, one deadline. End it with `Run::finish`.

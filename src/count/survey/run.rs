@@ -3,7 +3,7 @@
 use crate::count::spanning::Tables;
 use crate::engine::Engine;
 use crate::engine::probe::OpenRelation;
-use crate::model::{Cost, Options, Result, Strategy};
+use crate::model::{Cost, Finding, Options, Result, Strategy};
 use crate::sql::{DialectRef, Predicate, Relation, TableAllowlist};
 
 /// One snapshot and one budget, which any number of surveys share.
@@ -71,6 +71,11 @@ impl Run<'_> {
             _ if subject.frame.is_none() => fits || subject.stoppable,
             strategy => fits && strategy != Strategy::Sample,
         }
+    }
+
+    /// What a report must say about how the rows were read.
+    pub(crate) fn remarks(&self) -> Vec<Finding> {
+        self.engine.remarks()
     }
 
     /// What the run has taken so far.

@@ -11,6 +11,8 @@ use crate::model::set::Set;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Forecast {
     pub(crate) outlooks: Vec<Outlook>,
+    /// The rows of the pool, where the catalog has counted them in this very snapshot.
+    pub(crate) known_rows: Option<u64>,
     /// What one scan reads, before any expression's overhead.
     pub(crate) scan_bytes: Option<u64>,
     /// That is a planner's estimate, and not a size.

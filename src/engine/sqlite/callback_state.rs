@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use crate::engine::probe::{Datum, Group, ListedRow, Scalar, Sighting, Sightings, Spent};
-use crate::model::Cancel;
 use crate::model::set::Set;
+use crate::model::{Cancel, Error};
 
 /// Temporary files stay in memory up to this size in all. Beyond it they go to the disk, and count.
 const TEMPORARY_MEMORY: usize = 32 << 20;
@@ -29,6 +29,8 @@ pub(super) struct Meter {
     pub(super) cancel: Cancel,
     /// Why the last statement was interrupted.
     pub(super) spent: Option<Spent>,
+    /// Why a feed made it fail.
+    pub(super) failure: Option<Error>,
     /// Where a page lies that SQLite is to do without.
     pub(super) unreadable_offset: Option<u64>,
 }

@@ -62,6 +62,10 @@ impl DatabaseFile {
         }
     }
 
+    pub(super) fn in_memory(name: &str) -> Self {
+        Self { name: name.to_owned(), path: ":memory:".into() }
+    }
+
     /// Whether a write-ahead log or a journal beside the file may hold some of its contents.
     pub(super) fn has_log(&self) -> bool {
         ["-wal", "-journal"].iter().any(|suffix| {

@@ -5,6 +5,8 @@ mod callback_state;
 mod catalog;
 mod conditions;
 mod dialect;
+mod fed;
+pub(super) mod feed;
 mod ffi;
 mod file;
 mod forecast;
@@ -28,6 +30,7 @@ mod view;
 use async_trait::async_trait;
 
 pub(super) use self::dialect::SqliteSql;
+pub(super) use self::ffi::is_keyword;
 use self::open::Table;
 use self::session::Session;
 use super::{Account, Engine, opened};

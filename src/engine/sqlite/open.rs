@@ -4,6 +4,7 @@ use super::bases::Bases;
 use super::catalog::Entry;
 use super::conditions::Conditions;
 use super::dialect::SqliteSql;
+use super::feed::StandIn;
 use super::session::Session;
 use super::shape::Shape;
 use super::view::selects_of_view;
@@ -25,11 +26,14 @@ pub(super) struct Table {
     /// A view's SELECT.
     pub(super) definition: Option<String>,
     pub(super) conditions: Conditions,
+    /// Where its rows are fed: what probes read in its place, and a name for its rowid.
+    pub(super) stand_in: Option<StandIn>,
+    pub(super) fed_rowid: Option<&'static str>,
 }
 
 impl Table {
     pub(super) fn rowid(&self) -> Option<&'static str> {
-        self.bases.as_ref()?.rowid()
+        self.bases.as_ref().map_or(self.fed_rowid, Bases::rowid)
     }
 }
 
@@ -75,7 +79,9 @@ impl Session {
         let rowid = bases.as_ref().and_then(Bases::rowid);
         let conditions =
             Conditions::new(&from, &alias, rowid, &shape.columns, kind == "virtual table");
-        let table = Table { from, alias, shape, bases, definition, conditions };
+        let (stand_in, fed_rowid) = (None, None);
+        let table =
+            Table { from, alias, shape, bases, definition, conditions, stand_in, fed_rowid };
         let subject = self.subject(relation, &table, kind, handle);
         Ok((table, subject))
     }

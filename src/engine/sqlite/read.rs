@@ -81,6 +81,7 @@ impl Session {
             let task = Task { table, probe: &Probe { expressions, ..probe.clone() }, listing };
             let mut reading = Reading::default();
             let outcome = match (&probe.reach, &table.bases) {
+                _ if table.stand_in.is_some() => self.read_stand_in(task, &mut reading).await,
                 (Reach::Units(picks), Some(bases)) => {
                     self.read_units(task, bases, picks, &mut reading).await
                 }
@@ -94,6 +95,15 @@ impl Session {
                 return (reading, std::mem::take(&mut *self.state.tallies()), outcome);
             }
         }
+    }
+
+    async fn read_stand_in(&mut self, task: Task<'_>, reading: &mut Reading) -> Result<(), Fault> {
+        let Some(stand_in) = &task.table.stand_in else { return Ok(()) };
+        for turn in 0..stand_in.turns.unwrap_or(1) {
+            let bind = |query: Query| query.bind(turn as i64);
+            self.collect(task, Source::StandIn(stand_in), bind, reading).await?;
+        }
+        Ok(())
     }
 
     async fn locate(&mut self, base: &Base, picks: &[Pick]) -> Result<Vec<(Span, Unit)>, Fault> {
@@ -188,7 +198,7 @@ impl Session {
     ) -> Result<(), Fault> {
         let sql = statement::build(table, probe, listing, source);
         self.account.note(&sql);
-        let is_repeated = matches!(source, Source::Span(..));
+        let is_repeated = matches!(source, Source::Span(..) | Source::StandIn(_));
         let rows = self.run_in_time(bind(query(sql).persistent(is_repeated))).await?;
         if let Some(lottery) = probe.lottery {
             reading.tickets.extend(rows.iter().map(|row| ticket(table, probe, row)));

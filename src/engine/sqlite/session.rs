@@ -77,7 +77,11 @@ pub(super) struct Session {
 
 impl Session {
     pub(super) async fn connect(target: &str) -> Result<Self> {
-        let (file, state) = (DatabaseFile::find(target)?, Arc::default());
+        Self::on(DatabaseFile::find(target)?).await
+    }
+
+    pub(super) async fn on(file: DatabaseFile) -> Result<Self> {
+        let state = Arc::default();
         let connection = file.open(&state, false).await.map_err(|error| failed(&file, &error))?;
         let (account, pager) = (Account::open(&Options::default()), Pager::default());
         Ok(Self {
@@ -243,6 +247,9 @@ impl Session {
         if let Err(cancelled) = self.account.check_cancelled() {
             return Fault::Fatal(cancelled);
         }
+        if let Some(failure) = self.state.meter().failure.take() {
+            return Fault::Fatal(failure);
+        }
         match (self.state.meter().spent, code(error)) {
             (Some(spent), _) => Fault::Spent(spent),
             (
@@ -282,7 +289,8 @@ fn failed(file: &DatabaseFile, error: &sqlx::Error) -> Error {
         sys::SQLITE_NOTADB => (
             ErrorCode::CannotConnect,
             format!("`{name}` is not a SQLite database."),
-            "Check the path. An encrypted file can't be read.",
+            "Check the path. An encrypted file can't be read. A file of data must be named .csv, .tsv, \
+             .jsonl, .parquet or .xlsx.",
         ),
         sys::SQLITE_CANTOPEN | sys::SQLITE_READONLY | sys::SQLITE_PERM => (
             ErrorCode::CannotConnect,

@@ -1,6 +1,7 @@
 //! The SQL of a probe.
 
 use super::bases::{Base, Bases, Order};
+use super::feed::{StandIn, UNIT};
 use super::ffi::{LOT, TALLY};
 use super::open::Table;
 use super::page::{Key, Value};
@@ -20,6 +21,7 @@ pub(super) enum Source<'a> {
     Ranges(&'a Base),
     /// One span of a table. `?1` is the unit, `?2` its scale and `?3` its luck, and the keys follow.
     Span(&'a Base, &'a Span),
+    StandIn(&'a StandIn),
 }
 
 /// A probe's statement, for a reader who has no use for the parameters.
@@ -46,6 +48,7 @@ pub(super) fn build(
         Source::Named => ["0", "1", "0"],
         Source::Ranges(_) => ["headcount_unit", "headcount_scale", "headcount_luck"],
         Source::Span(..) => ["?1", "?2", "?3"],
+        Source::StandIn(rows) => [if rows.turns.is_some() { "?1" } else { UNIT }, "1", "0"],
     };
     let mut conditions = Vec::new();
     let from = match source {
@@ -89,6 +92,7 @@ pub(super) fn build(
             }
         }
         Source::Named => table.from.clone(),
+        Source::StandIn(StandIn { rows, .. }) => format!("{rows} AS {}", table.alias),
     };
     match &probe.reach {
         Reach::Through(given) => conditions.push(probe.expressions.conjunction(*given)),

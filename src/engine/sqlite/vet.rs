@@ -4,6 +4,7 @@ use super::super::advice::{self, Mistake};
 use super::super::missing;
 use super::catalog::get;
 use super::dialect::SqliteSql;
+use super::feed::PART;
 use super::ffi::{self, OWN_FUNCTIONS};
 use super::open::Table;
 use super::session::{Fault, Session, query};
@@ -156,7 +157,7 @@ fn is_unplaced(message: &str, offset: Option<usize>) -> bool {
 /// A call to one would add rows to the tallies.
 fn refuse_our_functions(text: &str) -> Result<()> {
     let text = text.to_lowercase();
-    match OWN_FUNCTIONS.into_iter().find(|name| text.contains(name)) {
+    match OWN_FUNCTIONS.into_iter().chain([PART]).find(|name| text.contains(name)) {
         None => Ok(()),
         Some(name) => Err(Error::new(
             ErrorCode::RefusedSql,

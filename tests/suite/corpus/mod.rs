@@ -68,3 +68,33 @@ fn side_effects_on_postgres() {
 fn side_effects_on_sqlite() {
     run("corpus/side-effects.toml", Sqlite);
 }
+
+#[test]
+fn traps_on_files() {
+    case::run_on_files("traps.toml");
+}
+
+#[test]
+fn predicates_on_files() {
+    case::run_on_files("corpus/predicates.toml");
+}
+
+#[test]
+fn names_on_files() {
+    case::run_on_files("corpus/names.toml");
+}
+
+#[test]
+fn statistics_on_files() {
+    case::run_on_files("corpus/statistics.toml");
+}
+
+#[test]
+fn dates_on_files() {
+    case::run_on_files("corpus/dates.toml");
+}
+
+#[test]
+fn side_effects_on_files() {
+    case::run_on_files("corpus/side-effects.toml");
+}

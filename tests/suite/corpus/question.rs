@@ -35,6 +35,10 @@ pub struct Question {
     says: String,
     still: Option<String>,
     seconds: Option<u64>,
+
+    /// What is measured in the database's place.
+    #[serde(skip)]
+    pub(super) export: Option<String>,
 }
 
 /// How good a figure must be.
@@ -63,7 +67,7 @@ impl Question {
     }
 
     pub fn is_for(&self, engine: &str) -> bool {
-        self.except.as_deref() != Some(engine)
+        !self.except.iter().flat_map(|names| names.split(' ')).any(|name| name == engine)
     }
 
     fn relation(&self) -> &str {
@@ -118,6 +122,7 @@ impl Question {
 
     fn run(&self, db: &Db, seed: &[&str]) -> Outcome {
         let url = self.role.as_ref().map_or_else(|| db.url(), |role| db.url_as(role));
+        let url = self.export.clone().unwrap_or(url);
         let mut args = vec!["measure", "--json", "--db", &url, "--from", self.relation()];
         args.extend(wheres(&self.predicates));
         args.extend(self.flags.iter().map(String::as_str).chain(seed.iter().copied()));

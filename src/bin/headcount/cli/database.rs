@@ -5,12 +5,14 @@ use std::time::Duration;
 use clap::ValueEnum;
 use headcount::{Database, Error, ErrorCode, Options, Result, Strategy};
 
+use super::file_options::FileArgs;
 use super::{interrupt, progress, values};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Database")]
 pub(super) struct DatabaseArgs {
-    /// A Postgres URL or key=value string, a sqlite: URL, or a file's path
+    /// A Postgres URL or key=value string, a sqlite: URL, or the path of a SQLite file, of a CSV,
+    /// JSON Lines, Parquet or .xlsx file, or of a folder of those
     /// [default: DATABASE_URL, then the PG* variables]
     #[arg(long, value_name = "TARGET")]
     db: Option<String>,
@@ -53,6 +55,9 @@ pub(super) struct DatabaseArgs {
     /// Print the plan, its statements and the most that it would read; read no rows
     #[arg(long)]
     pub(super) dry_run: bool,
+
+    #[command(flatten)]
+    files: FileArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -89,6 +94,7 @@ impl DatabaseArgs {
         options.seed = self.seed;
         options.hide_values = self.hide_values;
         options.timezone.clone_from(&self.timezone);
+        options.files = self.files.options();
         options.pace = self.pace.unwrap_or_default();
         options.strategy = match self.method {
             Method::Auto => Strategy::Auto,

@@ -66,7 +66,8 @@ impl FurtherArgs {
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let rates = args.judge.rates()?;
-    let request = args.further.add_to(args.request.request(!matches!(rates, Rates::Guessed))?);
+    let request = args.request.request(!matches!(rates, Rates::Guessed), args.database.target())?;
+    let request = args.further.add_to(request);
     let (mut database, mut options) = args.database.connect().await?;
     options.ledger = args.ledger || args.output.format() == Format::Html;
     if args.database.dry_run {

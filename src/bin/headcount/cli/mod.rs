@@ -9,6 +9,7 @@ mod demo;
 mod describe;
 mod diff;
 mod failure;
+mod file_options;
 mod files;
 mod history;
 mod interrupt;

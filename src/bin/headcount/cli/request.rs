@@ -56,10 +56,12 @@ fn param(flag: &str) -> Result<(String, Param), &'static str> {
 
 impl RequestArgs {
     /// Reads the file, if there is one, and adds the flags.
-    pub(super) fn request(&self, is_judged: bool) -> Result<Request> {
+    pub(super) fn request(&self, is_judged: bool, target: &str) -> Result<Request> {
         let request = self.file.as_deref().map(read).transpose()?.unwrap_or_default();
         let request = self.flags.add_to(request, is_judged)?;
-        if request.from.is_none() && request.sql.is_none() {
+        // A file may be a table itself, which only the library can tell.
+        let may_be_a_table = Path::new(target).exists() || is_named_as_data(target);
+        if request.from.is_none() && request.sql.is_none() && !may_be_a_table {
             return Err(Error::new(
                 ErrorCode::BadRequest,
                 "The request names no table.",
@@ -100,7 +102,7 @@ impl RequestFlags {
     }
 }
 
-/// Whether this is a `.db` file, or any engine's URL or `key=value`, which may hold a password.
+/// Whether this is a file of data, or any engine's URL or `key=value`, which may hold a password.
 fn names_a_database(path: &Path) -> bool {
     // One letter before a colon is a drive.
     let is_word = |word: &str| {
@@ -109,7 +111,12 @@ fn names_a_database(path: &Path) -> bool {
     };
     let text = path.to_string_lossy();
     text.ends_with(".db")
+        || is_named_as_data(&text)
         || !path.exists() && text.split_once([':', '=']).is_some_and(|(start, _)| is_word(start))
+}
+
+fn is_named_as_data(path: &str) -> bool {
+    [".csv", ".tsv", ".gz", ".parquet", ".xlsx"].iter().any(|end| path.ends_with(end))
 }
 
 /// Splits at the last `=`, since the text may hold one and a rate can't.

@@ -84,7 +84,8 @@ impl DrawArgs {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    let (request, sampling) = (args.request.request(true)?, args.draw.sampling());
+    let (request, sampling) =
+        (args.request.request(true, args.database.target())?, args.draw.sampling());
     let (mut database, options) = args.database.connect().await?;
     if args.database.dry_run {
         let format = if args.json { Format::Json } else { Format::Table };

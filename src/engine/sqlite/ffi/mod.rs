@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "SQLite's C interface")]
 
 mod connection;
+mod feeds;
 mod files;
 mod functions;
 mod maths;
@@ -16,6 +17,7 @@ use libsqlite3_sys as sys;
 use sqlx::sqlite::LockedSqliteHandle;
 
 pub(super) use connection::Connection;
+pub(super) use feeds::{register_collation, register_feed};
 pub(super) use files::{File, has_moved, read};
 pub(super) use functions::{FOUND, ITEM, ITEM_DONE, LOT, OWN_FUNCTIONS, TALLY, register};
 pub(super) use maths::register_maths;
@@ -28,6 +30,12 @@ pub(super) fn forbid_double_quoted_strings(handle: &mut LockedSqliteHandle<'_>) 
     unsafe {
         sys::sqlite3_db_config(database, option, 0, ptr::null_mut::<c_int>()) == sys::SQLITE_OK
     }
+}
+
+pub(in crate::engine) fn is_keyword(word: &str) -> bool {
+    let length = c_int::try_from(word.len()).unwrap_or(0);
+    // SAFETY: it reads no more than that many bytes.
+    unsafe { sys::sqlite3_keyword_check(word.as_ptr().cast(), length) != 0 }
 }
 
 /// The byte of the last statement that its error is about.
