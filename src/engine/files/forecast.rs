@@ -17,7 +17,7 @@ use crate::model::{Access, Options, RateSource, Result};
 /// on a slow machine. The clock isn't asked, so that a run gives the same figures anywhere.
 const ROWS_IN_A_SECOND: f64 = 2_500_000.0;
 /// A path may take one part in this many of the bytes and the time, which leaves enough for a sample.
-const PATH_PARTS: f64 = 4.0;
+const PATH_PARTS: f64 = 3.0;
 
 /// The rows that the whole run has time to test.
 pub(super) fn rows_in_time(options: &Options) -> f64 {

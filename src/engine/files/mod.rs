@@ -31,6 +31,7 @@ use self::target::Listing;
 pub(super) use self::target::recognizes;
 use super::sqlite::Sqlite;
 use super::{Account, Engine, missing, opened};
+use crate::engine::probe::{self, Found, Joinable, Listed, Lookups};
 use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Finding, Options, Result, TableSummary};
@@ -194,5 +195,31 @@ impl Engine for Files {
         pool.read((&mut self.sqlite, &self.tables), subject, probe)
             .await
             .map_err(|error| self.explain(error))
+    }
+
+    /// Files have no indexes, so a walk serves only a pool that no one table's units stand for, such
+    /// as one of groups.
+    async fn joinable(&mut self, subject: &OpenRelation) -> Result<Option<Joinable>> {
+        let base = opened(&self.pools, subject)?.base.as_ref();
+        let is_needed = self.pools.iter().any(|pool| pool.base.is_none());
+        Ok(base.filter(|_| is_needed).and_then(|base| base.joinable()))
+    }
+
+    async fn list(
+        &mut self,
+        subject: &OpenRelation,
+        probe: &Probe<'_>,
+        listing: probe::Listing<'_>,
+    ) -> Result<Listed> {
+        self.hear(&listing.values.join(", ")).await?;
+        let pool = opened(&self.pools, subject)?;
+        let listed = pool.list((&mut self.sqlite, &self.tables), subject, probe, listing).await;
+        listed.map_err(|error| self.explain(error))
+    }
+
+    async fn look_up(&mut self, lookups: &Lookups<'_>) -> Result<Found> {
+        self.hear(lookups.select).await?;
+        let found = self.sqlite.look_up(lookups).await;
+        found.map_err(|error| self.explain(error))
     }
 }

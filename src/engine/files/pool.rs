@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::contents::Contents;
 use super::disk::locked;
-use super::store::Weight;
+use super::store::{Field, Type, Weight};
 use super::table::{Table, unopened};
 use super::tables::Tables;
 use crate::engine::Engine;
-use crate::engine::probe::{Expressions, OpenRelation, Proven, SampleFrame, Size};
+use crate::engine::probe::{Expressions, Joinable, OpenRelation, Proven, SampleFrame, Size};
 use crate::engine::sqlite::Sqlite;
-use crate::engine::sqlite::feed::{StandIn, UNIT};
+use crate::engine::sqlite::feed::{Halt, StandIn, UNIT};
 use crate::model::{Column, Method, RateSource, Result};
 use crate::sql::{Relation, RelationSource, SampleableSelect, TableUses};
 
@@ -81,8 +81,25 @@ impl Base {
     pub(super) fn frame(&self, needs: &Needs) -> Result<Option<SampleFrame>> {
         let frame = self.contents.frame(&needs.columns(&self.table)?);
         frame.or_else(|halt| match halt {
-            crate::engine::sqlite::feed::Halt::Failed(error) => Err(*error),
-            crate::engine::sqlite::feed::Halt::Spent(_) => Ok(None),
+            Halt::Failed(error) => Err(*error),
+            Halt::Spent(_) => Ok(None),
+        })
+    }
+
+    /// How a walk may use it. A walk prices its units before it names its columns, so Parquet is
+    /// left out.
+    pub(super) fn joinable(&self) -> Option<Joinable> {
+        let family = |field: &Field| match field.kind {
+            Type::Integer | Type::Real | Type::Boolean => (field.name.clone(), "number"),
+            // Not the portable families of these names, as an item has no collation.
+            Type::Date => (field.name.clone(), "day"),
+            Type::Timestamp => (field.name.clone(), "moment"),
+            kind => (field.name.clone(), kind.name()),
+        };
+        (self.select.is_none() && !self.contents.store.is_columnar()).then(|| Joinable::Table {
+            comparable: self.contents.fields.iter().map(family).collect(),
+            indexes: Vec::new(),
+            addressed: false,
         })
     }
 
@@ -199,7 +216,7 @@ pub(super) fn samples(tables: &Tables) -> bool {
 /// Makes a table of what SQLite took for a SELECT.
 fn describe(base: &Base, subject: &mut OpenRelation) {
     let Contents { fields, store, .. } = &*base.contents;
-    let column = |field: &super::store::Field| Column {
+    let column = |field: &Field| Column {
         name: field.name.clone(),
         declared_type: field.kind.name().to_owned(),
         compares_moments: field.kind.is_moment(),

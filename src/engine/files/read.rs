@@ -4,7 +4,9 @@ use super::forecast::rows_in_time;
 use super::pool::{Base, Pool};
 use super::tables::Tables;
 use crate::engine::Engine;
-use crate::engine::probe::{OpenRelation, Picks, Probe, Reach, Reading, Spent, Stop, Unit};
+use crate::engine::probe::{
+    Listed, Listing, OpenRelation, Picks, Probe, Reach, Reading, Spent, Stop, Unit,
+};
 use crate::engine::sqlite::Sqlite;
 use crate::engine::sqlite::feed::{Halt, StandIn};
 use crate::model::{Error, ErrorCode, Result};
@@ -28,7 +30,33 @@ impl Pool {
         subject: &OpenRelation,
         probe: &Probe<'_>,
     ) -> Result<Reading> {
-        let spent = || Ok(Reading { stop: Some(Stop::Spent(Spent::Bytes)), ..Reading::default() });
+        let Some((probe, units)) = self.aim((&mut *sqlite, tables), subject, probe)? else {
+            return Ok(Reading { stop: Some(Stop::Spent(Spent::Bytes)), ..Reading::default() });
+        };
+        Ok(Reading { units, ..sqlite.read(subject, &probe).await? })
+    }
+
+    pub(super) async fn list(
+        &self,
+        (sqlite, tables): (&mut Sqlite, &Tables),
+        subject: &OpenRelation,
+        probe: &Probe<'_>,
+        listing: Listing<'_>,
+    ) -> Result<Listed> {
+        let Some((probe, units)) = self.aim((&mut *sqlite, tables), subject, probe)? else {
+            return Ok(Listed { stop: Some(Stop::Spent(Spent::Bytes)), ..Listed::default() });
+        };
+        Ok(Listed { units, ..sqlite.list(subject, &probe, listing).await? })
+    }
+
+    /// Points SQLite at what a probe reaches. Gives the probe as SQLite is to run it, and its
+    /// units, unless it is sure to pass its bytes.
+    fn aim<'a>(
+        &self,
+        (sqlite, tables): (&mut Sqlite, &Tables),
+        subject: &OpenRelation,
+        probe: &Probe<'a>,
+    ) -> Result<Option<(Probe<'a>, Vec<Unit>)>> {
         let (mut probe, mut units, mut slices) = (probe.clone(), Vec::new(), 0);
         if let Some(base) = &self.base {
             let columns = self.columns_drawn(base, &probe)?;
@@ -39,7 +67,7 @@ impl Pool {
                     let cost =
                         columns.map(|it| base.contents.weight(pieces.iter().copied(), &it).unread);
                     if cost.zip(probe.bytes).is_some_and(|(cost, most)| cost > most) {
-                        return spent();
+                        return Ok(None);
                     }
                     base.contents.whole(pieces.into_iter())
                 }
@@ -50,7 +78,7 @@ impl Pool {
                         match base.afford(&mut picks, &frame, &columns, probe.bytes) {
                             Err(Halt::Failed(error)) => return Err(*error),
                             Ok(()) if !picks.units.is_empty() => {}
-                            _ => return spent(),
+                            _ => return Ok(None),
                         }
                     }
                     let rows = picks.units.len() as f64 * frame.unit_rows;
@@ -70,7 +98,7 @@ impl Pool {
         }
         let rowid = self.base.as_ref().and_then(Base::rowid);
         sqlite.replace(subject, self.stand_in(&probe.reach, slices), rowid);
-        Ok(Reading { units, ..sqlite.read(subject, &probe).await? })
+        Ok(Some((probe, units)))
     }
 
     /// The columns that a draw reads, where they cost more than those that its forecast knew of.

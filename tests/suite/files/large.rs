@@ -111,6 +111,20 @@ fn a_large_file_is_sampled_through_a_join_to_a_small_one() {
 }
 
 #[test]
+fn the_groups_of_a_large_text_are_counted_from_a_sample() {
+    let db = shop(50_000);
+    let desk = Desk::with("orders.csv", table(&db, "orders").bytes("csv"));
+    let from = "(select customer_id, count(*) as n from orders group by customer_id)";
+    let path = desk.0.path().join("orders.csv");
+    let joint =
+        Figure::of(&within_budget(&db, &path, &["customer_id < 100"], &["--from", from])["joint"]);
+    assert!(
+        joint.method == "sample" && joint.holds(100) && joint.is_within_a_bit_of(100),
+        "{joint:?}"
+    );
+}
+
+#[test]
 fn the_stretches_of_a_text_hold_each_record_once_wherever_its_cells_break_lines() {
     let cell = |n: usize| match n % 5 {
         0 => json!(format!("one\ntwo, \"{n}\"\n\nthree")),

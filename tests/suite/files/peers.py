@@ -132,8 +132,9 @@ def write_parquet(db: duckdb.DuckDBPyConnection, folder: Path) -> Iterator[Path]
 
 
 def write_text(db: duckdb.DuckDBPyConnection, folder: Path) -> Iterator[Path]:
+    rows = "select * replace (single::decimal(4, 1) as single) from t"
     for name in ("t.csv", "t.csv.gz", "t.jsonl"):
-        db.execute(f"copy t to '{folder / name}'")
+        db.execute(f"copy ({rows}) to '{folder / name}'")
         yield folder / name
 
 
