@@ -14,6 +14,8 @@ const MOST_COUNTED: f64 = 256_000.0;
 /// This few entries, or bytes, take a millisecond or two, which an exact figure is always worth.
 const BARGAIN_ENTRIES: f64 = 16_000.0;
 const BARGAIN_BYTES: f64 = (2 << 20) as f64;
+/// Combining indexes with more entries than this takes as long as visiting one's rows.
+const MOST_COMBINED: f64 = 64_000.0;
 /// An index that must visit more of its rows than this saves too little by counting first.
 const MOST_UNVOUCHED: f64 = 0.25;
 /// How far past its estimate a number of rows or pages is priced.
@@ -34,7 +36,7 @@ pub(super) struct Indexes {
 }
 
 impl Indexes {
-    /// Single predicates first, and their conjunctions only when those lead nowhere.
+    /// Single predicates first, and their conjunctions only when those lead nowhere, or cost much.
     pub(super) fn candidates(
         &mut self,
         now: &Situation<'_>,
@@ -52,8 +54,15 @@ impl Indexes {
             .map(Set::of)
             .chain(pool.filter(|_| !now.answers.pool().is_measured()));
         let mut sets: Vec<_> = singles.filter(|set| !self.asked.contains(set)).collect();
-        if sets.is_empty() && self.step(now, price, tested).is_none() {
+        let best = self.best(now, price, tested).filter(|_| sets.is_empty());
+        let is_dear = |(bytes, step): &(f64, Step)| *bytes > BARGAIN_BYTES && step.tested == tested;
+        if sets.is_empty() && best.as_ref().is_none_or(is_dear) {
+            // Beside a path that fits, only those whose entries are quick to read are worth a look.
+            let entries = |set: &Set| -> f64 {
+                set.iter().map(|part| expected_rows(now, price, Set::of(part))).sum()
+            };
             sets = now.open.iter().map(|set| *set & indexed).filter(|set| set.len() > 1).collect();
+            sets.retain(|set| best.is_none() || entries(set) <= MOST_COMBINED);
             sets.sort_unstable_by_key(|set| (Reverse(set.len()), *set));
             sets.dedup();
             sets.truncate(MOST_COMPOUNDS);
@@ -78,6 +87,11 @@ impl Indexes {
     }
 
     pub(super) fn step(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> Option<Step> {
+        self.best(now, price, tested).map(|(_, step)| step)
+    }
+
+    /// The next step on the cheapest path, and what visiting that path's rows would read.
+    fn best(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> Option<(f64, Step)> {
         let usable = self.paths.iter().filter(|path| tested.includes(path.given));
         let options = usable.filter_map(|path| {
             let route = Route::new(path, now, price, tested);
@@ -85,7 +99,7 @@ impl Indexes {
             let step = route.count().filter(|_| !counted).or_else(|| route.drive())?;
             Some((route.drive_bytes, step))
         });
-        options.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, step)| step)
+        options.min_by(|a, b| a.0.total_cmp(&b.0))
     }
 }
 

@@ -3,6 +3,7 @@
 mod catalog;
 mod exact;
 mod files;
+mod ranges;
 mod shards;
 
 use std::fs::File;
@@ -54,6 +55,28 @@ fn every_postgres_plan_is_bounded_or_stopped() {
 #[test]
 fn every_kind_of_postgres_index_is_used_where_it_is_bounded() {
     run("relations/indexes.toml", Postgres);
+}
+
+#[test]
+fn two_indexes_together_settle_a_joint_for_less_than_either_alone() {
+    let rows = events(200_000);
+    let db = Db::new(
+        Postgres,
+        &format!(
+            "create table t as select n % 201 as a, n % 203 as b, pad from {rows};
+             create index on t(a); create index on t(b); vacuum analyze"
+        ),
+    );
+    for budget in ["4MiB", "20MiB"] {
+        let request = ["--from", "t", "--where", "a = 1", "--where", "b = 2", "--max-read", budget];
+        let report = db.measure(&request);
+        let joint = Figure::of(&report["joint"]);
+        assert!(joint.is_measured(), "{budget}: {joint:?}");
+        assert_eq!(joint.count, db.count("select count(*) from t where a = 1 and b = 2"));
+        // Each index alone leads to nearly 1,000 pages.
+        let bytes = report["cost"]["bytes_read"].as_u64().unwrap();
+        assert!(bytes < 950 * 8192, "{budget}: {bytes}");
+    }
 }
 
 #[test]
