@@ -13,7 +13,7 @@ impl Survey<'_> {
         let answers = self.answers();
         let open = self.open(&answers, None);
         let now = self.situation(&answers, &open, true);
-        let (pool, left) = (answers.pool(), self.bytes_left());
+        let (pool, left) = (answers.pool(), self.bytes_left() + self.engine.account().reserve());
 
         if ladder.may_need_a_walk(&now) {
             ladder.is_beside_a_walk = self.walker(self.focus()).await?.is_some();

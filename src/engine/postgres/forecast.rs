@@ -37,8 +37,13 @@ impl Reader {
             Forecast { scan_bytes, base: unplanned, unplanned, ..Forecast::default() };
         forecast.scan_is_estimated = subject.narrowed || table.unsized_row_bytes.is_some();
         let analysed = self.analysed_columns(subject, table, allowance).await?;
-        let role = |at| if expressions.value == Some(at) { Role::Number } else { Role::Condition };
-        let all = || expressions.all.iter().enumerate().map(|(at, sql)| (sql, role(at)));
+        let role = |(at, sql): (usize, &Predicate)| match expressions.value {
+            Some(value) if value == at => Role::Number,
+            _ if self.is_too_dear_to_weigh(table, sql) => Role::Unweighed,
+            _ => Role::Condition,
+        };
+        let roles: Vec<_> = expressions.all.iter().enumerate().map(role).collect();
+        let all = || expressions.all.iter().zip(roles.iter().copied());
         let trials = all().map(|(sql, role)| Trial::of(&table.from, sql, role).query());
         if !self.meters_planning() {
             let may_call = self.store.reading_functions.is_none()
@@ -58,7 +63,12 @@ impl Reader {
                 },
                 Vetted::Raises(message) => Outlook { failure: Some(message), ..Outlook::default() },
             };
-            forecast.outlooks.push(outlook);
+            forecast.outlooks.push(match role {
+                Role::Unweighed => {
+                    Outlook { share: None, informed: false, indexed: false, ..outlook }
+                }
+                _ => outlook,
+            });
         }
         if subject.narrowed || !forecast.those(|outlook| outlook.subquery).is_empty() {
             forecast = self.best_way(subject, table, expressions, forecast, allowance).await?;

@@ -25,6 +25,8 @@ impl Reader {
         let (leaves, server) = (self.leaves(plan), &self.session.server);
         let page_bytes = server.page_bytes;
         let ranged = server.has_page_ranges() && entry.addressed;
+        let rows = || leaves.iter().map(|leaf| leaf.rows(leaf.bytes / page_bytes));
+        let unanalysed = if rows().any(|rows| rows.is_none()) { plan.rows } else { 0.0 };
         let mut pages = Pages {
             parts: Vec::new(),
             columns: vec![entry.select_list()],
@@ -34,7 +36,7 @@ impl Reader {
             addressed: entry.addressed,
             has_policy: entry.row_security,
             breadth: 1,
-            stored_rows: leaves.iter().filter_map(|leaf| leaf.rows(leaf.bytes / page_bytes)).sum(),
+            stored_rows: rows().flatten().sum::<f64>().max(unanalysed),
             page_bytes,
         };
         let part = |leaf: &Stored, from: String, condition: Option<String>| Part {

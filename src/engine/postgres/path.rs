@@ -6,14 +6,12 @@ use super::plan::Node;
 use super::query::{Query, query};
 use super::reader::Reader;
 use super::steering::{RANDOM_PAGE_COST, Steering};
-use super::stored::{IndexMethod, Stored};
+use super::stored::{CHURNED_SHARE, IndexMethod, Stored};
 use super::table::Table;
 use crate::engine::probe::{Expressions, FetchPlan, Path};
 use crate::model::set::Set;
 use crate::model::{Access, Result};
 
-/// With more dead rows than this, vacuum is overdue, and all of them may lie on one path.
-const CHURNED_SHARE: f64 = 0.2;
 /// A view that reads more than its plan says is stopped, and what it read is lost.
 const VIEW_MARGIN: f64 = 2.0;
 
@@ -150,6 +148,9 @@ impl Reader {
         expressions: Expressions<'_>,
         wanted: Set,
     ) -> Result<Option<FetchPlan>> {
+        if expressions.among(wanted).any(|(_, sql)| self.is_too_dear_to_weigh(table, sql)) {
+            return Ok(None);
+        }
         let (columns, condition) = (table.entry.select_list(), expressions.conjunction(wanted));
         let sql = format!("SELECT {columns} FROM {} WHERE {condition}", table.from);
         let Some(plan) = self.explain(&sql, Steering::NONE).await? else { return Ok(None) };

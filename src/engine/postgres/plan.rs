@@ -188,6 +188,13 @@ impl Node {
         self.kind == "Tid Scan" && lists.any(|list| !list.starts_with('\''))
     }
 
+    /// A node with only the condition that a join works out for each of its inner rows.
+    pub(super) fn inner_test(&self) -> Self {
+        let is_hashed = self.kind == "Hash Join";
+        let test = if is_hashed { &self.other_expression } else { &self.join_filter };
+        Self { filter: test.clone(), ..Self::default() }
+    }
+
     /// Whether it compares its rows with each other once it has them all.
     pub(super) fn sorts(&self) -> bool {
         let sorts = |text: &str| text.contains("(DISTINCT ") || text.contains(" ORDER BY ");

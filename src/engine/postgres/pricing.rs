@@ -80,7 +80,7 @@ impl Reader {
         let is_worth_it =
             is_auto && least > allowance as f64 * CHEAP_SHARE && self.store.bytes() as f64 <= room;
         if is_worth_it || (exact && self.session.account.options.pace.is_zero()) {
-            let scanning = Forecast { shuns_indexes: true, ..forecast };
+            let scanning = Forecast { shuns_indexes: true, base: hashing.base, ..forecast };
             let scanning = self.priced(table, expressions, scanning).await?;
             if whole(&scanning) <= if exact { least * SCANS_PREFERRED } else { room.min(least) } {
                 return Ok(scanning);

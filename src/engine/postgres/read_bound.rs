@@ -148,6 +148,17 @@ impl<'a> ReadBound<'a> {
                 };
                 bound.add(outer, 1.0, false);
                 bound.add(inner, runs, is_checked);
+                let tests_in_step = match &*node.kind {
+                    "Hash Join" => second.scans().iter().all(|scan| self.has_check(scan)),
+                    _ => inner.is_checked || self.checks_first(node),
+                };
+                let mut tested = if tests_in_step { 0.0 } else { inner.rows };
+                // A row whose hash finds no partner never reaches the join's own check.
+                if node.kind == "Hash Join" && !outer.is_checked {
+                    tested += outer.rows;
+                }
+                let values = self.out_of_line.bytes(&node.inner_test(), None, tested);
+                bound.add(Bound::of_bytes(values), runs, is_checked);
                 let join = node.join.as_deref().unwrap_or_default();
                 let keeps_one = node.inner_is_unique || matches!(join, "Semi" | "Anti");
                 let unmatched =

@@ -13,6 +13,9 @@ use crate::sql::TableName;
 /// autovacuum analyse it.
 const STALE_SHARE: f64 = 0.2;
 
+/// With more dead rows than this, vacuum is overdue, and all of them may lie on one path.
+pub(super) const CHURNED_SHARE: f64 = 0.2;
+
 /// The smallest row's header and its pointer, and a page's header.
 pub(super) const LEAST_ROW_BYTES: u64 = 28;
 const PAGE_HEADER_BYTES: u64 = 24;
@@ -36,6 +39,8 @@ pub(super) struct Stored {
     visible_pages: i64,
     /// As the statistics count them, if they do.
     pub(super) dead_rows: Option<f64>,
+    /// The same. Unlike `known_rows`, it falls as soon as rows are deleted.
+    live_rows: f64,
     /// Its rows are on its own pages, as Postgres itself keeps them.
     heap: bool,
     /// It is not a materialised view that awaits its first refresh.
@@ -149,7 +154,8 @@ impl Stored {
     /// About the share of its pages that may hold only dead rows, and so give none to check.
     pub(super) fn dead_share(&self, page_bytes: u64) -> f64 {
         let dead = self.dead_rows.unwrap_or(0.0);
-        dead / (dead + self.rows(self.bytes / page_bytes).unwrap_or(0.0)).max(1.0)
+        let live = self.rows(self.bytes / page_bytes).map_or(0.0, |rows| rows.min(self.live_rows));
+        dead / (dead + live).max(1.0)
     }
 
     /// The dead rows that an index may lead to: if nobody counts them, all that vacuum hasn't seen.
@@ -189,7 +195,7 @@ pub(super) struct Store {
     pub(super) reading_functions: Option<Vec<String>>,
     /// Whether any table of the database has row security, once that has been asked.
     pub(super) has_policies: Option<bool>,
-    /// What the last plan read, where that is counted.
+    /// About what the last plans each read, where that is counted.
     pub(super) last_planning_bytes: u64,
     /// The budget ran out before some SQL could be planned and so vetted. No more may be run.
     pub(super) has_unvetted: bool,

@@ -20,6 +20,8 @@ const PROBE: &str = "headcount_probe";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Condition,
+    /// A condition whose share of the rows the planner is not to work out.
+    Unweighed,
     Number,
     Any,
 }
@@ -53,6 +55,7 @@ impl<'a> Trial<'a> {
         // In WHERE, an aggregate, a window or a function that returns rows is an error.
         let after = match role {
             Role::Condition => "\n)",
+            Role::Unweighed => "\nAND true) IS NOT NULL",
             Role::Number => "\n)::float8 IS NOT NULL",
             Role::Any => "\n) IS NOT NULL",
         };

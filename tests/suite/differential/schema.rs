@@ -22,14 +22,14 @@ pub const SELECTS: [(&str, &str); 14] = [
     ("common", "with x as (select * from t where a <> 2) select x.* from x join x y using (id)"),
     (
         "grouped",
-        "select min(id) as id, parent_id, max(a) as a, count(*) as b, min(c) as c, min(s) as s, \
+        "select min(id) as id, parent_id, max(a) as a, cast(count(*) as int) as b, min(c) as c, min(s) as s, \
          min(s) as name, min(s) as body from t group by parent_id",
     ),
     ("different", "select distinct a as id, a as parent_id, a, b, c, s, name, s as body from t"),
     (
         "ranked",
-        "select id, parent_id, a, row_number() over (partition by parent_id order by id) as b, \
-         c, s, name, body from t",
+        "select id, parent_id, a, \
+         cast(row_number() over (partition by parent_id order by id) as int) as b, c, s, name, body from t",
     ),
 ];
 

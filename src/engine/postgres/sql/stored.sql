@@ -11,6 +11,7 @@ SELECT json_build_object(
   'dead_rows', CASE WHEN pg_stat_get_tuples_inserted(c.oid) > 0 AND NOT pg_is_in_recovery()
     THEN pg_stat_get_dead_tuples(c.oid)
   END,
+  'live_rows', pg_stat_get_live_tuples(c.oid),
   'heap', EXISTS (
     SELECT FROM pg_am WHERE oid = c.relam AND amhandler = 'pg_catalog.heap_tableam_handler'::regproc
   ),
