@@ -76,8 +76,16 @@ impl Reader {
             // A plan of one small table says little of the next, which may name them all again.
             self.store.last_planning_bytes = bytes.max(self.store.last_planning_bytes / 4 * 3);
             self.session.account.reserve = self.planning_bytes();
+            self.reserve_all_if_unvetted();
         }
         Ok(())
+    }
+
+    /// Once some SQL has gone unvetted no row may be read, so nothing more is worth planning.
+    pub(super) fn reserve_all_if_unvetted(&mut self) {
+        if self.store.has_unvetted {
+            self.session.account.reserve = self.session.account.bytes_left();
+        }
     }
 
     /// Charges the plans so far, if no budget will absorb them or no probe will follow.

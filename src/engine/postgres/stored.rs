@@ -154,7 +154,9 @@ impl Stored {
     /// About the share of its pages that may hold only dead rows, and so give none to check.
     pub(super) fn dead_share(&self, page_bytes: u64) -> f64 {
         let dead = self.dead_rows.unwrap_or(0.0);
-        let live = self.rows(self.bytes / page_bytes).map_or(0.0, |rows| rows.min(self.live_rows));
+        // Those that died since the last ANALYZE are still among its rows.
+        let rows = self.rows(self.bytes / page_bytes).unwrap_or(0.0) - dead.min(self.changed_rows);
+        let live = rows.min(self.live_rows).max(0.0);
         dead / (dead + live).max(1.0)
     }
 

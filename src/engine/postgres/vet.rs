@@ -111,6 +111,7 @@ impl Reader {
     /// Has names and types checked without a plan, after which no row may be read.
     pub(super) async fn check_only(&mut self, trial: &Trial<'_>) -> Result<(), Fault> {
         self.store.has_unvetted = true;
+        self.reserve_all_if_unvetted();
         // A CTE that nothing reads is checked, and not planned.
         let unread = query(trial.sql.trim_end_matches(&format!(" FROM {PROBE}")));
         self.session.json::<serde::de::IgnoredAny>(unread, Steering::NONE).await.map(drop)
