@@ -1,5 +1,7 @@
 //! What a plan's expressions read of the values that are kept out of line.
 
+use std::collections::HashSet;
+
 use super::plan::{Node, after_each};
 use super::stored::{Store, Stored};
 
@@ -13,6 +15,8 @@ const PAGES_TO_A_VALUE: f64 = 5.0;
 pub(super) struct OutOfLine<'a> {
     /// How the plan's text names one, and its table.
     columns: Vec<(String, &'a Stored)>,
+    /// The names of the columns that its scans give, and that are never out of line.
+    inline: HashSet<String>,
     page_bytes: f64,
 }
 
@@ -43,7 +47,21 @@ impl<'a> OutOfLine<'a> {
             let table = columns.iter().find(|(name, _)| is_passed(name)).map(|(_, table)| *table);
             columns.extend(table.map(|table| (format!("{alias}."), table)));
         }
-        Self { columns, page_bytes }
+        let scans = nodes.iter().filter(|node| node.table().is_some());
+        let given = scans.flat_map(|scan| &scan.output).flat_map(|text| column_names(text));
+        let is_inline = |name: &String| {
+            columns.iter().all(|(known, _)| known.strip_prefix('.') != Some(name.as_str()))
+        };
+        let inline = given.filter(is_inline).collect();
+        Self { columns, inline, page_bytes }
+    }
+
+    /// What a join's own test fetches for this many rows. Its keys are seldom renamed.
+    pub(super) fn bytes_of_join(&self, join: &Node, rows: f64) -> f64 {
+        let test = join.inner_test();
+        let mut names = test.filter.iter().flat_map(|text| column_names(text));
+        let is_inline = names.all(|name| self.inline.contains(&name));
+        if is_inline { 0.0 } else { self.bytes(&test, None, rows) }
     }
 
     /// The table of each value that a node's expressions may fetch for one row.
@@ -81,4 +99,13 @@ impl<'a> OutOfLine<'a> {
     pub(super) fn is_fetched_by(&self, node: &Node, own: Option<&'a Stored>) -> bool {
         !self.fetched_by(node, own).is_empty()
     }
+}
+
+/// The word after each dot in a plan's text.
+fn column_names(text: &str) -> Vec<String> {
+    let word = |rest: &str| -> String {
+        let letters = rest.trim_start_matches('"').chars();
+        letters.take_while(|c| c.is_alphanumeric() || *c == '_').collect()
+    };
+    text.split('.').skip(1).map(word).collect()
 }

@@ -157,7 +157,7 @@ impl<'a> ReadBound<'a> {
                 if node.kind == "Hash Join" && !outer.is_checked {
                     tested += outer.rows;
                 }
-                let values = self.out_of_line.bytes(&node.inner_test(), None, tested);
+                let values = self.out_of_line.bytes_of_join(node, tested);
                 bound.add(Bound::of_bytes(values), runs, is_checked);
                 let join = node.join.as_deref().unwrap_or_default();
                 let keeps_one = node.inner_is_unique || matches!(join, "Semi" | "Anti");
