@@ -78,8 +78,11 @@ impl Pool {
         forecast.known_rows = is_counted.then(|| base.contents.rows() as u64);
         let frame = base.frame(&all)?.filter(|_| samples(tables));
         if base.contents.store.is_columnar() {
-            forecast.cut =
-                Some(Cut { bytes: Some(total.bytes), frame: frame.ok_or(Unsampled::FewUnits) });
+            forecast.cut = Some(Cut {
+                bytes: Some(total.bytes),
+                most_rows: None,
+                frame: frame.ok_or(Unsampled::FewUnits),
+            });
         }
         for (position, outlook) in forecast.outlooks.iter_mut().enumerate() {
             outlook.indexed = base.pieces_for(expressions, Set::of(position)).len()

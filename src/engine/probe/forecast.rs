@@ -119,9 +119,10 @@ impl Forecast {
     pub(crate) fn applied_to(&self, subject: &OpenRelation) -> OpenRelation {
         let mut subject = subject.clone();
         if let Some(Cut { bytes, most_rows, frame }) = self.cut {
+            let most_rows = most_rows.or(subject.size.most_rows);
             (subject.size, subject.frame) = (Size { bytes, most_rows, ..subject.size }, frame.ok());
             // Its engine then finds out, within the probe's bytes, whether it is small.
-            subject.stoppable = bytes.is_none();
+            subject.stoppable |= bytes.is_none();
         }
         subject
     }
