@@ -139,6 +139,8 @@ impl Estimator<'_> {
             (-hits - shift * shift / (2.0 * doubt)).exp() / hits.mul_add(doubt, 1.0).sqrt();
         // Zero is one exact answer, while a positive guess is near the truth only half the time.
         let excluded = EXCLUSION_CHANCE > (1.0 - EXCLUSION_CHANCE) * chance_of_none / 2.0;
+        // A walk's hits come in bunches, behind a few keys, so their lack says too little.
+        let excluded = excluded && evidence.walk_for(set, set).is_none();
         let count = if set.len() > 1 && excluded { 0.0 } else { expected * shift.exp() };
         (count, 1.0 / (1.0 / doubt + hits))
     }

@@ -81,6 +81,10 @@ impl Join {
                 }
             }
             let (found, drawn) = self.look_up(reader, swarm, leg, (&demands, most), limit).await?;
+            let is_wanted = demands.iter().any(|demand| demand.importance > 0.0);
+            if !by_pages && is_wanted && !drawn.iter().any(|luck| luck.is_drawn) {
+                return Err(Halt::Declined);
+            }
             for (number, demand) in
                 demands.iter().enumerate().filter(|(_, demand)| demand.importance > 0.0)
             {
@@ -249,13 +253,7 @@ impl Join {
         let mut lookup = self.members[leg.member].take_lookup(lookup);
         let item = |demand: &Demand| self.item(&swarm.particles[demand.particle], &link.others);
         let lucks = lookup.draw(reader, demands, &item, limit).await?;
-        match lucks.iter().any(|luck| luck.is_drawn)
-            || lucks.iter().all(|luck| luck.chance == 0.0)
-            || link.is_comparable && demands.iter().any(|demand| demand.importance == 0.0)
-        {
-            true => Ok((lookup, lucks)),
-            false => Err(Halt::Declined),
-        }
+        Ok((lookup, lucks))
     }
 
     /// The rows of each key that was drawn.

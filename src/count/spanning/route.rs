@@ -177,7 +177,7 @@ impl Join {
         let visits = (leg.matches / own.together).max(1.0);
         leg.lookup_pages = if leg.link.is_indexed { DESCENT_PAGES + visits } else { f64::INFINITY };
         leg.pages = match leg.link.is_comparable {
-            true if pages.has_all(focus) => 0.0,
+            true if pages.is_whole || (!is_optional && pages.has_all(focus)) => 0.0,
             // A sample can't show that a row has no match.
             true if !is_optional || pages.most_units() >= pages.extent().0 => {
                 pages.table.bytes() as f64 / page_bytes

@@ -35,7 +35,11 @@ impl Table {
     pub(super) async fn learn_keys(&self, engine: &mut dyn Engine) -> Outcome<()> {
         if self.keys.get().is_none() && !self.relation.proven.unique_keys.is_empty() {
             let mut keys = engine.foreign_keys(&self.name).await?.incoming;
-            keys.retain(|key| key.enforcement == Enforcement::Validated && !key.has_heirs);
+            keys.retain(|key| {
+                key.enforcement == Enforcement::Validated
+                    && !key.has_heirs
+                    && !key.is_to_a_partition
+            });
             self.keys.get_or_init(|| keys);
         }
         Ok(())

@@ -149,9 +149,9 @@ impl Walker {
         let limit = reader.spent() + (self.allowance as f64 * THRESHOLD.0) as u64;
         let [low, high] = self.setting.bracket(reader, threshold, (limit, THRESHOLD.1)).await?;
         // Even a sum of every row is rounded here, and a row may equal it.
-        let ends = [low - low.abs() * ROUNDING, high + high.abs() * ROUNDING];
-        let side = |end: f64| {
-            let (relation, all) = threshold.at(end, asked.relation, asked.expressions.all)?;
+        let ends = threshold.ends([low - low.abs() * ROUNDING, high + high.abs() * ROUNDING]);
+        let side = |end: String| {
+            let (relation, all) = threshold.at(&end, asked.relation, asked.expressions.all)?;
             let expressions = Expressions { all: &all, ..asked.expressions };
             Some(self.setting.walks(&Asked { relation: &relation, expressions, ..*asked }))
         };

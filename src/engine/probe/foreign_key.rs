@@ -30,6 +30,9 @@ pub(crate) struct ForeignKey {
     /// One of the tables is inherited from, and so shows rows that the key doesn't bind.
     #[serde(default)]
     pub(crate) has_heirs: bool,
+    /// The parent is one partition of the table that the key names, and a row may refer to another.
+    #[serde(default)]
+    pub(crate) is_to_a_partition: bool,
 }
 
 /// What becomes of the child's rows when their parent goes, or its key changes.

@@ -139,17 +139,18 @@ impl Rewriter<'_> {
         // The left side's collation comes first if it has one, and here it always would.
         let same = match bare(value) {
             Expr::Identifier(_) | Expr::CompoundIdentifier(_) => {
-                format!("headcount_in.value = {}", print(key))
+                format!("headcount_in.headcount_value = {}", print(key))
             }
             Expr::Cast { .. } | Expr::UnaryOp { .. } => return None,
             _ if contains(value, |part| matches!(part, Expr::Collate { .. })) => return None,
-            _ => format!("{} = headcount_in.value", print(key)),
+            _ => format!("{} = headcount_in.headcount_value", print(key)),
         };
         let (key, value) = (print(key), print(value));
         Some(format!(
-            "(SELECT CASE WHEN headcount_in.value IS NULL THEN CASE WHEN {} THEN NULL ELSE 1 = 0 END \
+            "(SELECT CASE WHEN headcount_in.headcount_value IS NULL \
+             THEN CASE WHEN {} THEN NULL ELSE 1 = 0 END \
              WHEN {} THEN 1 = 1 WHEN {} THEN NULL ELSE 1 = 0 END \
-             FROM (SELECT {value} AS value) AS headcount_in)",
+             FROM (SELECT {value} AS headcount_value) AS headcount_in)",
             exists("1 = 1".to_owned()),
             exists(same),
             exists(format!("{key} IS NULL")),

@@ -4,7 +4,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Distinct, Query, SelectItem, SetExpr, Visitor};
+use sqlparser::ast::{BinaryOperator, Distinct, Expr, Query, SelectItem, SetExpr, Visitor};
 
 use super::catalog::Catalog;
 use super::grouping::looks_across_rows;
@@ -106,21 +106,44 @@ fn tested_against(
     };
     let (said, table) = (letters(&print(predicate.tree()?)), own_name(relation));
     let qualified: Vec<_> = columns.iter().map(|name| format!("{table}.{name}")).collect();
-    queries.0.into_iter().find(|query| {
-        let SetExpr::Select(select) = &*query.body else { return false };
+    queries.0.into_iter().find_map(|query| {
+        let SetExpr::Select(select) = &*query.body else { return None };
         let name = |item: &SelectItem| match item {
             SelectItem::ExprWithAlias { alias, .. } => alias.value.clone(),
             other => other.to_string(),
         };
         let (theirs, select): (Vec<_>, _) =
-            (select.projection.iter().map(name).collect(), print(query));
-        [columns, &qualified].into_iter().any(|own| {
-            let plain = format!("{} IN {select}", own.join(", "));
-            let with_nulls = catalog.dialect.among_with_nulls(own, &theirs, &select);
-            theirs.len() == own.len()
-                && [plain, with_nulls].iter().any(|form| letters(form) == said)
-        })
+            (select.projection.iter().map(name).collect(), print(&query));
+        let is_said = |form: &dyn Fn(&[String]) -> String| {
+            let mut spellings = [columns, &qualified[..]].into_iter();
+            theirs.len() == columns.len() && spellings.any(|own| letters(&form(own)) == said)
+        };
+        if is_said(&|own| format!("{} IN {select}", own.join(", "))) {
+            return without_nulls(query);
+        }
+        is_said(&|own| catalog.dialect.among_with_nulls(own, &theirs, &select)).then_some(query)
     })
+}
+
+/// A plain IN finds no row that has a NULL.
+fn without_nulls(mut query: Query) -> Option<Query> {
+    let SetExpr::Select(select) = &mut *query.body else { return None };
+    for item in select.projection.clone() {
+        let (SelectItem::UnnamedExpr(key) | SelectItem::ExprWithAlias { expr: key, .. }) = item
+        else {
+            return None;
+        };
+        let filled = Expr::IsNotNull(Box::new(Expr::Nested(Box::new(key))));
+        select.selection = Some(match select.selection.take() {
+            Some(rest) => Expr::BinaryOp {
+                left: Box::new(Expr::Nested(Box::new(rest))),
+                op: BinaryOperator::And,
+                right: Box::new(filled),
+            },
+            None => filled,
+        });
+    }
+    Some(query)
 }
 
 fn distinct(mut query: Query) -> Option<Query> {

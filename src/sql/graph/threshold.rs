@@ -24,6 +24,8 @@ pub(crate) struct Threshold {
     pub(crate) rows: Shape,
     /// The aggregate is a mean, and not a sum or a count.
     pub(crate) is_mean: bool,
+    /// Its comparison divides, which drops the remainder of a whole number.
+    divides: bool,
 }
 
 impl Threshold {
@@ -38,8 +40,10 @@ impl Threshold {
             || expressions.iter().filter(|one| one.has_subquery()).filter_map(Predicate::tree);
         let mut compared = comparisons(pool.tree()?);
         compared.extend(trees().flat_map(comparisons));
-        let own =
-            compared.iter().find_map(|(subquery, _)| Self::of(subquery, relation, catalog))?;
+        let own = compared.iter().find_map(|(subquery, comparison)| {
+            let divides = print(comparison).contains(['/', '%']);
+            Some(Self { divides, ..Self::of(subquery, relation, catalog)? })
+        })?;
         (own.is_used_one_way(pool.tree()?) && trees().all(|tree| own.is_used_one_way(tree)))
             .then_some(own)
     }
@@ -50,10 +54,21 @@ impl Threshold {
         own.len() == self.uses(tree) && own.windows(2).all(|pair| pair[0] == pair[1])
     }
 
+    /// The ends of a bracket, as SQL. A count is a whole number. A sum may be one, so its end that is
+    /// nearer to zero is written as one, and what a division makes of it lies between the two.
+    pub(crate) fn ends(&self, [low, high]: [f64; 2]) -> [String; 2] {
+        let is_count = function_name(&self.output.1) == "count";
+        let end = |value: f64, whole: f64, is_nearer: bool| {
+            let is_whole = is_count || (is_nearer && self.divides && !self.is_mean);
+            if is_whole { format!("{whole:.0}") } else { format!("{value:?}") }
+        };
+        [end(low, low.floor(), low >= 0.0), end(high, high.ceil(), high <= 0.0)]
+    }
+
     /// The question with the aggregate's value in the subquery's place.
     pub(crate) fn at(
         &self,
-        value: f64,
+        value: &str,
         relation: &Relation,
         expressions: &[Predicate],
     ) -> Option<(Relation, Vec<Predicate>)> {
@@ -103,9 +118,10 @@ impl Threshold {
             output: (output.clone(), call.clone()),
             rows,
             is_mean: function_name(call) == "avg",
+            divides: false,
         };
         let is_column = |part: &Expr| column_name(part).is_some_and(|name| !name.starts_with('('));
-        (!contains(&own.value(0.0), is_column)).then_some(own)
+        (!contains(&own.value("0"), is_column)).then_some(own)
     }
 
     fn uses(&self, tree: &impl Visit) -> usize {
@@ -117,13 +133,13 @@ impl Threshold {
         uses
     }
 
-    fn value(&self, aggregate: f64) -> Expr {
+    fn value(&self, aggregate: &str) -> Expr {
         let (output, call) = &self.output;
         let is_it = |part: &Expr| matches!(part, Expr::Function(own) if own == call);
-        replaced(output, is_it, &verbatim(format!("({aggregate:?})")))
+        replaced(output, is_it, &verbatim(format!("({aggregate})")))
     }
 
-    fn put<T: VisitMut + Clone + Display>(&self, aggregate: f64, tree: &T) -> String {
+    fn put<T: VisitMut + Clone + Display>(&self, aggregate: &str, tree: &T) -> String {
         let is_it = |part: &Expr| matches!(part, Expr::Subquery(own) if **own == self.subquery);
         print(&replaced(tree, is_it, &Expr::Nested(Box::new(self.value(aggregate)))))
     }

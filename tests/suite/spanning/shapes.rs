@@ -7,7 +7,7 @@ use crate::support::{Db, Engine, Figure, Skew, assert_coherent, items, visits, w
 const BUDGET: [&str; 2] = ["--max-read", "5MiB"];
 
 /// Pools and predicates whose joint is sampled, holds the truth and is within 2× of it.
-const SAMPLED: [(&str, &str); 28] = [
+const SAMPLED: [(&str, &str); 32] = [
     ("by_region", "amount > 500"),
     ("(select * from visits v, people p where p.id = v.person_id) j", "region < 5"),
     (
@@ -75,6 +75,21 @@ const SAMPLED: [(&str, &str); 28] = [
     (
         "(select l.id from lines l, visits v where (v.id = l.visit_id and amount = 1 and quantity < 5) or (v.id = l.visit_id and amount = 2 and quantity > 1)) j",
         "id > 0",
+    ),
+    // An index leads to none of the rows that a LEFT JOIN pads.
+    (
+        "(select v.id, l.id as line from visits v left join lines l on l.visit_id = v.id and l.quantity = 1) j",
+        "line is null",
+    ),
+    // A rewrite keeps the meaning of a name, of a division of whole numbers, and of NULL.
+    (
+        "(select id, amount / 200 as value from visits) j",
+        "id not in (select visit_id from lines where quantity > value)",
+    ),
+    ("lines", "quantity >= (select count(*) / 22000 from visits)"),
+    (
+        "(select distinct nullif(quantity, 1) as k from lines) d",
+        "k in (select nullif(quantity, 1) as k from lines where quantity < 3)",
     ),
     // A row with two matches is still one row.
     ("visits v", "exists (select 1 from lines l where l.visit_id = v.id and quantity > 0)"),
@@ -163,6 +178,16 @@ fn trust_only_a_validated_key(db: &Db) {
          alter table lines validate constraint known; vacuum full lines; vacuum analyze lines",
     );
     assert!(!reads_visits(100_000));
+    db.execute(
+        "create table parts(id int primary key, pad text) partition by range (id);
+         create table early partition of parts for values from (1) to (30001);
+         create table late partition of parts default;
+         insert into parts select id, pad from visits;
+         alter table lines add foreign key (visit_id) references parts; analyze",
+    );
+    let from = "(select l.quantity from lines l join early e on e.id = l.visit_id) j";
+    let pool = Figure::of(&measure(db, from, &["quantity > 0"])["pool"]);
+    assert!(pool.holds(db.count(&format!("select count(*) from {from}"))), "{pool:?}");
 }
 
 fn give_rows_to_a_judge(db: &Db) {

@@ -28,6 +28,7 @@ WITH keys AS (
         WHEN k.convalidated THEN 'validated'
         ELSE 'new-rows'
       END,
+      'is_to_a_partition', coalesce(whole.confrelid <> k.confrelid, false),
       'has_heirs', EXISTS (
         SELECT FROM pg_inherits
         WHERE inhparent = child.oid AND child.relkind = 'r'
