@@ -23,6 +23,8 @@ use crate::sql::Predicate;
 
 /// An attempt that runs out of bytes or time is lost, so each leaves some for a smaller one.
 const ATTEMPT_SHARE: f64 = 0.7;
+/// Subqueries that take more of the bytes than this leave an attempt too few pages.
+const ONCE_SHARE: f64 = 0.6;
 const SAMPLE_ATTEMPTS: u32 = 3;
 
 /// Which rows to draw.
@@ -112,7 +114,9 @@ impl Survey<'_> {
         if let Some(tickets) = self.draw_from_all(lottery).await? {
             return Ok((tickets, true));
         }
-        if let Some(tickets) = self.draw_by_walking(lottery).await? {
+        if !self.pays_once_for_subqueries()
+            && let Some(tickets) = self.draw_by_walking(lottery).await?
+        {
             return Ok((tickets, false));
         }
         if self.may_scan_blind()
@@ -141,6 +145,15 @@ impl Survey<'_> {
             return self.attempt(Reach::Whole, Some(self.bytes_left()), lottery).await;
         }
         Ok(None)
+    }
+
+    /// Whether a sample of a table's pages can afford to read each subquery whole. A walk would
+    /// read them in each of its statements, with only a part of the bytes.
+    fn pays_once_for_subqueries(&self) -> bool {
+        let overhead = self.forecast().overhead(self.live());
+        let is_plain = self.subject.frame.is_some() && !self.subject.narrowed;
+        let fits = (1..self.share_of_bytes(ONCE_SHARE)).contains(&overhead.once_bytes);
+        is_plain && fits && overhead.row_bytes.is_none()
     }
 
     fn must_sample(&self) -> bool {
