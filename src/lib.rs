@@ -1,6 +1,6 @@
 //! How many rows survive these filters, and how do we know?
 //!
-//! headcount counts on Postgres and SQLite within a budget of bytes and time, and only ever reads.
+//! headcount counts in databases and files within a budget of bytes and time, and only ever reads.
 //! Every count is a [`Figure`]: a number, its interval, and a label that says whether it is exact.
 //!
 //! ```

@@ -15,7 +15,7 @@ use crate::model::{Access, Options, RateSource, Result};
 
 /// Few bytes of Parquet may hold more rows than there is time for. This many are tested in a second
 /// on a slow machine. The clock isn't asked, so that a run gives the same figures anywhere.
-const ROWS_IN_A_SECOND: f64 = 2_500_000.0;
+const ROWS_IN_A_SECOND: f64 = 1_500_000.0;
 /// A path may take one part in this many of the bytes and the time, which leaves enough for a sample.
 const PATH_PARTS: f64 = 3.0;
 
@@ -80,7 +80,7 @@ impl Pool {
         if base.contents.store.is_columnar() {
             forecast.cut = Some(Cut {
                 bytes: Some(total.bytes),
-                most_rows: None,
+                most_rows: subject.size.most_rows,
                 frame: frame.ok_or(Unsampled::FewUnits),
             });
         }

@@ -13,7 +13,7 @@ use crate::model::{Error, ErrorCode, Result};
 
 /// A look tests one part in this many of the rows that the run has time for. Neighbouring rows say
 /// little that is new, so large units lose next to nothing by being thinned to that.
-const LOOK_PARTS: f64 = 6.0;
+const LOOK_PARTS: f64 = 4.0;
 
 impl Pool {
     /// What a probe reads in the pool's place, if it reads less than all.
