@@ -23,6 +23,9 @@ const MARGIN: f64 = 1.3;
 /// A path whose rows are only estimated may waste this share of the bytes.
 const GAMBLE_SHARE: f64 = 0.25;
 const TIME_SHARE: f64 = 0.5;
+/// A sample of some dozens of files says little of rows that lie in a few, so a path that settles
+/// the largest open set may take this share of the bytes from it.
+const MOST_FROM_FILES: f64 = 0.9;
 /// The planner is asked about this many conjunctions of several indexed predicates.
 const MOST_COMPOUNDS: usize = 6;
 /// A walk needs the bytes more, unless it has shown a path to have no more rows than this.
@@ -125,6 +128,8 @@ struct Route<'a> {
     exact: bool,
     /// Nothing but a constant says how many rows it has, and a probe of it can be stopped.
     blind: bool,
+    /// The sample that it competes with is one of files.
+    is_among_files: bool,
     count_bytes: f64,
     drive_bytes: f64,
 }
@@ -159,7 +164,8 @@ impl<'a> Route<'a> {
         drive_bytes += price.of_rows(tested - path.given, kept);
         let blind =
             !exact && spread.is_none() && price.subject.stoppable && path.entry_bytes.is_some();
-        Self { path, now, tested, rows, exact, blind, count_bytes, drive_bytes }
+        let is_among_files = frame.is_some_and(|frame| frame.uneven.is_some());
+        Self { path, now, tested, rows, exact, blind, is_among_files, count_bytes, drive_bytes }
     }
 
     /// How many of the open sets its rows would settle.
@@ -198,7 +204,13 @@ impl<'a> Route<'a> {
                     || cost <= BARGAIN_BYTES.min(left * GAMBLE_SHARE);
                 self.now.eager && cheap && self.now.answers.wanted().iter().any(unsettled)
             }
-            _ => cost <= left / 2.0 || 2 * settles >= self.now.open.len(),
+            _ => {
+                let largest = self.now.open.iter().max_by_key(|set| set.len());
+                let beats_files = self.is_among_files
+                    && cost <= left * MOST_FROM_FILES
+                    && largest.is_some_and(|set| set.includes(self.path.given));
+                cost <= left / 2.0 || 2 * settles >= self.now.open.len() || beats_files
+            }
         };
         if self.blind && settles > 0 {
             return Some(self.step(self.tested, left * GAMBLE_SHARE));

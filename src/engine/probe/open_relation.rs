@@ -147,8 +147,8 @@ impl SampleFrame {
         let headroom = self.scatter.map_or(0.0, |pages| {
             DEVIATIONS * plain as f64 / (units.max(1) as f64 * pages as f64).sqrt()
         });
-        // A draw of files that costs more is known to before it is read, and is drawn again.
-        const FILE_DEVIATIONS: f64 = 2.0;
+        // A draw of files is priced before it is read. One in fifteen costs more, and is drawn again.
+        const FILE_DEVIATIONS: f64 = 1.5;
         let headroom =
             headroom + FILE_DEVIATIONS * self.uneven.unwrap_or(0) as f64 * (units as f64).sqrt();
         let (signposts, signpost_bytes) = self.signposts;
