@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
+use super::order;
 use super::reply::Row;
 
 /// Trino reads a file of at most this size whole, whatever columns are wanted.
@@ -94,7 +95,7 @@ impl File {
     }
 }
 
-/// All of a snapshot's files that have rows. Their paths set the order, so a partition's are together.
+/// All of a snapshot's files that have rows. A partition's are together.
 pub(super) struct Files {
     pub(super) all: Vec<File>,
     /// The rows in each file and those before it.
@@ -104,7 +105,11 @@ pub(super) struct Files {
 impl Files {
     pub(super) fn new(mut all: Vec<File>) -> Self {
         all.retain(|file| file.rows > 0);
-        all.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        let sizes: Vec<_> = all.iter().map(|file| (file.path.as_str(), file.rows)).collect();
+        let positions = order::positions(&sizes);
+        let mut placed: Vec<_> = positions.into_iter().zip(all).collect();
+        placed.sort_unstable_by(|a, b| (a.0, &a.1.path).cmp(&(b.0, &b.1.path)));
+        let all: Vec<_> = placed.into_iter().map(|(_, file)| file).collect();
         let ends = all.iter().scan(0_u64, |rows, file| {
             *rows = rows.saturating_add(file.rows);
             Some(*rows)

@@ -13,6 +13,7 @@ mod grammar;
 mod listing;
 mod lottery;
 mod open;
+mod order;
 mod path;
 mod plan;
 mod price;

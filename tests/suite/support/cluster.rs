@@ -56,7 +56,9 @@ impl Node {
 fn patiently(mut happened: impl FnMut() -> bool, log: impl Fn() -> String) {
     let start = Instant::now();
     while !happened() {
-        assert!(start.elapsed() < STARTING_TIME, "Trino did not start:\n{}", log());
+        let log = log();
+        let may_start = start.elapsed() < STARTING_TIME && !log.contains("\nERROR: ");
+        assert!(may_start, "Trino did not start:\n{log}");
         std::thread::sleep(Duration::from_millis(500));
     }
 }
