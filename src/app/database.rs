@@ -21,8 +21,8 @@ impl std::fmt::Debug for Database {
 }
 
 impl Database {
-    /// Connects to a Postgres URL or `key=value` string, a `sqlite:` URL, or the path of a file or
-    /// a folder. An empty target means `DATABASE_URL`, and then the `PG*` variables. A
+    /// Connects to a Postgres URL or `key=value` string, a Trino or `sqlite:` URL, or the path of
+    /// a file or a folder. An empty target means `DATABASE_URL`, and then the `PG*` variables. A
     /// connection that is lost is made again at the start of the next run.
     pub async fn connect(target: &str) -> Result<Self> {
         Ok(Self { connection: Connection::open(target).await? })

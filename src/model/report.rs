@@ -126,7 +126,7 @@ impl Report {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Source {
-    /// `postgres` or `sqlite`.
+    /// `postgres`, `sqlite`, `trino` or `files`.
     pub engine: String,
     /// The database's name, or the file's path.
     pub database: String,

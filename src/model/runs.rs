@@ -40,7 +40,7 @@ pub struct RecordedRun {
     pub time: String,
     /// The request's name.
     pub label: Option<String>,
-    /// `postgres` or `sqlite`.
+    /// `postgres`, `sqlite`, `trino` or `files`.
     pub engine: String,
     /// The database's name, or the file's path.
     pub database: String,

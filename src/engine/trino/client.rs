@@ -62,6 +62,7 @@ impl Client {
         ])?;
         let http = reqwest::Client::builder()
             .tls_backend_preconfigured(tls)
+            .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIME)
             .read_timeout(SILENCE)

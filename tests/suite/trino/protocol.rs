@@ -120,6 +120,15 @@ fn a_server_that_is_starting_absent_or_something_else_is_named_so() {
 }
 
 #[test]
+fn no_statement_goes_to_a_proxy() {
+    let [mock, proxy] = [(); 2].map(|()| Mock::start(|_, _| None));
+    let args = ["measure", "--json", "--db", &mock.url(), "--from", "t", "--where", "n > 7"];
+    let through = format!("http://127.0.0.1:{}", proxy.port);
+    assert_exact(Outcome::of(process().args(args).env("HTTP_PROXY", through)));
+    assert!(proxy.requests().is_empty());
+}
+
+#[test]
 fn a_server_that_starts_no_transaction_gets_no_statement() {
     let mock = Mock::start(|request, reply| {
         request.sql.starts_with("START").then(|| http("200 OK", "", &reply.to_string()))

@@ -11,8 +11,8 @@ use super::{interrupt, progress, values};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Database")]
 pub(super) struct DatabaseArgs {
-    /// A Postgres URL or key=value string, a sqlite: URL, or the path of a SQLite file, of a CSV,
-    /// JSON Lines, Parquet or .xlsx file, or of a folder of those
+    /// A Postgres URL or key=value string, a trino: or sqlite: URL, or the path of a SQLite file,
+    /// of a CSV, JSON Lines, Parquet or .xlsx file, or of a folder of those
     /// [default: DATABASE_URL, then the PG* variables]
     #[arg(long, value_name = "TARGET")]
     db: Option<String>,
