@@ -167,8 +167,8 @@ fn a_missing_sqlite_file_is_never_created() {
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 
-    fs::write(folder.path().join("shop.csv"), "status\npaid\n".repeat(50)).unwrap();
-    assert_says(&unreachable(&folder, "shop.csv"), "shop.csv");
+    fs::write(folder.path().join("shop.db"), [0xff, 0, 7].repeat(500)).unwrap();
+    assert_says(&unreachable(&folder, "shop.db"), "shop.db");
 }
 
 #[test]

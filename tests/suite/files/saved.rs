@@ -88,7 +88,8 @@ fn every_way_to_save_a_table_gives_the_same_counts() {
 
 #[test]
 fn an_ambiguous_file_names_the_option_that_settles_it() {
-    let cases: [(&[u8], &str, &str, [(&str, i64); 2]); 5] = [
+    type Case<'a> = (&'a [u8], &'a str, &'a str, [(&'a str, i64); 2]);
+    let cases: [Case<'_>; 5] = [
         (
             b"n,d\n1,03/04/2024\n2,05/04/2024\n",
             "d < '2024-04-01'",

@@ -82,13 +82,13 @@ impl<'a> Choice<'a> {
             _ if column.has_na
                 && column.filled > 0
                 && !column.has_long_word
-                && !column.has_code =>
+                && !column.has_code
+                && files.nulls.is_none()
+                && !column.words.is_empty() =>
             {
-                if files.nulls.is_none() && !column.words.is_empty() {
-                    field.note = Some(self.about_na(name));
-                    typing.nulls =
-                        (!self.uses_na).then(|| ["NULL", "null", "\\N"].map(String::from).into());
-                }
+                field.note = Some(self.about_na(name));
+                typing.nulls =
+                    (!self.uses_na).then(|| ["NULL", "null", "\\N"].map(String::from).into());
             }
             _ => {}
         }

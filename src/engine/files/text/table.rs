@@ -134,8 +134,10 @@ struct TextScan {
     next: usize,
     file: Option<OpenFile>,
     /// Within a slice: the rows to take, and how many have been passed.
-    taken: Option<(std::iter::Peekable<Box<dyn Iterator<Item = u64>>>, u64)>,
+    taken: Option<(Positions, u64)>,
 }
+
+type Positions = std::iter::Peekable<Box<dyn Iterator<Item = u64>>>;
 
 struct OpenFile {
     position: usize,

@@ -103,12 +103,11 @@ pub(in super::super) fn register_collation(
 /// # Safety
 /// Unless it is null, `start` must lead to `length` bytes that outlast the slice.
 unsafe fn bytes<'a>(start: *const c_void, length: c_int) -> &'a [u8] {
-    // SAFETY: as above.
     if start.is_null() {
-        &[]
-    } else {
-        unsafe { slice::from_raw_parts(start.cast(), length as usize) }
+        return &[];
     }
+    // SAFETY: as above.
+    unsafe { slice::from_raw_parts(start.cast(), length as usize) }
 }
 
 impl Source {
