@@ -24,6 +24,8 @@ pub(super) fn parse(text: &str) -> Result<Value, Misread> {
             max_total_scalar_bytes: LARGEST_INPUT as usize,
             enforce_alias_anchor_ratio: false,
         },
+        // A list of lists takes several times the memory of as many plain values.
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MOST_VALUES },
         emit_comments: false,
         null_as_string: true,
         strict_booleans: true,
@@ -130,7 +132,10 @@ fn explain(error: &Error, text: &str) -> Misread {
 }
 
 fn too_large() -> Fault {
-    let limit = format!("{MOST_NODES} keys and values, or {} MiB", LARGEST_INPUT >> 20);
+    let limit = format!(
+        "{MOST_NODES} keys and values, {MOST_VALUES} copies, or {} MiB",
+        LARGEST_INPUT >> 20
+    );
     let help = "Split the file, and put no alias inside another's anchor.";
     Fault::limit(format!("the YAML and its aliases expand past the limit of {limit}"), help)
 }
