@@ -84,7 +84,7 @@ const SAMPLED: [(&str, &str); 32] = [
     // A rewrite keeps the meaning of a name, of a division of whole numbers, and of NULL.
     (
         "(select id, amount / 200 as value from visits) j",
-        "id not in (select visit_id from lines where quantity > value)",
+        "id not in (select visit_id from lines where quantity > value and visit_id between j.id - 1 and j.id + 1)",
     ),
     ("lines", "quantity >= (select count(*) / 22000 from visits)"),
     (
