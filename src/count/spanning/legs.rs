@@ -312,8 +312,9 @@ impl Join {
             Source::Stored(pages) => pages.table.name.sql(),
             Source::Grouped(grouped) => grouped.grouping.for_none(),
         };
+        // Some planners see that no row is read by the WHERE, and others only by the LIMIT.
         let from = format!(
-            "FROM (SELECT 1) AS headcount_one LEFT JOIN (SELECT * FROM {rows} AS headcount_none WHERE 1 = 0) AS {} ON 1 = 1",
+            "FROM (SELECT 1) AS headcount_one LEFT JOIN (SELECT * FROM {rows} AS headcount_none WHERE 1 = 0 LIMIT 0) AS {} ON 1 = 1",
             alias(member.node)
         );
         let columns = member.columns().into_iter().zip(

@@ -4,7 +4,10 @@ use serde_json::Value;
 
 use crate::support::{Db, Engine, Figure, Skew, assert_coherent, items, visits, wheres};
 
-const BUDGET: [&str; 2] = ["--max-read", "5MiB"];
+/// The same number of pages on each engine.
+fn budget(db: &Db) -> [&'static str; 2] {
+    ["--max-read", if db.engine() == Engine::Postgres { "10MiB" } else { "5MiB" }]
+}
 
 /// Pools and predicates whose joint is sampled, holds the truth and is within 2× of it.
 const SAMPLED: [(&str, &str); 32] = [
@@ -111,21 +114,30 @@ fn database(engine: Engine) -> Db {
 }
 
 fn measure(db: &Db, from: &str, predicates: &[&str]) -> Value {
-    let report = db.measure(&[&["--from", from], &BUDGET[..], &wheres(predicates)].concat());
+    measure_by(db, from, predicates, "1")
+}
+
+fn measure_by(db: &Db, from: &str, predicates: &[&str], seed: &str) -> Value {
+    let flags = ["--from", from, "--seed", seed];
+    let report = db.measure(&[&flags[..], &budget(db), &wheres(predicates)].concat());
     assert_coherent(&report);
     report
 }
 
+/// One interval in twenty misses by chance, so two seeds of three must do.
 fn are_sampled(db: &Db) {
     let mut wrong = Vec::new();
     for (from, predicate) in SAMPLED {
-        let joint = Figure::of(&measure(db, from, &[predicate])["joint"]);
         let truth = db.count(&format!("select count(*) from {from} where {predicate}"));
-        if joint.rate_source == "estimated"
-            || !joint.holds(truth)
-            || !joint.is_within_a_bit_of(truth)
-        {
-            wrong.push(format!("{from} where {predicate}: {truth}, but {joint:?}"));
+        let joint = |seed| Figure::of(&measure_by(db, from, &[predicate], seed)["joint"]);
+        let is_off = |joint: &Figure| {
+            joint.rate_source == "estimated"
+                || !joint.holds(truth)
+                || !joint.is_within_a_bit_of(truth)
+        };
+        let off: Vec<_> = ["1", "2", "3"].into_iter().map(joint).filter(is_off).collect();
+        if off.len() > 1 {
+            wrong.push(format!("{from} where {predicate}: {truth}, but {off:?}"));
         }
     }
     assert!(wrong.is_empty(), "on {}:\n{}", db.engine().name(), wrong.join("\n"));
@@ -199,7 +211,7 @@ fn give_rows_to_a_judge(db: &Db) {
         ("people", noted, "id"),
     ] {
         let flags = ["--from", from, "--where", predicate, "-n", "10", "--timeout", "120s"];
-        let lines = db.run("sample", &[&flags[..], &BUDGET].concat()).success().stdout;
+        let lines = db.run("sample", &[&flags[..], &budget(db)].concat()).success().stdout;
         let value = |line| {
             serde_json::from_str::<Value>(line).unwrap()[column].as_i64().unwrap().to_string()
         };
@@ -219,7 +231,7 @@ fn are_not_stopped_by_an_audit(db: &Db) {
         ),
     ] {
         let flags = ["--sql", sql, "--json", "--timeout", "120s"];
-        let report = db.run("audit", &[&flags[..], &BUDGET].concat()).success().json();
+        let report = db.run("audit", &[&flags[..], &budget(db)].concat()).success().json();
         assert_ne!(report["action"]["level"], "do-not-execute", "{sql}: {}", report["scorecard"]);
         assert_eq!(report["joint"]["count"], rows, "{sql}");
     }
@@ -227,33 +239,66 @@ fn are_not_stopped_by_an_audit(db: &Db) {
 
 fn say_in_a_dry_run_what_they_will_read(db: &Db) {
     let flags = ["--from", "by_region", "--where", "amount > 5", "--dry-run", "--json"];
-    let plan = db.run("measure", &[&flags[..], &BUDGET].concat()).success().json();
+    let plan = db.run("measure", &[&flags[..], &budget(db)].concat()).success().json();
     let walks = |step: &Value| step["description"].as_str().unwrap().contains("follow their keys");
     assert!(items(&plan["steps"]).iter().any(walks), "{plan}");
-    assert!(plan["max_bytes"].as_u64().unwrap() <= 5 << 20);
+    let most = if db.engine() == Engine::Postgres { 10 << 20 } else { 5 << 20 };
+    assert!(plan["max_bytes"].as_u64().unwrap() <= most);
 }
 
-fn questions_that_span_tables(db: &Db) {
-    are_sampled(db);
-    stay_exact_through_an_index(db);
-    find_a_rare_match_from_its_own_table(db);
-    give_rows_to_a_judge(db);
-    are_not_stopped_by_an_audit(db);
-    say_in_a_dry_run_what_they_will_read(db);
-    keep_the_meaning_of_null(db);
+fn on_each_engine(check: fn(&Db)) {
+    Engine::ALL.into_iter().for_each(|engine| check(&database(engine)));
 }
 
 #[test]
-fn on_sqlite() {
-    questions_that_span_tables(&database(Engine::Sqlite));
+fn each_is_sampled_on_sqlite() {
+    are_sampled(&database(Engine::Sqlite));
 }
 
 #[test]
-fn on_postgres() {
-    let db = database(Engine::Postgres);
-    questions_that_span_tables(&db);
-    // A function among the outputs may give several rows for one, which no walk would see.
+fn each_is_sampled_on_postgres() {
+    are_sampled(&database(Engine::Postgres));
+}
+
+#[test]
+fn an_index_keeps_a_join_exact() {
+    on_each_engine(stay_exact_through_an_index);
+}
+
+#[test]
+fn a_rare_match_is_found() {
+    on_each_engine(find_a_rare_match_from_its_own_table);
+}
+
+#[test]
+fn rows_are_drawn() {
+    on_each_engine(give_rows_to_a_judge);
+}
+
+#[test]
+fn an_audit_lets_them_run() {
+    on_each_engine(are_not_stopped_by_an_audit);
+}
+
+#[test]
+fn a_dry_run_shows_the_walk() {
+    on_each_engine(say_in_a_dry_run_what_they_will_read);
+}
+
+#[test]
+fn null_keeps_its_meaning() {
+    on_each_engine(keep_the_meaning_of_null);
+}
+
+#[test]
+fn only_a_validated_key_is_trusted() {
+    trust_only_a_validated_key(&database(Engine::Postgres));
+}
+
+/// It may give several rows for one, which no walk would see.
+#[test]
+fn a_function_among_the_outputs_is_not_walked() {
     let from = "(select unnest(array[1, 2, 3]) as k, v.amount from visits v join people p on p.id = v.person_id) j";
-    assert!(Figure::of(&measure(&db, from, &["amount >= 0"])["pool"]).holds(300_000));
-    trust_only_a_validated_key(&db);
+    let report = measure(&database(Engine::Postgres), from, &["amount >= 0"]);
+    assert!(Figure::of(&report["pool"]).holds(300_000));
 }
