@@ -33,7 +33,7 @@ const SAMPLED: [(&str, &str); 32] = [
         "(select a.day, b.day as other from visits a join visits b on a.person_id = b.person_id and a.id < b.id) j",
         "other - day < 300",
     ),
-    ("(select v.amount, n.topic from visits v join notes n on n.topic = v.day) j", "amount < 500"),
+    ("(select v.day, n.topic from visits v join notes n on n.topic = v.amount) j", "day < 500"),
     (
         "(select p.region, g.n from people p join (select person_id, count(*) as n from visits group by 1) g on g.person_id = p.id) j",
         "n > 10",
