@@ -109,7 +109,17 @@ impl Report {
             self.breakdown.is_some() || adjustments.clone().any(|one| one.predicate.is_some());
         (self.breakdown, self.breakdown_rest) = (None, None);
         self.adjustments.iter_mut().for_each(|all| all.retain(|one| one.predicate.is_none()));
-        self.findings.iter_mut().for_each(|finding| finding.nearest = None);
+        for finding in &mut self.findings {
+            finding.nearest = None;
+            // The database's own words may quote the value that it failed on.
+            let is_further = self.by.is_some() || self.distinct_of.is_some();
+            if finding.code == super::FindingCode::PredicateFailed
+                && finding.constraints.is_empty()
+                && is_further
+            {
+                finding.message = "The expression in `by` or `distinct` failed on some row.".into();
+            }
+        }
         self.branches.iter_mut().for_each(Self::hide_values);
     }
 

@@ -104,3 +104,14 @@ async fn the_library_and_the_command_line_can_hide_them() {
     assert!(db.measure(&[&file]).to_string().contains(VALUE));
     assert!(!db.measure(&[&file, "--hide-values"]).to_string().contains(VALUE));
 }
+
+#[test]
+fn the_history_keeps_no_value_that_an_error_quotes() {
+    let db = small(Engine::Postgres);
+    let file = db.folder().join("history").display().to_string();
+    let asked = ["--from", "customers", "--where", "true", "--by", "('<' || tier)::int"];
+    let shown = db.run("measure", &[&asked[..], &["--record", "--history", &file]].concat());
+    assert!(shown.stdout.contains("invalid input syntax"), "{}", shown.stdout);
+    let stored = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+    assert!(stored.contains("failed on some row") && !stored.contains("invalid input syntax"));
+}

@@ -100,7 +100,10 @@ impl List {
             self.items.iter().any(|(_, item)| item.as_text().is_some_and(|it| !is_json(it)));
         match value {
             Datum::Integer(number) => Some(number.to_string()),
-            Datum::Text(text) if has_text && !text.contains(['\0', '\\']) => {
+            // A control character is not shown as it is, so the SQL could not be pasted.
+            Datum::Text(text)
+                if has_text && !text.contains(|c: char| c == '\\' || c.is_control()) =>
+            {
                 Some(literal::text(text, self.is_typed))
             }
             _ => None,

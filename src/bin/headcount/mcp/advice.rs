@@ -88,7 +88,10 @@ pub(super) fn next(report: &Report, read_on: Option<&ReadOn>) -> Vec<&'static st
         _ => "The joint is not exact: say \"about\".",
     }));
     if report.adjustments.as_ref().is_some_and(|all| all.first().is_some_and(|first| !first.near)) {
-        next.push("No single change comes within 2x of `target`. Make one, and call again.");
+        next.push(match report.values_hidden {
+            true => "No dropped constraint comes within 2x of `target`. Try a bound of your own.",
+            false => "No single change comes within 2x of `target`. Make one, and call again.",
+        });
     }
     if report.values_hidden {
         next.push(
