@@ -59,6 +59,9 @@ fn ask(db: &Db, question: &Spanning, sums: &mut Sums) {
                 .unwrap();
         plan[0]["Plan"]["Plan Rows"].as_f64().unwrap()
     });
+    // Postgres publishes what a session has read when it ends, which must be before the metering.
+    drop(session);
+    let mut session = db.session();
     for seed in 0..SEEDS {
         let (url, seed) = (db.url(), seed.to_string());
         let flags = ["measure", "--json", "--db", &url, "--from", question.from, "--seed", &seed];
