@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Sets headcount beside DuckDB's exact count, on CSV and Parquet files of growing size.
 
 It needs GNU time, the Python package duckdb, and about 13 GB of disk. The files are kept for the
