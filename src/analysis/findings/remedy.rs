@@ -4,7 +4,7 @@ use sqlparser::ast::Expr;
 
 use super::{Case, Test};
 use crate::model::set::Set;
-use crate::model::{Figure, Remedy, words};
+use crate::model::{Remedy, words};
 use crate::sql::spell_name;
 use crate::sql::syntax::{Order, comparisons, conjuncts};
 
@@ -14,12 +14,13 @@ const PAGE_BYTES: f64 = 8192.0;
 const OVERSHOOT: f64 = 1.5;
 /// A scan needs this much more than its table's size, for the catalog and for planning.
 const SCAN_MARGIN: (f64, f64) = (1.15, (1 << 20) as f64);
+/// What a run reads at most before it turns to an index.
+const FIRST_LOOK_BYTES: f64 = 3.0 * MIB;
 const MIB: f64 = (1 << 20) as f64;
 
 /// The remedy for the rows of `set`, and the same as the subject of "... would settle it".
 pub(super) fn of(case: &Case, set: Set) -> (Remedy, String) {
-    let remedy =
-        Remedy { index: index(case, set), max_read: budget(case, case.answers.figure(set)) };
+    let remedy = Remedy { index: index(case, set), max_read: budget(case, set) };
     let columns: Vec<_> = remedy.index.iter().map(|name| spell_name(name)).collect();
     let exact = match case.answers.caveats().exact_bytes {
         Some(bytes) => format!("--method exact (which reads about {})", words::bytes(bytes)),
@@ -82,14 +83,19 @@ fn key<'a>(case: &'a Case, test: &Test) -> Option<(&'a str, bool)> {
     parts.iter().all(|(other, _)| other.name == column.name).then_some((&column.name, is_equal))
 }
 
-/// An interval narrows with the root of the bytes. One with no hits may take the whole table.
-fn budget(case: &Case, rows: Figure) -> Option<u64> {
+/// The least that would do: for a scan, for an index, or for a sample, whose interval narrows with
+/// the root of the bytes.
+fn budget(case: &Case, set: Set) -> Option<u64> {
     let (options, caveats) = (&case.setting.options, case.answers.caveats());
+    let rows = case.answers.figure(set);
+    let paths = caveats.path_budgets.iter().filter(|(given, _)| set.includes(*given));
+    let paths = paths.map(|(_, bytes)| *bytes as f64 + FIRST_LOOK_BYTES);
+    let paths = paths.filter(|bytes| *bytes > options.max_read as f64);
     let scan = caveats.exact_bytes.map(|bytes| bytes as f64 * SCAN_MARGIN.0 + SCAN_MARGIN.1);
     let growth = (rows.width_bits() / options.precision).powi(2).max(1.0) * OVERSHOOT;
     let can_grow = rows.low() > 0 && !caveats.unsampled && growth.is_finite();
     let sample = can_grow.then_some(options.max_read as f64 * growth);
-    let bytes = scan.into_iter().chain(sample).reduce(f64::min)?;
+    let bytes = scan.into_iter().chain(sample).chain(paths).reduce(f64::min)?;
     let mebibytes = words::significant((bytes / MIB).ceil(), words::ROUGH_DIGITS, f64::ceil);
     Some((mebibytes * MIB) as u64).filter(|bytes| *bytes > options.max_read)
 }

@@ -41,6 +41,8 @@ pub(crate) struct Caveats {
     pub(crate) reads_uncounted: bool,
     /// About what an exact pass would read.
     pub(crate) exact_bytes: Option<u64>,
+    /// The conjunctions that have a path, and a budget that would pay for visiting their rows.
+    pub(crate) path_budgets: Vec<(Set, u64)>,
     /// The relation has no frame.
     pub(crate) unsampled: bool,
     pub(crate) why_unsampled: Option<Unsampled>,

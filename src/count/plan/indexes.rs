@@ -22,6 +22,8 @@ const MOST_UNVOUCHED: f64 = 0.25;
 const MARGIN: f64 = 1.3;
 /// A path whose rows are only estimated may waste this share of the bytes.
 const GAMBLE_SHARE: f64 = 0.25;
+/// One that settles anything may take this share.
+const SURE_SHARE: f64 = 0.5;
 const TIME_SHARE: f64 = 0.5;
 /// A sample of some dozens of files says little of rows that lie in a few, so a path that settles
 /// the largest open set may take this share of the bytes from it.
@@ -91,6 +93,15 @@ impl Indexes {
 
     pub(super) fn step(&self, now: &Situation<'_>, price: &Price<'_>, tested: Set) -> Option<Step> {
         self.best(now, price, tested).map(|(_, step)| step)
+    }
+
+    /// For each path, the bytes with which it would be taken whatever else is open.
+    pub(super) fn budgets(&self, now: &Situation<'_>, price: &Price<'_>) -> Vec<(Set, u64)> {
+        let budget = |path: &Path| {
+            let route = Route::new(path, now, price, now.live);
+            (path.given, (route.drive_bytes / SURE_SHARE + route.count_bytes) as u64)
+        };
+        self.paths.iter().map(budget).collect()
     }
 
     /// The next step on the cheapest path, and what visiting that path's rows would read.
@@ -209,7 +220,7 @@ impl<'a> Route<'a> {
                 let beats_files = self.is_among_files
                     && cost <= left * MOST_FROM_FILES
                     && largest.is_some_and(|set| set.includes(self.path.given));
-                cost <= left / 2.0 || 2 * settles >= self.now.open.len() || beats_files
+                cost <= left * SURE_SHARE || 2 * settles >= self.now.open.len() || beats_files
             }
         };
         if self.blind && settles > 0 {

@@ -130,6 +130,10 @@ impl<'a> Ladder<'a> {
         self.indexes.add(path);
     }
 
+    pub(crate) fn path_budgets(&self, now: &Situation<'_>) -> Vec<(Set, u64)> {
+        self.indexes.budgets(now, &self.price)
+    }
+
     /// Takes note of a step that has run, and raised no error.
     pub(crate) fn learn(&mut self, step: &Step, receipt: &Receipt) {
         self.price.learn(step, receipt);

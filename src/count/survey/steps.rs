@@ -159,7 +159,10 @@ impl<'a> Survey<'a> {
                 let unfinished = self.options.strategy != Strategy::Planner
                     && !now.worth_sampling().all(is_read_out);
                 let spent = if timed_out || out_of_time { Spent::Time } else { Spent::Bytes };
-                return Ok(self.conclude(answers, unfinished.then_some(spent)));
+                let path_budgets = ladder.path_budgets(&now);
+                let mut answers = self.conclude(answers, unfinished.then_some(spent));
+                answers.caveats.path_budgets = path_budgets;
+                return Ok(answers);
             };
             // The evidence can be changed in place only once nothing else holds it.
             drop(answers);

@@ -38,6 +38,22 @@ fn the_budget_and_the_index_that_it_names_each_settle_the_joint() {
 }
 
 #[test]
+fn the_budget_that_it_names_is_that_of_an_index_where_one_would_serve() {
+    for engine in Engine::ALL {
+        let db = large(engine);
+        db.execute("create index added on orders (customer); analyze;");
+        let predicates = ["customer between 7 and 9", "pad like '%y%'"];
+        let report = ask(&db, "orders", &predicates, &["--max-read", "1MiB"]);
+        let scan = ask(&db, "orders", &predicates[1..], &["--max-read", "1MiB"]);
+        let [by_index, by_scan] =
+            [&report, &scan].map(|it| remedy(it)["max_read"].as_u64().unwrap());
+        assert!(by_index < by_scan, "{engine:?}: {by_index} against {by_scan}");
+        let larger = ask(&db, "orders", &predicates, &["--max-read", &by_index.to_string()]);
+        assert!(Figure::of(&larger["joint"]).is_measured(), "{engine:?}: {larger}");
+    }
+}
+
+#[test]
 fn it_names_no_index_that_exists_or_that_would_not_serve() {
     for engine in Engine::ALL {
         let db = large(engine);
