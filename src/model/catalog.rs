@@ -103,4 +103,7 @@ pub struct Index {
     pub unique: bool,
     /// Whether it holds only some rows.
     pub partial: bool,
+    /// Its kind, such as `gin`, unless it is a B-tree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
 }

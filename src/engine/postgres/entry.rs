@@ -37,7 +37,8 @@ pub(super) struct Key {
     unique: bool,
     /// It keeps apart, in the whole relation, the values that a query takes for equal.
     enforced: bool,
-    by_equality: bool,
+    /// `None` for a B-tree.
+    method: Option<String>,
     primary: bool,
     partial: bool,
 }
@@ -77,13 +78,15 @@ impl Entry {
             columns: self.names(index),
             unique: index.unique,
             partial: index.partial,
+            method: index.method.clone(),
         };
         self.indexes.iter().map(index).collect()
     }
 
     /// The leading columns of each index that finds any row by `=`.
     pub(super) fn searchable(&self) -> Vec<Vec<String>> {
-        let whole = self.indexes.iter().filter(|index| index.by_equality && !index.partial);
+        let by_equality = |index: &Key| matches!(index.method.as_deref(), None | Some("hash"));
+        let whole = self.indexes.iter().filter(|index| by_equality(index) && !index.partial);
         let leading = whole.map(|index| self.names(index).into_iter().map_while(|name| name));
         leading.map(Vec::from_iter).filter(|names| !names.is_empty()).collect()
     }

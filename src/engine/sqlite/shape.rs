@@ -98,7 +98,13 @@ impl Shape {
         let name_of =
             |row: &&SqliteRow| Some(get::<String>(row, 4)).filter(|name| !name.is_empty());
         let (name, unique, partial) = (get(first, 0), get(first, 1), get(first, 2));
-        let index = Index { name, columns: keys.iter().map(name_of).collect(), unique, partial };
+        let index = Index {
+            name,
+            columns: keys.iter().map(name_of).collect(),
+            unique,
+            partial,
+            method: None,
+        };
 
         let own_collation = |row: &SqliteRow| self.collation(get(row, 4));
         let is_alike = |row: &&&SqliteRow| own_collation(row) == Some(get(row, 8));
@@ -118,7 +124,7 @@ impl Shape {
     fn add_rowid_key(&mut self, key: String) {
         self.columns.iter_mut().filter(|column| column.name == key).for_each(|c| c.not_null = true);
         let (name, columns) = ("rowid".to_owned(), vec![Some(key.clone())]);
-        self.indexes.insert(0, Index { name, columns, unique: true, partial: false });
+        self.indexes.insert(0, Index { name, columns, unique: true, partial: false, method: None });
         self.unique_keys.insert(0, vec![key.clone()]);
         self.lookup_keys.insert(0, vec![key]);
     }

@@ -132,12 +132,9 @@ fn key(index: &Index) -> String {
 }
 
 fn kind(index: &Index, lead: &str) -> String {
-    match (index.unique, index.partial) {
-        (true, true) => format!("{lead}unique, partial"),
-        (true, false) => format!("{lead}unique"),
-        (false, true) => format!("{lead}partial"),
-        (false, false) => String::new(),
-    }
+    let traits = [index.unique.then_some("unique"), index.partial.then_some("partial")];
+    let words: Vec<_> = [index.method.as_deref()].into_iter().chain(traits).flatten().collect();
+    if words.is_empty() { String::new() } else { format!("{lead}{}", words.join(", ")) }
 }
 
 fn reference(key: &Reference) -> String {

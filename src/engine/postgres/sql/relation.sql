@@ -57,8 +57,10 @@ SELECT json_build_object(
             WHERE attrelid = c.oid AND attnum = indkey[place] AND own.oid = indclass[place]
           ) IS NOT TRUE
         ),
-      'by_equality', (SELECT relam FROM pg_class WHERE oid = indexrelid)
-        IN (SELECT oid FROM pg_am WHERE amname IN ('btree', 'hash')),
+      'method', (
+        SELECT nullif(amname, 'btree') FROM pg_am
+        WHERE oid = (SELECT relam FROM pg_class WHERE oid = indexrelid)
+      ),
       'primary', indisprimary,
       'partial', indpred IS NOT NULL
     )
