@@ -87,7 +87,7 @@ pub use model::{Audits, Cascade, Param, Silenced, SqlFile, StatementKind};
 // How a run may read.
 pub use model::{Cancel, Observer, Options, Plan, PlanStep, Progress, Strategy};
 // How files of text are read.
-pub use model::{ColumnType, DateOrder, DecimalMark, FileOptions};
+pub use model::{ColumnType, DateOrder, DecimalMark, FileOptions, KeptRows};
 // What it finds.
 pub use model::{
     Access, Audited, ConditionRows, ConstraintReport, Correlation, Cost, Expectation, Fetch,

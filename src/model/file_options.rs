@@ -14,6 +14,8 @@ pub struct FileOptions {
     pub nulls: Option<Vec<String>>,
     /// The line that names the columns, from 1. With 0, none does.
     pub header_line: Option<u64>,
+    /// The rows that are data, though they would be left out.
+    pub kept_rows: Vec<KeptRows>,
     /// The encoding of text without a byte-order mark, such as `windows-1252`. `None` is UTF-8.
     pub encoding: Option<String>,
 }
@@ -52,6 +54,16 @@ pub enum ColumnType {
     Boolean,
 }
 
+/// Rows that a table of text is usually read without.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KeptRows {
+    /// The last rows, where they look like a total or a remark.
+    Footer,
+    /// Rows whose cells are all empty, and in a table of one column, empty lines.
+    Empty,
+}
+
 /// A choice, and the word for it on a command line.
 macro_rules! named {
     ($choice:ident { $($variant:ident = $name:literal),+ }) => {
@@ -75,6 +87,7 @@ macro_rules! named {
 
 named!(DateOrder { DayFirst = "dmy", MonthFirst = "mdy" });
 named!(DecimalMark { Point = "point", Comma = "comma" });
+named!(KeptRows { Footer = "footer", Empty = "empty" });
 named!(ColumnType { Text = "text", Number = "number", Date = "date", Boolean = "boolean" });
 
 impl FileOptions {
@@ -89,7 +102,17 @@ impl FileOptions {
         let types = self.column_types.iter();
         let types = types.map(|(name, kind)| ("--column-type", format!("{name}={}", kind.name())));
         let nulls = self.nulls.iter().flatten().map(|cell| ("--null", cell.clone()));
+        let kept = self.kept_rows.iter().map(|rows| ("--keep-rows", rows.name().to_owned()));
         let single = single.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
-        single.chain(types).chain(nulls).collect()
+        single.chain(types).chain(nulls).chain(kept).collect()
+    }
+
+    pub(crate) fn keeps(&self, rows: KeptRows) -> bool {
+        self.kept_rows.contains(&rows)
+    }
+
+    pub(crate) fn type_of(&self, column: &str) -> Option<ColumnType> {
+        let given = self.column_types.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(column));
+        given.map(|(_, kind)| *kind)
     }
 }

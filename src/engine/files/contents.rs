@@ -92,8 +92,7 @@ impl Contents {
     }
 
     pub(super) fn takes_a_type_for(&self, name: &str) -> bool {
-        self.column(name)
-            .is_some_and(|at| !self.store.is_columnar() || at >= self.store.fields().len())
+        self.column(name).is_some_and(|at| self.fields[at].is_given)
     }
 
     /// Those of these columns that are in the files.

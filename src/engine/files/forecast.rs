@@ -69,7 +69,7 @@ impl Pool {
         let mut forecast = Forecast {
             outlooks: expressions.all.iter().map(outlook).collect(),
             scan_bytes: Some(total.unread),
-            pass_bytes: Some(total.unread),
+            pass_bytes: Some(total.bytes),
             ..Forecast::default()
         };
         let Some(base) = &self.base else { return Ok(forecast) };

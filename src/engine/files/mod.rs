@@ -31,11 +31,11 @@ use self::target::Listing;
 pub(super) use self::target::recognizes;
 use super::sqlite::Sqlite;
 use super::{Account, Engine, missing, opened};
-use crate::engine::probe::{self, Found, Joinable, Listed, Lookups};
+use crate::engine::probe::{self, ColumnStatistics, Found, Joinable, Listed, Lookups};
 use crate::engine::probe::{Expressions, FetchPlan, Forecast, OpenRelation, Path, Probe, Reading};
 use crate::model::set::Set;
 use crate::model::{Error, ErrorCode, Finding, Options, Result, TableSummary};
-use crate::sql::{DialectRef, Predicate, Relation, RelationSource, quote_name};
+use crate::sql::{DialectRef, Predicate, Relation, RelationSource, TableName, quote_name};
 
 pub(super) struct Files {
     target: String,
@@ -139,6 +139,19 @@ impl Engine for Files {
 
     async fn open(&mut self, relation: &Relation) -> Result<OpenRelation> {
         self.open_pool(relation).await.map_err(|error| self.explain(error))
+    }
+
+    async fn column_statistics(&mut self, table: &TableName) -> Result<Vec<ColumnStatistics>> {
+        let Some(contents) = self.tables.named(&table.name).and_then(|table| table.opened()) else {
+            return Ok(Vec::new());
+        };
+        let statistics = |(position, field): (usize, &store::Field)| ColumnStatistics {
+            column: field.name.clone(),
+            null_share: contents.store.null_share(position),
+            ..ColumnStatistics::default()
+        };
+        let stored = contents.fields.iter().take(contents.store.fields().len());
+        Ok(stored.enumerate().map(statistics).collect())
     }
 
     async fn vet(&mut self, subject: &OpenRelation, expression: &Predicate) -> Result<()> {

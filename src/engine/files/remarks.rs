@@ -18,7 +18,7 @@ pub(super) fn of(tables: &Tables) -> Vec<Finding> {
                 "--column-type changes nothing: no text that was read has a column `{}`.",
                 words::plain(name)
             );
-            let help = "Check its spelling. A Parquet file keeps its own types.";
+            let help = "Check its spelling. In Parquet, only whole numbers take another type.";
             Finding::new(FindingCode::FileLayout, Level::Note, message, help)
         });
     opened().flat_map(|(name, contents)| about(name, contents)).chain(idle).collect()

@@ -48,6 +48,8 @@ impl Type {
 pub(super) struct Field {
     pub(super) name: String,
     pub(super) kind: Type,
+    /// The user chose that type.
+    pub(super) is_given: bool,
     /// Why it can't be read as things are. Only a run that needs it fails.
     pub(super) doubt: Option<Error>,
     /// What the reader of a report that needs it should know.
@@ -56,7 +58,7 @@ pub(super) struct Field {
 
 impl Field {
     pub(super) fn new(name: &str, kind: Type) -> Self {
-        Self { name: name.to_owned(), kind, doubt: None, note: None }
+        Self { name: name.to_owned(), kind, is_given: false, doubt: None, note: None }
     }
 
     pub(super) fn definition(&self) -> String {
@@ -171,6 +173,9 @@ pub(super) trait Store: Send + Sync {
     fn weight(&self, piece: usize, columns: &[usize]) -> Weight;
 
     fn bounds(&self, piece: usize, column: usize) -> Option<Bounds>;
+
+    /// By a footer, or by the rows that chose the column's type.
+    fn null_share(&self, column: usize) -> Option<f64>;
 
     /// Its pieces cut into units, each as long as the frame's `page_capacity` unless it is a
     /// piece's last. A row takes at least 1 of that length, so no unit holds more.

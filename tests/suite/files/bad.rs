@@ -1,8 +1,14 @@
 //! Files that are cut short, corrupt or enormous get a clear error.
 
-use headcount::{Constraint, Database, ErrorCode, Observer, Options, Progress, Request, Strategy};
+use std::sync::Arc;
 
-use super::export::{gzip, workbook_of_rows};
+use bytes::Bytes;
+use headcount::{Constraint, Database, ErrorCode, Observer, Options, Progress, Request, Strategy};
+use parquet::basic::Compression;
+use parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::export::{Table, gzip, workbook_of_rows};
 use super::{Desk, FORMATS, assert_says, shop, table};
 use crate::support::peak_memory;
 
@@ -63,6 +69,38 @@ fn an_enormous_cell_or_a_bomb_is_refused_in_little_memory() {
         assert_says(&words, &["limit", limit]);
         assert!(memory < 150 << 20, "{name} took {memory} bytes");
     }
+}
+
+#[test]
+fn a_page_that_unpacks_to_more_than_it_declares_is_refused() {
+    // A page of one long value, which is declared to be gzipped and overwritten with a bomb.
+    let bomb = gzip(&vec![0; 4 << 20]).repeat(500);
+    let value = "x".repeat(bomb.len());
+    let rows = (0..1000).map(|n| vec![if n == 0 { value.as_str().into() } else { "".into() }]);
+    let mut bytes = Table { names: vec!["a".into()], rows: rows.collect() }.bytes("parquet");
+    let footer =
+        ParquetMetaDataReader::new().parse_and_finish(&Bytes::from(bytes.clone())).unwrap();
+    let chunk = footer.row_group(0).column(0);
+    let (start, length) = chunk.byte_range();
+    let file = Arc::new(Bytes::from(bytes.clone()));
+    let page = SerializedPageReader::new(file, chunk, 1000, None).unwrap().next().unwrap().unwrap();
+    let at = bytes.windows(64).position(|it| *it == page.buffer()[..64]).unwrap();
+    bytes[at..][..bomb.len()].copy_from_slice(&bomb);
+    bytes.truncate((start + length) as usize);
+    let gzipped =
+        chunk.clone().into_builder().set_compression(Compression::GZIP(Default::default()));
+    let group = footer.row_group(0).clone().into_builder();
+    let group = group.set_column_metadata(vec![gzipped.build().unwrap()]).build().unwrap();
+    let footer = footer.into_builder().set_row_groups(vec![group]).build();
+    ParquetMetaDataWriter::new(&mut bytes, &footer).finish().unwrap();
+
+    let desk = Desk::new();
+    let path = desk.write("t.parquet", bytes);
+    let args =
+        ["measure", "--db", path.to_str().unwrap(), "--where", "a > ''", "--timeout", "300s"];
+    let (outcome, memory) = peak_memory(&args);
+    assert_says(&outcome.exits(2).stderr, &["unpacks", "256"]);
+    assert!(memory < 500 << 20, "it took {memory} bytes");
 }
 
 #[tokio::test]

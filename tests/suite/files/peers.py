@@ -93,6 +93,7 @@ PYARROW: list[dict[str, Any]] = [
         "write_page_index": True,
         "store_decimal_as_integer": True,
     },
+    {"compression": "gzip", "data_page_version": "2.0"},
     {"compression": "lz4", "use_deprecated_int96_timestamps": True},
     {"compression": "none", "write_statistics": False},
     {
@@ -165,6 +166,29 @@ def faults(
             yield f"{path.name}: {theirs} is {truth}, not {figure['count']}"
 
 
+def faults_of_long_numbers(
+    db: duckdb.DuckDBPyConnection, binary: str, folder: Path
+) -> Iterator[str]:
+    """Whole numbers past 64 bits are refused until the user says how to compare them."""
+    first, path = 2**63 + 1000, folder / "long.parquet"
+    for kind in ("ubigint", "decimal(30, 0)"):
+        rows = f"select ({first}::hugeint + n)::{kind} as id from range(50) r(n)"
+        db.execute(f"copy ({rows}) to '{path}'")
+        for flags, expected in [
+            ([f"--where=id = {first}"], "bad-option"),
+            ([f"--where=id = '{first}'", "--column-type=id=text"], 1),
+            (["--where=id > 9e18", "--column-type=id=number"], 50),
+        ]:
+            command = [binary, "measure", "--json", "--db", str(path), *flags]
+            done = subprocess.run(command, capture_output=True, check=False)
+            report = json.loads(done.stdout)
+            got = (
+                report["error"]["code"] if done.returncode else report["joint"]["count"]
+            )
+            if got != expected:
+                yield f"{kind} with {flags} gives {got}"
+
+
 def main() -> None:
     binary, folder, db = sys.argv[1], Path(sys.argv[2]), duckdb.connect()
     db.execute("set timezone = 'UTC'")
@@ -174,6 +198,7 @@ def main() -> None:
     cases += [(path, plain + typed) for path in write_text(db, folder)]
     cases += [(write_workbook(db, folder / "t.xlsx"), plain)]
     found = [fault for path, sql in cases for fault in faults(db, binary, path, sql)]
+    found += faults_of_long_numbers(db, binary, folder)
     sys.exit("\n".join(found) or None)
 
 

@@ -167,6 +167,9 @@ fn what_is_left_out_or_could_be_read_otherwise_gets_a_note() {
         ("a,b,c\nx,1,2\ny,2\nz,3,4\n", "c is null", [3, 1], "more cells than 1 row"),
         ("a,b\nx,1\n,\ny,2\n", "b > 0", [2, 2], "no value at all"),
         ("a\n\"\"\n1\n\n2\n", "a is null", [3, 1], "no value at all"),
+        ("size\n9\n10\nS\nM\n", "size > '5'", [4, 3], "size=number"),
+        ("due\n2024-01-31\nsoon\n", "due < '3'", [2, 1], "due=date"),
+        ("total\n1.5\n007\n20\n", "total > '1'", [3, 2], "compared as text"),
         ("country,n\nDE,1\nNA,2\n", "country = 'NA'", [2, 1], "NA is read as text"),
         ("country,n\nDE,1\nNA,NA\n", "country is null", [2, 1], "NA is read as NULL"),
     ];
@@ -191,11 +194,73 @@ fn data_that_only_resembles_a_title_or_a_total_is_kept() {
         ("name,age,height\nAnn,NA,n/a\nBo,5,110\nCy,6,120\n", 3),
         ("size\n5\" nail\n7\" bolt\n", 2),
         ("tags\na\nb\nc;d\ne\n", 4),
+        ("name,\nAnn,5\nBo,6\nCy,7\n", 3),
+        ("Sales,,\nname,,\nAnn,5,1\nBo,6,2\n", 2),
         ("a,b\n", 0),
     ];
     for (text, rows) in cases {
         assert_eq!(Desk::with("t.csv", text).counts("t.csv", &["true"], &[])[0], rows, "{text}");
     }
+}
+
+#[test]
+fn rows_that_would_be_left_out_can_be_kept() {
+    let cases = [
+        ("a,b\nShell,7\nTotal,5\n", "footer", [2, 0]),
+        ("a,b\n,\nx,1\n\n,\ny,2\n,\n", "empty", [5, 3]),
+        ("a\n\n1\n\n\n2\n\n", "empty", [6, 4]),
+        ("Title\n\na,b\nx,1\n,\nTotal,1\n", "empty", [2, 1]),
+    ];
+    for ((text, rows, counts), end) in cases.iter().flat_map(|it| [(it, "\n"), (it, "\r\n")]) {
+        let desk = Desk::with("t.csv", text.replace('\n', end));
+        assert_eq!(desk.counts("t.csv", &["a is null"], &["--keep-rows", rows]), counts, "{text}");
+    }
+}
+
+#[test]
+fn a_sample_counts_the_empty_lines_that_are_kept() {
+    let lines: String = (0..300_000).map(|n| ["7\r\n", "\r\n", "\r\n", "123\r\n"][n % 4]).collect();
+    let flags = ["--keep-rows", "empty", "--max-read", "400KiB"];
+    let report =
+        Desk::with("t.csv", format!("a\r\n{lines}")).measure("t.csv", &["a is null"], &flags);
+    let nulls = crate::support::Figure::of(&report["joint"]);
+    assert!(!nulls.is_measured() && nulls.holds(150_000), "{nulls:?}");
+    assert!(nulls.count.abs_diff(150_000) < 3000, "{nulls:?}");
+}
+
+#[test]
+fn a_formula_without_a_saved_value_is_no_null() {
+    let text = |text: &str| format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>");
+    let (unsaved, empty) = ("<c><f>B2*2</f><v></v></c>", "<c t=\"str\"><f>\"\"</f><v></v></c>");
+    let rows = [
+        text("name") + &text("n") + &text("twice") + &text("remark"),
+        text("a") + "<c><f>1+1</f><v>2</v></c>" + unsaved + empty,
+        text("b") + "<c><v>3</v></c>" + unsaved + &text("late"),
+        text("Total") + "<c><f>SUM(B2:B3)</f></c>",
+    ];
+    let rows = rows.map(|cells| format!("<row>{cells}</row>")).concat();
+    let desk = Desk::with("t.xlsx", workbook_of_rows(&[("Data".into(), rows)]));
+    assert_eq!(desk.counts("t.xlsx", &["n = 2", "remark is null"], &[]), [2, 1, 1]);
+    assert_says(&desk.error("t.xlsx", "twice > 4", &[], 3), &["`twice`", "weren't saved"]);
+}
+
+#[test]
+fn describe_gives_the_share_of_nulls() {
+    let (orders, desk) = (super::table(&super::shop(440), "orders"), Desk::new());
+    for ending in super::FORMATS {
+        let name = format!("t.{ending}");
+        desk.write(&name, orders.bytes(ending));
+        let table = desk.run(&["describe", "--json", "--db", &name, "t"]).success().json();
+        let shares = [0, 5].map(|at| table["columns"][at]["null_share"].as_f64());
+        assert_eq!(shares, [Some(0.0), Some(0.0909)], "{name}");
+    }
+}
+
+#[test]
+fn an_exact_pass_announces_the_size_of_its_file() {
+    let desk = Desk::with("t.csv", CLEAN);
+    let outcome = desk.try_measure("t.csv", &["id > 1"], &["--method", "exact"]).success();
+    assert_says(&outcome.stderr, &[&format!("about {} B", CLEAN.len())]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The options that settle how files of text are read.
 
-use headcount::{ColumnType, DateOrder, DecimalMark, FileOptions};
+use headcount::{ColumnType, DateOrder, DecimalMark, FileOptions, KeptRows};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "CSV, JSON Lines and workbooks")]
@@ -25,6 +25,10 @@ pub(super) struct FileArgs {
     #[arg(long, value_name = "N", value_parser = super::values::whole::<u64>)]
     header_line: Option<u64>,
 
+    /// Count the rows that look like a total (footer), or that have no value (empty); repeatable
+    #[arg(long, value_name = "ROWS")]
+    keep_rows: Vec<KeptRows>,
+
     /// The encoding of text that has no byte-order mark, such as windows-1252 [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
@@ -37,6 +41,7 @@ impl FileArgs {
         options.column_types.clone_from(&self.column_type);
         options.nulls = (!self.null.is_empty()).then(|| self.null.clone());
         options.header_line = self.header_line;
+        options.kept_rows.clone_from(&self.keep_rows);
         options.encoding.clone_from(&self.encoding);
         options
     }

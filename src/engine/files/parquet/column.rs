@@ -39,7 +39,7 @@ pub(super) fn open(
     let shape = Shape {
         is_widened: wider.is_some(),
         meaning: leaf.meaning,
-        is_real: kind == Type::Real,
+        kind,
         defined: column.max_def_level(),
         has_element: leaf.is_list.then(|| column.repeated_ancestor_def_level()),
     };
@@ -74,7 +74,7 @@ struct Shape {
     /// Its 32-bit numbers are read as 64-bit ones.
     is_widened: bool,
     meaning: Meaning,
-    is_real: bool,
+    kind: Type,
     /// The definition level of a value that isn't NULL.
     defined: i16,
     /// In a list, the least level of an element. One less is an empty list.
@@ -86,6 +86,16 @@ impl Shape {
         match value.raw() {
             Raw::Wide(number) if self.is_widened => Raw::Narrow(number as i32),
             raw => raw,
+        }
+    }
+
+    fn cell(self, raw: Raw<'_>, bytes: &mut Vec<u8>) -> Option<Cell> {
+        if self.kind == Type::Text && self.meaning.kind() == Type::Integer {
+            return Some(Cell::text(self.meaning.digits(raw)?.to_string().as_bytes(), bytes));
+        }
+        match self.meaning.cell(raw, bytes)? {
+            Cell::Integer(number) if self.kind == Type::Real => Some(Cell::Real(number as f64)),
+            cell => Some(cell),
         }
     }
 }
@@ -105,8 +115,7 @@ impl<T: DataType<T: Stored>> Typed<T> {
     }
 
     fn add_values(&self, rows: usize, taken: &[usize], (batch, column): (&mut Batch, usize)) {
-        let (Shape { meaning, is_real, defined, .. }, mut taken) =
-            (self.shape, taken.iter().peekable());
+        let (Shape { defined, .. }, mut taken) = (self.shape, taken.iter().peekable());
         let (mut values, mut last) = (self.values.iter(), None::<(Raw<'_>, Cell)>);
         for row in 0..rows {
             let is_defined = self.definitions.get(row).is_none_or(|level| *level == defined);
@@ -124,14 +133,10 @@ impl<T: DataType<T: Stored>> Typed<T> {
                 }
                 (Some(_), _) if batch.bytes.len() > MOST_BATCH_BYTES => return,
                 (Some(raw), _) => {
-                    let cell = match meaning.cell(raw, &mut batch.bytes) {
-                        Some(Cell::Integer(number)) if is_real => Cell::Real(number as f64),
-                        Some(cell) => cell,
-                        None => {
-                            batch.misfit(column, "NaN");
-                            Cell::Null
-                        }
-                    };
+                    let cell = self.shape.cell(raw, &mut batch.bytes).unwrap_or_else(|| {
+                        batch.misfit(column, "NaN");
+                        Cell::Null
+                    });
                     last = Some((raw, cell));
                     cell
                 }

@@ -126,6 +126,18 @@ impl Meaning {
         }
     }
 
+    /// The digits of a whole number, which may be more than SQLite's integers hold.
+    pub(super) fn digits(self, raw: Raw<'_>) -> Option<i128> {
+        match (self, raw) {
+            (Self::Unsigned, Raw::Narrow(number)) => Some((number as u32).into()),
+            (Self::Unsigned, Raw::Wide(number)) => Some((number as u64).into()),
+            (_, Raw::Narrow(number)) => Some(number.into()),
+            (_, Raw::Wide(number)) => Some(number.into()),
+            (_, Raw::Bytes(digits)) => twos_complement(digits),
+            _ => None,
+        }
+    }
+
     /// `None` for what SQLite has no value for, which is NaN.
     pub(super) fn cell(self, raw: Raw<'_>, bytes: &mut Vec<u8>) -> Option<Cell> {
         let real = |number: f64| (!number.is_nan()).then_some(Cell::Real(number));
@@ -200,12 +212,20 @@ fn decimal(digits: i128, scale: i32) -> Cell {
     }
 }
 
-/// Its digits are one integer in two's complement, with the highest byte first.
+/// With the highest byte first.
+fn twos_complement(bytes: &[u8]) -> Option<i128> {
+    bytes
+        .iter()
+        .try_fold(sign(bytes), |sum, byte| sum.checked_mul(256)?.checked_add((*byte).into()))
+}
+
+fn sign(bytes: &[u8]) -> i128 {
+    -i128::from(bytes.first().is_some_and(|first| *first >= 0x80))
+}
+
 fn long_decimal(digits: &[u8], scale: i32) -> Cell {
-    let sign = -i128::from(digits.first().is_some_and(|first| *first >= 0x80));
-    let exact =
-        digits.iter().try_fold(sign, |sum, byte| sum.checked_mul(256)?.checked_add((*byte).into()));
-    let rough = || digits.iter().fold(sign as f64, |sum, byte| sum * 256.0 + f64::from(*byte));
+    let rough = || digits.iter().fold(sign(digits) as f64, |sum, it| sum * 256.0 + f64::from(*it));
+    let exact = twos_complement(digits);
     exact.map_or_else(|| Cell::Real(rough() / 10_f64.powi(scale)), |digits| decimal(digits, scale))
 }
 

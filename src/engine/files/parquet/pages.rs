@@ -4,6 +4,8 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
+use parquet::basic::Compression;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -20,6 +22,7 @@ pub(super) const HEADER_BYTES: u64 = 128;
 /// Writers end a page at 1 MiB, and DuckDB at 100 MB.
 const LARGEST_PAGE: u64 = 256 << 20;
 
+#[derive(Clone)]
 struct Chunks {
     disk: Arc<Disk>,
     file: Arc<DataFile>,
@@ -37,8 +40,7 @@ impl ChunkReader for Chunks {
     /// The library reads a page's header so, and nothing else.
     fn get_read(&self, start: u64) -> Result<Header> {
         let reader = Reader::new(&self.disk, &self.file, start..start, HEADER_BYTES);
-        let (disk, file) = (Arc::clone(&self.disk), Arc::clone(&self.file));
-        Ok(Header { reader, start: Vec::new(), chunks: Self { disk, file } })
+        Ok(Header { reader, start: Vec::new(), chunks: self.clone() })
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
@@ -82,7 +84,14 @@ fn too_large(file: &DataFile) -> Halt {
     )
 }
 
-pub(super) struct Pages(SerializedPageReader<Chunks>);
+type Unpacker = for<'a> fn(&'a [u8]) -> Box<dyn Read + 'a>;
+
+pub(super) struct Pages {
+    reader: SerializedPageReader<Chunks>,
+    chunks: Chunks,
+    /// For a codec that the library would let unpack past the size that a page declares.
+    unpacker: Option<Unpacker>,
+}
 
 impl Pages {
     pub(super) fn of(
@@ -91,8 +100,37 @@ impl Pages {
         chunk: &ColumnChunkMetaData,
         rows: u64,
     ) -> Result<Self> {
-        let chunks = Arc::new(Chunks { disk: Arc::clone(disk), file: Arc::clone(file) });
-        SerializedPageReader::new(chunks, chunk, rows as usize, None).map(Self)
+        let unpacker: Option<Unpacker> = match chunk.compression() {
+            Compression::GZIP(_) => Some(|bytes| Box::new(MultiGzDecoder::new(bytes))),
+            Compression::BROTLI(_) => Some(|bytes| Box::new(brotli::Decompressor::new(bytes, 0))),
+            _ => None,
+        };
+        let codec =
+            if unpacker.is_some() { Compression::UNCOMPRESSED } else { chunk.compression() };
+        let chunk = chunk.clone().into_builder().set_compression(codec).build()?;
+        let chunks = Chunks { disk: Arc::clone(disk), file: Arc::clone(file) };
+        let reader = SerializedPageReader::new(chunks.clone().into(), &chunk, rows as usize, None)?;
+        Ok(Self { reader, chunks, unpacker })
+    }
+
+    fn unpack(&self, page: &mut Page, unpacker: Unpacker) -> Result<()> {
+        let (bytes, plain) = match page {
+            Page::DataPageV2 { is_compressed: false, .. } => return Ok(()),
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
+            }
+            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
+        };
+        let (levels, packed) = bytes.split_at(plain.min(bytes.len()));
+        let mut unpacked = levels.to_vec();
+        if !packed.is_empty() {
+            unpacker(packed).take(LARGEST_PAGE + 1).read_to_end(&mut unpacked)?;
+        }
+        if unpacked.len() as u64 > LARGEST_PAGE {
+            return Err(self.chunks.disk.interrupt(too_large(&self.chunks.file)).into());
+        }
+        *bytes = unpacked.into();
+        Ok(())
     }
 
     /// The values in its first page of data, from the header alone.
@@ -114,7 +152,11 @@ impl Iterator for Pages {
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
-        match self.0.get_next_page()? {
+        let mut page = self.reader.get_next_page()?;
+        if let Some((page, unpacker)) = page.as_mut().zip(self.unpacker) {
+            self.unpack(page, unpacker)?;
+        }
+        match page {
             Some(Page::DictionaryPage { buf, num_values, .. })
                 if num_values as usize > 8 * buf.len() =>
             {
@@ -125,14 +167,14 @@ impl PageReader for Pages {
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        self.0.peek_next_page()
+        self.reader.peek_next_page()
     }
 
     fn skip_next_page(&mut self) -> Result<()> {
-        self.0.skip_next_page()
+        self.reader.skip_next_page()
     }
 
     fn at_record_boundary(&mut self) -> Result<bool> {
-        self.0.at_record_boundary()
+        self.reader.at_record_boundary()
     }
 }

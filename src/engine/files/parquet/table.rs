@@ -16,7 +16,7 @@ use super::footer::{self, Leaf, dictionary_bytes, extent};
 use super::pages::{HEADER_BYTES, Pages};
 use crate::engine::probe::SampleFrame;
 use crate::engine::sqlite::feed::Halt;
-use crate::model::{Error, ErrorCode, Finding, RateSource, words};
+use crate::model::{ColumnType, Error, ErrorCode, Finding, RateSource, words};
 
 /// The rows of a unit where no column is wanted, and the fewest anywhere.
 const LEAST_UNIT_ROWS: u64 = 1024;
@@ -77,6 +77,14 @@ impl ParquetTable {
                 first_row += length;
             }
             table.files.push(OpenFile { file: Arc::clone(file), footer, leaves: by_column });
+        }
+        for field in table.fields.iter_mut().filter(|field| field.kind == Type::Integer) {
+            field.kind = match disk.options.files.type_of(&field.name) {
+                Some(ColumnType::Text) => Type::Text,
+                Some(ColumnType::Number) => Type::Real,
+                _ => continue,
+            };
+            field.is_given = true;
         }
         Ok(table)
     }
@@ -143,6 +151,21 @@ fn widen(field: &mut Field, kind: Type, [first, file]: [&DataFile; 2]) {
     }
 }
 
+/// A rounded whole number would be equal to its neighbours.
+fn too_many_digits(file: &DataFile, field: &Field) -> Error {
+    let name = words::plain(&field.name);
+    let message = format!(
+        "The column `{name}` of {} has whole numbers past ±2⁶³, which SQLite can't compare exactly.",
+        file.name()
+    );
+    let [text, number] = ["text", "number"].map(|kind| words::shell(&format!("{name}={kind}")));
+    let help = format!(
+        "Add --column-type {text} to test it with = and quoted digits, or --column-type {number} to \
+         round it to 15 digits."
+    );
+    Error::new(ErrorCode::BadOption, message, help)
+}
+
 impl Store for ParquetTable {
     fn fields(&self) -> &[Field] {
         &self.fields
@@ -172,8 +195,19 @@ impl Store for ParquetTable {
     }
 
     fn bounds(&self, piece: usize, column: usize) -> Option<Bounds> {
-        let (chunk, leaf) = self.chunk(piece, column)?;
+        let (chunk, leaf) = self.chunk(piece, column).filter(|_| !self.fields[column].is_given)?;
         contained(|| Ok::<_, String>(footer::bounds(chunk, leaf))).ok()?
+    }
+
+    fn null_share(&self, column: usize) -> Option<f64> {
+        let nulls = |(piece, own): (usize, &Piece)| match self.chunk(piece, column) {
+            None => Some(own.rows),
+            Some((_, leaf)) if leaf.is_list => None,
+            Some((chunk, _)) => Some(chunk.statistics()?.null_count_opt()? as f64),
+        };
+        let nulls: f64 = self.pieces.iter().enumerate().map(nulls).sum::<Option<_>>()?;
+        let rows: f64 = self.pieces.iter().map(|piece| piece.rows).sum();
+        (rows > 0.0).then(|| (nulls / rows).min(1.0))
     }
 
     /// A unit is a page of the column whose pages are largest, as no less of it can be read. The
@@ -307,6 +341,11 @@ impl Scan for ParquetScan {
                 Some(reader) => table
                     .attempt(piece, || reader.read(rows as usize, &taken, (&mut batch, *column)))?,
                 None => batch.columns[*column] = vec![Cell::Null; taken.len()],
+            }
+            let (field, is_rounded) =
+                (&table.fields[*column], |it: &Cell| matches!(it, Cell::Real(_)));
+            if field.kind == Type::Integer && batch.columns[*column].iter().any(is_rounded) {
+                return Err(too_many_digits(&table.file(piece).file, field).into());
             }
             if batch.bytes.len() > MOST_BATCH_BYTES {
                 let limit = words::bytes(MOST_BATCH_BYTES as u64);

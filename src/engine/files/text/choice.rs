@@ -8,6 +8,8 @@ use crate::model::{Finding, FindingCode, Level, Options, words};
 
 /// One cell in this many may be a misfit, whatever it says.
 const MISFIT_PARTS: u64 = 10;
+/// Among codes such as zip codes, at least one in this many starts with a zero.
+const CODE_PARTS: u64 = 50;
 
 pub(super) struct Choice<'a> {
     options: &'a Options,
@@ -45,8 +47,8 @@ impl<'a> Choice<'a> {
 
     pub(super) fn of(&self, name: &str, column: &Evidence) -> (Field, Typing) {
         let files = &self.options.files;
-        let given = files.column_types.iter().rfind(|(own, _)| own.eq_ignore_ascii_case(name));
-        let mut field = Field::new(name, Type::Text);
+        let given = files.type_of(name);
+        let mut field = Field { is_given: given.is_some(), ..Field::new(name, Type::Text) };
         let mut typing = Typing {
             kind: Type::Text,
             mark: DecimalMark::Point,
@@ -54,7 +56,7 @@ impl<'a> Choice<'a> {
             is_given: given.is_some(),
             nulls: files.nulls.clone(),
         };
-        match given.map_or_else(|| kind_of(column), |(_, kind)| *kind) {
+        match given.unwrap_or_else(|| kind_of(column)) {
             ColumnType::Number => {
                 let mark = self.mark_of(column);
                 field.doubt = mark.is_none().then(|| {
@@ -82,7 +84,7 @@ impl<'a> Choice<'a> {
             _ if column.has_na
                 && column.filled > 0
                 && !column.has_long_word
-                && !column.has_code
+                && column.codes == 0
                 && files.nulls.is_none()
                 && !column.words.is_empty() =>
             {
@@ -90,7 +92,11 @@ impl<'a> Choice<'a> {
                 typing.nulls =
                     (!self.uses_na).then(|| ["NULL", "null", "\\N"].map(String::from).into());
             }
+            _ if given.is_none() => field.note = self.about_a_mixture(name, column),
             _ => {}
+        }
+        if column.has_unsaved_formula {
+            field.doubt = Some(self.about_formulas(name));
         }
         typing.kind = field.kind;
         (field, typing)
@@ -127,6 +133,35 @@ impl<'a> Choice<'a> {
         Error::new(ErrorCode::BadOption, message, help)
     }
 
+    fn about_formulas(&self, name: &str) -> Error {
+        let (name, table) = (words::plain(name), words::plain(self.table));
+        let message =
+            format!("The column `{name}` of `{table}` has formulas whose values weren't saved.");
+        let help = "Open the workbook in a spreadsheet program, and save it again.";
+        Error::new(ErrorCode::DatabaseFailed, message, help)
+    }
+
+    /// For a column of text whose cells are often values, and so may be meant as such.
+    fn about_a_mixture(&self, name: &str, column: &Evidence) -> Option<Finding> {
+        let are_codes =
+            column.codes * CODE_PARTS >= column.filled && column.numbers.is_fine == [false; 2];
+        let numbers = column.numbers.accepted() * u64::from(column.has_bare_value && !are_codes);
+        let (cells, kind) = match column.dates.accepted() {
+            dates if dates > numbers => (dates, "date"),
+            _ => (numbers, "number"),
+        };
+        let (name, table) = (words::plain(name), words::plain(self.table));
+        let message = format!(
+            "The column `{name}` of `{table}` mixes {kind}s with other cells, and is compared as text."
+        );
+        let help = format!(
+            "To compare {kind}s, add --column-type {}. Cells that are none then count as NULL.",
+            words::shell(&format!("{name}={kind}"))
+        );
+        (cells > 0 && cells * MISFIT_PARTS >= column.filled)
+            .then(|| Finding::new(FindingCode::FileLayout, Level::Note, message, help))
+    }
+
     fn about_na(&self, name: &str) -> Finding {
         let (reading, help) = match self.uses_na {
             true => ("NULL, as it is among the table's numbers", "If it is a code, add --null ''."),
@@ -155,7 +190,7 @@ fn kind_of(column: &Evidence) -> ColumnType {
     match () {
         () if holds(column.dates.accepted()) => ColumnType::Date,
         () if !column.has_bare_value => ColumnType::Text,
-        () if holds(column.numbers.accepted()) && !column.has_code => ColumnType::Number,
+        () if holds(column.numbers.accepted()) && column.codes == 0 => ColumnType::Number,
         () if holds(column.booleans) => ColumnType::Boolean,
         () => ColumnType::Text,
     }

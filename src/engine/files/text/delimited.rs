@@ -12,7 +12,7 @@ use super::spool::Text;
 use crate::engine::sqlite::feed::Halt;
 use crate::formats::input::records::split::{QUOTE_THE_CELL, Role, Row, Splitter};
 use crate::formats::input::records::window::{Flaw, Window, is_line_end};
-use crate::model::Error;
+use crate::model::{Error, KeptRows};
 
 /// A place is taken for the start of a record if this many that follow have the header's width.
 const CONFIRMING_ROWS: usize = 5;
@@ -64,6 +64,7 @@ impl Delimited {
     fn find_a_record(&mut self) -> Result<(), Flaw> {
         let length = self.text.line()?;
         self.text.pass(length);
+        self.text.pass_lines(self.text.rest().len().min(1));
         let line = self.text.keep();
         let mut start = line;
         if !self.rows_have_the_shape()? {
@@ -128,8 +129,16 @@ impl Delimited {
 
     /// Reads the next record that isn't blank or a header. Says whether an empty one was above it.
     fn next_filled(&mut self) -> Result<Option<bool>, Halt> {
-        let mut is_set_off = false;
+        let (keeps_empty, mut is_set_off) = (self.keeps(KeptRows::Empty), false);
         loop {
+            if keeps_empty
+                && self.source.layout.names.len() == 1
+                && let Some(start) = self.text.pass_empty_line().map_err(|it| self.flawed(it))?
+            {
+                self.row = Row::empty(start);
+                let is_wanted = start.offset < self.stretch.bytes.end || !self.doubtful.is_empty();
+                return Ok(is_wanted.then_some(false));
+            }
             let lines = self.text.position().lines;
             let has_more = self.text.pass_gap().map_err(|flaw| self.flawed(flaw))?;
             let is_past = self.text.position().offset >= self.stretch.bytes.end;
@@ -157,7 +166,10 @@ impl Delimited {
                 && !self.row.is_unended
                 && self.source.has_line_breaks();
             match self.row.role(&layout.header, layout.names.len()) {
-                Role::Blank if self.row.is_lone_null && layout.names.len() == 1 => {
+                Role::Blank
+                    if self.row.is_lone_null && layout.names.len() == 1
+                        || keeps_empty && self.row.width() >= layout.names.len() =>
+                {
                     return Ok(Some(is_set_off));
                 }
                 Role::Blank => {
@@ -196,6 +208,10 @@ impl Delimited {
             }
         }
         Ok(true)
+    }
+
+    fn keeps(&self, rows: KeptRows) -> bool {
+        self.source.disk.options.files.keeps(rows)
     }
 
     fn flawed(&self, flaw: Flaw) -> Halt {
@@ -242,6 +258,7 @@ impl Records for Delimited {
             };
             let is_set_off = is_set_off || !self.doubtful.is_empty();
             if self.doubtful.len() < footer::MOST_LINES
+                && !self.keeps(KeptRows::Footer)
                 && may_be_footer(&self.row, self.source.layout.names.len(), is_set_off)
             {
                 self.doubtful.push(self.row.clone());

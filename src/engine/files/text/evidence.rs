@@ -2,7 +2,7 @@
 
 use super::super::spelling::moment::{self, may_need_an_order};
 use super::super::spelling::number::{self, Number};
-use super::super::spelling::{boolean, is_placeholder};
+use super::super::spelling::{UNSAVED_FORMULA, boolean, is_placeholder};
 use super::records::Form;
 use super::typing::means_null;
 use crate::model::{DateOrder, DecimalMark, words};
@@ -57,13 +57,15 @@ impl Readings {
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Evidence {
-    /// The cells that are neither NULL nor a placeholder for a value.
+    pub(super) not_null: u64,
+    /// Those that are no placeholder for a value either.
     pub(super) filled: u64,
     pub(super) numbers: Readings,
     pub(super) dates: Readings,
     pub(super) booleans: u64,
-    /// A cell such as `01067` was among them.
-    pub(super) has_code: bool,
+    /// The cells such as `01067`.
+    pub(super) codes: u64,
+    pub(super) has_unsaved_formula: bool,
     /// A number or a boolean was written as one, and not as a JSON string.
     pub(super) has_bare_value: bool,
     /// The first few different cells that are no value.
@@ -81,9 +83,14 @@ impl Evidence {
         if nulls.is_none() && number::plain_whole(cell).is_some() {
             (self.filled, self.numbers.both) = (self.filled + 1, self.numbers.both + 1);
             self.has_bare_value |= form != Form::Quoted;
-            self.has_plain_number = true;
+            (self.not_null, self.has_plain_number) = (self.not_null + 1, true);
             return;
         }
+        let cell = String::from_utf8_lossy(cell);
+        let cell = cell.trim();
+        let is_null = means_null(cell, form, nulls);
+        self.not_null += u64::from(!is_null);
+        self.has_unsaved_formula |= cell == UNSAVED_FORMULA;
         let values = self.numbers.accepted() + self.dates.accepted() + self.booleans;
         if self.filled >= SURELY_TEXT
             && values == 0
@@ -92,10 +99,8 @@ impl Evidence {
         {
             return;
         }
-        let cell = String::from_utf8_lossy(cell);
-        let cell = cell.trim();
         self.has_na |= cell == "NA" && form == Form::Cell;
-        if cell.is_empty() || means_null(cell, form, nulls) || is_placeholder(cell) {
+        if cell.is_empty() || is_null || is_placeholder(cell) {
             return;
         }
         self.filled += 1;
@@ -119,7 +124,7 @@ impl Evidence {
             return true;
         }
         if form != Form::Literal && number::is_code(cell) {
-            self.has_code = true;
+            self.codes += 1;
             return true;
         }
         let numbers = match form {

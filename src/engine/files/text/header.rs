@@ -9,6 +9,7 @@ use super::super::spelling::{is_null, is_placeholder, is_value};
 use super::super::store::tell_apart;
 use crate::formats::input::records::split::{Row, Splitter};
 use crate::formats::input::records::window::{Flaw, Position, Window};
+use crate::model::{FileOptions, KeptRows};
 
 /// The header is among this many records, which lie within this many bytes.
 const PROBED_ROWS: usize = 50;
@@ -84,14 +85,13 @@ impl Probe {
 }
 
 impl Layout {
-    /// `header_line` counts from 1, and 0 says that there is no header.
     pub(super) fn find(
         text: &mut Window<impl Read>,
         delimiters: &[u8],
-        header_line: Option<u64>,
+        options: &FileOptions,
     ) -> Result<Self, (Flaw, Position)> {
         let mut pass_title = || {
-            while text.pass_gap()? && text.position().lines + 1 < header_line.unwrap_or(0) {
+            while text.pass_gap()? && text.position().lines + 1 < options.header_line.unwrap_or(0) {
                 let length = text.line()?;
                 text.pass(length);
             }
@@ -114,11 +114,12 @@ impl Layout {
             probes.swap_remove(best.unwrap_or(delimiters.len() - 1));
         match flaw {
             Some(flaw) if rows.is_empty() => Err((flaw, end)),
-            _ => Ok(Self::of(delimiter, &rows, header_line, end.offset)),
+            _ => Ok(Self::of(delimiter, &rows, options, end.offset)),
         }
     }
 
-    fn of(delimiter: u8, rows: &[Row], header_line: Option<u64>, end: u64) -> Self {
+    fn of(delimiter: u8, rows: &[Row], options: &FileOptions, end: u64) -> Self {
+        let header_line = options.header_line;
         let at = if header_line.is_some() { 0 } else { header_among(rows) };
         let (header, first) = match (header_line, rows.get(at)) {
             (Some(0), _) | (_, None) => (Row::default(), 0),
@@ -140,7 +141,10 @@ impl Layout {
         Self {
             delimiter,
             names,
-            data_offset: data.first().map_or(end, |row| row.start.offset),
+            data_offset: match options.keeps(KeptRows::Empty) {
+                true => rows[..first].last().map_or(0, |row| row.end),
+                false => data.first().map_or(end, |row| row.start.offset),
+            },
             left_out: above.map(|row| row.start.lines + 1).collect(),
             is_regular: data.iter().all(|row| row.is_unended || row.width() >= header.width()),
             looks_headless: header_line.is_none() && looks_like_data(&header, data),
@@ -176,7 +180,15 @@ fn header_among(rows: &[Row]) -> usize {
     let best =
         above.filter(|(_, row)| !has_values(row) || row.filled().count() > 2).max_by_key(rank);
     let is_wide = |(_, row): &(usize, &Row)| 2 * fullness(row) > most;
-    best.filter(is_wide).map(|(at, _)| at).or(first_data).unwrap_or(0)
+    // A header may name only some columns. Above a row that can't be one, it is no title.
+    let or_above = |at: usize| {
+        let (row, below) = (&rows[at], &rows[at + 1..]);
+        let is_below_a_header = !row.follows_gap
+            && rows[..at].last().is_some_and(|above| above.width() == row.width())
+            && looks_like_data(row, below);
+        at - usize::from(is_below_a_header)
+    };
+    best.filter(is_wide).map(|(at, _)| at).or(first_data.map(or_above)).unwrap_or(0)
 }
 
 /// Whether the first of these rows has words, such as `kg`, in two columns that hold only values, or

@@ -10,24 +10,27 @@ pub(super) const KINDS: usize = 3;
 /// Each kind of note that a file may need.
 pub(super) fn of(source: &Source) -> [Option<Finding>; KINDS] {
     let (oddities, above) = (locked(&source.oddities), source.layout.left_out.len() as u64);
-    let note =
-        |message: String, help| Finding::new(FindingCode::FileLayout, Level::Note, message, help);
+    let note = |message: String, help: &str| {
+        Finding::new(FindingCode::FileLayout, Level::Note, message, help)
+    };
     let name = source.name();
     let name = name.trim_end_matches(',');
-    let parts = [(above, "above"), (oddities.footers.len() as u64, "below")].into_iter();
-    let parts: Vec<_> = parts
+    let below = oddities.footers.len() as u64;
+    let parts: Vec<_> = [(above, "above"), (below, "below")]
+        .into_iter()
         .filter(|(lines, _)| *lines > 0)
         .map(|(lines, side)| format!("{} {side} its rows", words::plural(lines, "line")))
         .collect();
     let left_out = (!parts.is_empty()).then(|| {
         let header = source.layout.header.start.lines + 1;
-        let help = match above {
-            0 => "If that is data, and no total or remark, move it above the last row.",
-            _ => "If another line names the columns, give its number to --header-line.",
-        };
+        let helps = [
+            (above > 0, "If another line names the columns, give its number to --header-line."),
+            (below > 0, "If the last lines are data, add --keep-rows footer."),
+        ];
+        let helps: Vec<_> = helps.iter().filter(|(fits, _)| *fits).map(|(_, it)| *it).collect();
         note(
             format!("{name} has its header on line {header}. Left out: {}.", words::list(&parts)),
-            help,
+            &helps.join(" "),
         )
     });
     let short = oddities.short_rows.len();
@@ -46,7 +49,7 @@ pub(super) fn of(source: &Source) -> [Option<Finding>; KINDS] {
             format!(
                 "Among the rows of {name} are some with no value at all, which aren't counted."
             ),
-            "If they are rows of NULLs, write NULL in a cell of each.",
+            "If they are rows of NULLs, add --keep-rows empty.",
         )
     });
     [left_out, filled_in, empty]

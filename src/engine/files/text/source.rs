@@ -78,9 +78,8 @@ impl Source {
             () if name.trim_end_matches(".gz").ends_with(".tsv") => b"\t",
             () => &DELIMITERS_BY_RARITY,
         };
-        let (mut text, line) =
-            (Window::new(self.text(0..0, FIRST_BYTES)), self.disk.options.files.header_line);
-        let layout = Layout::find(&mut text, delimiters, line);
+        let mut text = Window::new(self.text(0..0, FIRST_BYTES));
+        let layout = Layout::find(&mut text, delimiters, &self.disk.options.files);
         let layout = layout.map_err(|(flaw, place)| self.flawed(flaw, place, true))?;
         if layout.header.cells().any(|cell| cell.contains(&0) || str::from_utf8(cell).is_err()) {
             return Err(self.file.fault("is not UTF-8 text", NAME_THE_ENCODING));

@@ -9,6 +9,7 @@ use super::super::file::DataFile;
 use super::super::store::{Bounds, Field, PLACE_BITS, Piece, Scan, Slice, Store, Weight};
 use super::super::store::{dear, frame_of};
 use super::choice::Choice;
+use super::evidence::Evidence;
 use super::inspection::Inspection;
 use super::notes;
 use super::records::{Records, Stretch};
@@ -34,6 +35,7 @@ pub(in super::super) struct TextTable {
     names: Vec<String>,
     fields: Vec<Field>,
     typings: Vec<Typing>,
+    null_shares: Vec<Option<f64>>,
     pieces: Vec<Piece>,
     row_bytes: u64,
     /// What is read past a unit's end, to finish its last record.
@@ -54,6 +56,10 @@ impl TextTable {
         let choice = Choice::new(&disk.options, name, &seen.columns, has_semicolons);
         let columns = seen.names.iter().zip(&seen.columns);
         let (fields, typings) = columns.map(|(name, column)| choice.of(name, column)).unzip();
+        let null_share = |column: &Evidence| {
+            (seen.rows > 0).then(|| 1.0 - (column.not_null as f64 / seen.rows as f64).min(1.0))
+        };
+        let null_shares = seen.columns.iter().map(null_share).collect();
         let piece = |(position, file): (usize, &Arc<DataFile>)| Piece {
             file: position,
             length: file.bytes(),
@@ -65,6 +71,7 @@ impl TextTable {
             names: seen.names,
             fields,
             typings,
+            null_shares,
             pieces: files.iter().enumerate().map(piece).collect(),
             row_bytes,
             overhang: (seen.longest + seen.longest / 4).min(4 * row_bytes).max(64),
@@ -99,6 +106,10 @@ impl Store for TextTable {
 
     fn bounds(&self, _: usize, _: usize) -> Option<Bounds> {
         None
+    }
+
+    fn null_share(&self, column: usize) -> Option<f64> {
+        self.null_shares[column]
     }
 
     fn frame(&self, _: &[usize]) -> Result<Option<SampleFrame>, Halt> {

@@ -12,6 +12,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use super::super::contained::contained;
 use super::super::disk::{Disk, locked};
 use super::super::file::DataFile;
+use super::super::spelling::UNSAVED_FORMULA;
 use super::spool::{GREATEST_RATIO, HARMLESS_TEXT, Text, bomb};
 use crate::engine::sqlite::feed::Halt;
 use crate::model::words;
@@ -128,21 +129,23 @@ fn write_sheet(
     let mut cells = book.worksheet_cells_reader(sheet)?;
     let rows = f64::from(cells.dimensions().end.0) + 1.0;
     let (mut text, mut row, mut column, mut last) = (Vec::new(), 0, 0, None);
-    while let Some(cell) = cells.next_cell()? {
-        let place = cell.get_position();
+    while let Some(cell) = cells.next_cell_with_formula_metadata()? {
+        let place = cell.pos;
         if last.replace(place) >= Some(place) || place.0 >= LAST_CELL.0 || place.1 >= LAST_CELL.1 {
             return Err("its cells are out of place".into());
         }
-        if *cell.get_value() == DataRef::Empty {
-            continue;
-        }
+        let value = match cell.value {
+            DataRef::Empty if cell.formula.is_some() => DataRef::SharedString(UNSAVED_FORMULA),
+            DataRef::Empty => continue,
+            value => value,
+        };
         if place.0 > row {
             text.resize(text.len() + (place.0 - row) as usize, b'\n');
             (row, column) = (place.0, 0);
         }
         text.resize(text.len() + (place.1 - column) as usize, b',');
         column = place.1;
-        write_cell(cell.get_value(), &mut text)?;
+        write_cell(&value, &mut text)?;
         if text.len() >= CHUNK_BYTES {
             tell_share((f64::from(row + 1) / rows).min(1.0));
             sender.send(Ok(std::mem::take(&mut text)))?;

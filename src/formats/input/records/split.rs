@@ -23,6 +23,8 @@ pub(crate) struct Row {
     bytes: Vec<u8>,
     ends: Vec<usize>,
     pub(crate) start: Position,
+    /// The offset after its last byte.
+    pub(crate) end: u64,
     /// An empty line stands above it.
     pub(crate) follows_gap: bool,
     /// The text ends with it, and without a line end.
@@ -44,6 +46,11 @@ pub(crate) enum Role {
 }
 
 impl Row {
+    /// An empty line, as the one cell that it may be.
+    pub(crate) fn empty(start: Position) -> Self {
+        Self { ends: vec![0], start, end: start.offset + 1, ..Self::default() }
+    }
+
     pub(crate) fn width(&self) -> usize {
         self.ends.len()
     }
@@ -108,6 +115,7 @@ impl Splitter {
         let plain = if row.spans_lines { 0 } else { inside };
         text.pass(plain);
         text.pass_lines(length - plain);
+        row.end = text.position().offset;
         Ok(true)
     }
 

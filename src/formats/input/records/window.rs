@@ -118,6 +118,19 @@ impl<R: Read> Window<R> {
         }
     }
 
+    /// At the start of a line: moves past it if it is empty, and gives where it started.
+    pub(crate) fn pass_empty_line(&mut self) -> Result<Option<Position>, Flaw> {
+        while self.line()? == 0 && !self.rest().is_empty() {
+            let start = self.position;
+            self.pass_lines(1);
+            // Otherwise that was the second half of the last line's end.
+            if self.position.lines > start.lines {
+                return Ok(Some(start));
+            }
+        }
+        Ok(None)
+    }
+
     /// Brings the rest of the line into view, and gives its length.
     pub(crate) fn line(&mut self) -> Result<usize, Flaw> {
         let mut length = 0;
