@@ -26,14 +26,14 @@ PARQUET_ROWS = [1_000_000, 10_000_000, 30_000_000, 100_000_000]
 ORDERS = """
 select
     n as id,
-    hash(n, 1) % 2000000 as customer_id,
-    ['DE', 'US', 'US', 'FR', 'GB', 'US', 'PL', 'NO'][(hash(n, 2) % 8)::int + 1] as country,
-    case when hash(n, 3) % 50 = 0 then 'refunded' else 'delivered' end as status,
-    (exp(hash(n, 4) % 7000 / 1000))::decimal(9, 2) as total,
-    hash(n, 5) % 9 + 1 as quantity,
+    hash(n * 8 + 1) % 2000000 as customer_id,
+    ['DE', 'US', 'US', 'FR', 'GB', 'US', 'PL', 'NO'][(hash(n * 8 + 2) % 8)::int + 1] as country,
+    case when hash(n * 8 + 3) % 50 = 0 then 'refunded' else 'delivered' end as status,
+    (exp(hash(n * 8 + 4) % 7000 / 1000))::decimal(9, 2) as total,
+    hash(n * 8 + 5) % 9 + 1 as quantity,
     timestamp '2020-01-01' + to_seconds(n * 157680000 // {rows}) as placed,
-    case when hash(n, 6) % 200 = 0 then 'VIP50' end as coupon,
-    'SKU-' || (hash(n, 7) % 90000 + 10000) as product
+    case when hash(n * 8 + 6) % 200 = 0 then 'VIP50' end as coupon,
+    'SKU-' || (hash(n * 8 + 7) % 90000 + 10000) as product
 from range({rows}) orders(n)
 """
 REQUESTS = [

@@ -70,6 +70,9 @@ pub struct Column {
     /// Its dates are text, and yet compare by the moment with any date that starts with its year.
     #[serde(skip)]
     pub(crate) compares_moments: bool,
+    /// Its numbers were checked as they were read, so none is text or NaN.
+    #[serde(skip)]
+    pub(crate) is_checked: bool,
 }
 
 // A share is never NaN.

@@ -65,7 +65,9 @@ fn blank(setting: &Setting, sides: Vec<&mut Expr>, found: &mut Vec<(String, Stri
     for side in sides {
         let _ = walk::visit_expressions_mut(side, |expr| {
             let column = setting.column(expr).filter(|it| has_numeral || it.is_numeric());
-            if let Some(column) = column.filter(|_| !matches!(expr, Expr::Nested(_))) {
+            if let Some(column) =
+                column.filter(|it| !it.is_checked && !matches!(expr, Expr::Nested(_)))
+            {
                 let value = print(&*expr);
                 if let Some(test) = setting.dialect.not_a_number(&value, &column.declared_type) {
                     *expr = verbatim(format!("CASE WHEN {test} THEN NULL ELSE {value} END"));

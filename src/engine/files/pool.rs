@@ -220,6 +220,7 @@ fn describe(base: &Base, subject: &mut OpenRelation) {
         name: field.name.clone(),
         declared_type: field.kind.name().to_owned(),
         compares_moments: field.kind.is_moment(),
+        is_checked: matches!(field.kind, Type::Integer | Type::Real | Type::Boolean),
         ..Column::default()
     };
     (subject.kind, subject.narrowed) = ("table", false);

@@ -51,7 +51,8 @@ pub(super) struct Tallies {
     pub(super) listed: Option<Vec<ListedRow>>,
     lots_drawn: u64,
     unit: u32,
-    of_unit: HashMap<(Set, Set), (u64, f64)>,
+    /// Every row looks here, so the hash is a quick one.
+    of_unit: HashMap<(Set, Set), (u64, f64), foldhash::fast::FixedState>,
     groups: Vec<Group>,
 }
 
