@@ -10,10 +10,10 @@ use super::daemon::{isolated, unprivileged};
 use super::{Daemon, Folder, Outcome, Session, free_port, wait_until};
 
 /// Nothing here needs to survive a crash, and statistics change only when a test says so.
+/// Commits stay synchronous, or it would be chance which pages a vacuum can vouch for.
 const SETTINGS: &str = "
     listen_addresses = '127.0.0.1'
     fsync = off
-    synchronous_commit = off
     full_page_writes = off
     autovacuum = off
     timezone = 'UTC'
@@ -131,7 +131,7 @@ impl Server {
     pub fn catch_up_with(&self, primary: &Self) {
         // A commit that waits for the disk sends everything before it on its way.
         let mut session = primary.session();
-        session.execute("set synchronous_commit = on; alter role reader login");
+        session.execute("alter role reader login");
         let position = session.text("select pg_current_wal_flush_lsn()");
         let replayed = format!("select (pg_last_wal_replay_lsn() >= '{position}')::int");
         wait_until("the standby catches up", || self.session().count(&replayed) == 1);
