@@ -51,8 +51,9 @@ pub(super) fn point(
     mut error: Error,
     mistake: Option<Mistake>,
     text: &str,
-    place: Range<usize>,
+    place: Option<Range<usize>>,
 ) -> Error {
+    let Some(place) = place else { return error };
     match mistake.filter(|_| error.code == ErrorCode::BadSql) {
         // The database blames the bracket that we put after the text.
         Some(Mistake::Syntax) if place.start >= text.trim_end().len() => {

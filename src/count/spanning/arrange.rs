@@ -258,7 +258,7 @@ impl Arranger<'_> {
             let rest = steps.split_off(MOST_TESTS - 1).concat();
             steps.push(rest);
         }
-        steps.into_iter().map(|conditions| self.test(conditions, Some(truth), drafts)).collect()
+        steps.into_iter().map(|conditions| self.test(conditions, true, drafts)).collect()
     }
 
     /// A group's values come with it, and so does a lone value of a stored row. More than that are
@@ -276,7 +276,7 @@ impl Arranger<'_> {
         }
         match later.is_empty() {
             true => Some((shown, None)),
-            false => Some((shown, Some(self.test(later, None, drafts)?))),
+            false => Some((shown, Some(self.test(later, false, drafts)?))),
         }
     }
 
@@ -284,7 +284,7 @@ impl Arranger<'_> {
     fn test(
         &self,
         mut conditions: Vec<(usize, Term)>,
-        as_truth: Option<fn(&Term) -> String>,
+        as_truth: bool,
         drafts: &mut Drafts,
     ) -> Option<Test> {
         let nodes = conditions.iter().fold(Set::EMPTY, |all, (_, term)| all | term.nodes());
@@ -294,7 +294,11 @@ impl Arranger<'_> {
         let mut visits = 0.0;
         for node in nodes.iter() {
             let (table, mut same) = (self.table(node)?, Vec::new());
-            let carried = self.carried(node, &mut conditions, places.len(), as_truth.is_some());
+            let carried = if as_truth {
+                self.carried(node, &mut conditions, places.len())
+            } else {
+                Vec::new()
+            };
             for column in &carried {
                 types.push(table.type_of(&column.name)?);
                 places.push(drafts.column(column)?);
@@ -323,7 +327,8 @@ impl Arranger<'_> {
                 same.join(" AND ")
             );
         }
-        let column = |(_, term): &(usize, Term)| as_truth.map_or(term.sql.clone(), |of| of(term));
+        let column =
+            |(_, term): &(usize, Term)| if as_truth { truth(term) } else { term.sql.clone() };
         let lookup = Lookup::new(conditions.iter().map(column).collect(), &from, types);
         let subqueries: f64 =
             conditions.iter().map(|(_, term)| SUBQUERY_PAGES * (term.reads as f64).powf(1.5)).sum();
@@ -337,7 +342,6 @@ impl Arranger<'_> {
         node: usize,
         conditions: &mut Vec<(usize, Term)>,
         first: usize,
-        is_allowed: bool,
     ) -> Vec<Column> {
         let portable = self.table(node).into_iter().flat_map(|table| table.portable());
         let columns = portable.map(|name| Column { node, name: name.clone() });
@@ -350,7 +354,7 @@ impl Arranger<'_> {
         let items: Vec<_> =
             items.map(|(own, at)| (own.clone().into(), Term::of(&item(at)))).collect();
         let each = conditions.iter().map(|(at, term)| Some((*at, term.without(node, &items)?)));
-        match each.collect::<Option<_>>().filter(|_| is_allowed && columns.len() <= MOST_CARRIED) {
+        match each.collect::<Option<_>>().filter(|_| columns.len() <= MOST_CARRIED) {
             Some(rewritten) => {
                 *conditions = rewritten;
                 columns

@@ -168,10 +168,7 @@ impl Reader {
             }
             _ => fault.explain(&self.session.account),
         };
-        match place {
-            Some(place) => advice::point(error, mistake, trial.text, place),
-            None => error,
-        }
+        advice::point(error, mistake, trial.text, place)
     }
 
     pub(super) async fn vet(

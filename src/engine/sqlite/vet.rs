@@ -129,12 +129,8 @@ impl Session {
         } else {
             (Fault::Refused(message.to_owned()).explain(), "")
         };
-        match offset.or_else(|| text.find(name).filter(|_| !name.is_empty())) {
-            Some(start) => {
-                advice::point(error, mistake(message), text, missing::name_at(text, start))
-            }
-            None => error,
-        }
+        let start = offset.or_else(|| text.find(name).filter(|_| !name.is_empty()));
+        advice::point(error, mistake(message), text, start.map(|at| missing::name_at(text, at)))
     }
 }
 

@@ -97,10 +97,7 @@ impl Warehouse {
             }
             _ => self.explain(fault),
         };
-        match place.filter(|_| trial.line.is_some()) {
-            Some(place) => advice::point(error, mistake, trial.text, place),
-            None => error,
-        }
+        advice::point(error, mistake, trial.text, place.filter(|_| trial.line.is_some()))
     }
 
     pub(super) async fn vet(
