@@ -3,6 +3,8 @@
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
+use tokio::time::timeout;
+
 use super::super::account::{self, Account};
 use super::connect::Connection;
 use super::fault::{self, Fault};
@@ -35,16 +37,13 @@ pub(super) async fn over<T>(
         () = account.options.cancel.cancelled() => account::cancelled(),
         () = silence => fault::lost("the server stopped answering"),
     };
+    // Each request is seen to its end, since a pooler copes badly with one that is abandoned.
     let cancel = async {
-        while connection.canceller.cancel().await.is_some() {
-            tokio::time::sleep(CANCEL_AGAIN).await;
-        }
+        while connection.canceller.cancel().await.is_some()
+            && timeout(CANCEL_AGAIN, &mut work).await.is_err()
+        {}
     };
     // If this fails too, the server's timeout is what ends the statement.
-    tokio::select! {
-        _ = work => {}
-        () = cancel => {}
-        () = tokio::time::sleep(SILENCE) => {}
-    }
+    let _ = timeout(SILENCE, cancel).await;
     Err(error)
 }

@@ -1,8 +1,9 @@
 //! Runs that are cut short while a statement is running.
 
-use std::io::{Read, copy};
+use std::io::{Read, Write, copy};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use crate::support::{Db, Engine, Figure, Outcome, Pooler, finding_codes, process, wait_until};
 
@@ -31,6 +32,10 @@ fn stuck(db: &Db, url: &str) -> Child {
     let child = spawn(url, "slow(n)", "1h");
     wait_until("the statement runs", || sleeping(db) == 1);
     child
+}
+
+fn url_through(relay: &TcpListener, db: &Db) -> String {
+    format!("postgres://postgres@{}/{}?sslmode=disable", relay.local_addr().unwrap(), db.name())
 }
 
 fn signal(child: &Child, name: &str) {
@@ -89,6 +94,31 @@ fn ctrl_c_cancels_the_query_behind_a_pooler() {
 }
 
 #[test]
+fn the_sender_of_a_cancellation_stays_until_it_is_passed_on() {
+    let db = Db::new(Engine::Postgres, SLOW);
+    let connect = || TcpStream::connect(("127.0.0.1", db.server().port())).unwrap();
+    let relay = TcpListener::bind("127.0.0.1:0").unwrap();
+    let child = spawn(&url_through(&relay, &db), "slow(n)", "1h");
+    let (client, server) = (relay.accept().unwrap().0, connect());
+    for (from, to) in [(&client, &server), (&server, &client)] {
+        let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+        std::thread::spawn(move || copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write)));
+    }
+    wait_until("the statement runs", || sleeping(&db) == 1);
+    signal(&child, "INT");
+
+    let (mut sender, mut request) = (relay.accept().unwrap().0, [0; 16]);
+    sender.read_exact(&mut request).unwrap();
+    sender.set_read_timeout(Some(Duration::from_millis(50))).unwrap();
+    let has_gone = sender.read(&mut [0]).is_ok();
+    connect().write_all(&request).unwrap();
+    drop((sender, relay));
+    assert!(!has_gone, "a pooler would have dropped the request");
+    ended(child).exits(130);
+    wait_until("the query ends", || sleeping(&db) == 0);
+}
+
+#[test]
 fn the_query_of_a_killed_process_ends_by_itself() {
     let db = Db::new(Engine::Postgres, SLOW);
     // From version 14 the server notices the closed socket. Before it, the timeout must do.
@@ -116,12 +146,7 @@ fn a_connection_cut_at_any_point_gives_an_error_or_the_right_figure() {
     let mut cuts = 0;
     loop {
         let relay = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!(
-            "postgres://postgres@{}/{}?sslmode=disable",
-            relay.local_addr().unwrap(),
-            db.name()
-        );
-        let child = spawn(&url, "n > 3", "120s");
+        let child = spawn(&url_through(&relay, &db), "n > 3", "120s");
         let (client, _) = relay.accept().unwrap();
         drop(relay);
         let server = TcpStream::connect(("127.0.0.1", db.server().port())).unwrap();

@@ -78,7 +78,7 @@ pub(in crate::engine) struct Canceller {
 
 impl Canceller {
     pub(in crate::engine) async fn cancel(&self) -> Option<()> {
-        let socket = Socket::open(&self.host, self.tls.clone()).await.ok()?;
+        let socket = Socket::open(&self.host, self.tls.clone()).await.ok()?.lingering();
         let is_as_private = socket.is_encrypted == self.tls.is_some();
         self.token.cancel_query_raw(is_as_private.then_some(socket)?, AsOpened).await.ok()
     }

@@ -33,12 +33,20 @@ pub(super) struct Socket {
     pub(super) is_encrypted: bool,
     /// What ties a login to the server's certificate.
     fingerprint: Option<Vec<u8>>,
+    /// Whether shutting down is waiting for the server to hang up.
+    lingers: bool,
 }
 
 impl Socket {
     /// Asks for TLS if `tls` is given, and stays in plain text if the server has none.
     pub(super) async fn open(host: &Host, tls: Option<Arc<ClientConfig>>) -> Result<Self, Failure> {
-        let plain = |stream, peer| Self { stream, peer, is_encrypted: false, fingerprint: None };
+        let plain = |stream, peer| Self {
+            stream,
+            peer,
+            is_encrypted: false,
+            fingerprint: None,
+            lingers: false,
+        };
         let mut stream = match host.address {
             Some(address) => TcpStream::connect((address, host.port)).await?,
             None if host.is_socket() => {
@@ -62,7 +70,12 @@ impl Socket {
         let stream = TlsConnector::from(tls).connect(name, stream).await?;
         let certificate = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
         let fingerprint = certificate.and_then(fingerprint);
-        Ok(Self { stream: Box::pin(stream), peer: Some(peer), is_encrypted: true, fingerprint })
+        Ok(Self { is_encrypted: true, fingerprint, ..plain(Box::pin(stream), Some(peer)) })
+    }
+
+    /// Leaves it to the server to hang up. PgBouncer drops a cancellation whose sender has gone.
+    pub(super) fn lingering(self) -> Self {
+        Self { lingers: true, ..self }
     }
 }
 
@@ -104,6 +117,10 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled<()> {
+        if self.lingers {
+            // The server sends nothing, and may end the stream with a reset.
+            return self.poll_read(cx, &mut ReadBuf::new(&mut [0])).map(|_| Ok(()));
+        }
         self.stream.as_mut().poll_shutdown(cx)
     }
 }
