@@ -107,9 +107,10 @@ impl Fault {
         };
         let (code, help) = match error.code().code() {
             LOCK_NOT_AVAILABLE => return locked("Another session holds a lock on the table."),
-            NOT_PERMITTED => {
-                (ErrorCode::PermissionDenied, "Ask for SELECT on it, or use another role.")
-            }
+            NOT_PERMITTED => (
+                ErrorCode::PermissionDenied,
+                "Ask for SELECT on it, or EXECUTE on a function, or use another role.",
+            ),
             "40001" => (ErrorCode::DatabaseFailed, "The standby had to catch up. Try again."),
             "0A000" if error.routine() == Some("get_relation_info") => {
                 (ErrorCode::DatabaseFailed, "A standby has no such rows. Use the primary.")

@@ -244,6 +244,22 @@ fn a_check_that_fails_gives_its_cause_and_blames_no_budget() {
 }
 
 #[test]
+fn a_check_that_the_database_refuses_is_named_as_unchecked() {
+    let db = Db::new(
+        Engine::Postgres,
+        "create table t (id integer primary key, score integer); insert into t values (1, 5), (2, 5)",
+    );
+    // The check for ties ranks the rows.
+    db.execute("grant select on t to reader; revoke execute on function rank() from public");
+    let unchecked = |url: &str| {
+        let sql = "select id from t order by score limit 1";
+        let args = ["--db", url, "--json", "--timeout=120s", "--sql", sql];
+        finding_codes(&db.run("audit", &args).success().json()).contains(&"unchecked")
+    };
+    assert_eq!((unchecked(&db.url()), unchecked(&db.url_as("reader"))), (false, true));
+}
+
+#[test]
 fn a_cte_is_called_by_its_name() {
     let joined = "with baskets as (select customer_id, status from orders group by 1, 2)
                   select sum(c.credit) from customers c join baskets b on b.customer_id = c.id";

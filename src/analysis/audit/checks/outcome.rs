@@ -38,7 +38,7 @@ impl Outcome {
                 Verdict::Open => self.undecided.push(position),
                 Verdict::Cleared => {}
             }
-            let question = rows.err().zip(suspicion.question.clone());
+            let question = rows.err().and_then(|why| suspicion.left_open(why));
             self.open.extend(question.filter(|one| !self.open.contains(one)));
         }
         Ok(())

@@ -3,6 +3,8 @@
 use super::rows::{Rows, Taker};
 use super::witness::Witness;
 use crate::analysis::findings::{is_none, is_seen};
+use crate::count::follow_up::Uncounted;
+use crate::model::words::quoted;
 use crate::model::{Figure, Finding, Level, Result};
 
 /// The finding, given the rows that show the fault and the further counts.
@@ -108,6 +110,20 @@ impl Suspicion {
 
     pub(super) fn or_else(self, fallback: Option<Self>) -> Self {
         Self { fallback: fallback.map(Box::new), ..self }
+    }
+
+    /// The question to name with the reason. A lesser check may go without rows, but not fail unseen.
+    pub(super) fn left_open(&self, reason: Uncounted) -> Option<(Uncounted, String)> {
+        let question = match (&self.question, &reason) {
+            (Some(question), _) => question.clone(),
+            (None, Uncounted::Rejected(_)) => {
+                let part = [&self.sql, &self.about].into_iter().find(|text| !text.is_empty());
+                let part = part.map_or_else(|| "the query".to_owned(), |text| quoted(text));
+                format!("whether {part} has a fault")
+            }
+            (None, _) => return None,
+        };
+        Some((reason, question))
     }
 
     /// What is to be counted first, together with the other suspicions' first counts.
