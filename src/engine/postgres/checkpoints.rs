@@ -1,7 +1,8 @@
 //! Putting a condition on each table that a user's SQL reads, without changing what it means.
 //!
 //! `t AS a` becomes `(t AS a JOIN (SELECT) ... ON condition)`, in which the table keeps its names,
-//! its keys and its grants, and the planner gives the condition to the table's own scan.
+//! its keys and its grants, and the planner gives the condition to the table's own scan. From Postgres
+//! 16 on it may move it up to a join, so a statement's bound goes by where its plan shows it.
 
 use std::collections::HashMap;
 

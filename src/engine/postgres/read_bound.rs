@@ -144,6 +144,8 @@ impl<'a> ReadBound<'a> {
                     "Nested Loop" if first.alias.as_deref() == Some(SPANS_ALIAS) => {
                         second.nodes().iter().any(is_sample)
                     }
+                    // It runs again only after it has given a row.
+                    "Recursive Union" => inner.is_checked,
                     kind => kind == "Nested Loop" && outer.is_checked,
                 };
                 bound.add(outer, 1.0, false);
