@@ -22,7 +22,9 @@ pub(crate) struct SeenGroup {
     pub(crate) meets: Set,
     /// In how many independent draws, unless it was certain to be seen.
     pub(crate) sightings: Option<usize>,
-    /// How many rows each of its rows that was seen stands for.
+    /// How many of its rows were seen.
+    pub(crate) rows: usize,
+    /// How many rows each of those stands for.
     pub(crate) weight: f64,
 }
 
@@ -110,12 +112,23 @@ pub(super) fn groups_from<'a>(
         (all().count() as f64, seen_in(1).count() as f64, seen_in(2).count() as f64);
     let others = || seen_in(1).map(|group| (group.weight - 1.0).max(0.0));
     let (most, variance) = (others().sum::<f64>(), others().map(|rows| rows * rows).sum());
-    let likely = once * (once - 1.0) / (2.0 * twice + (once * once / most.max(1.0)).max(1.0));
-    let missed = if once == seen && seen >= ALL_DIFFERENT { most } else { likely.clamp(0.0, most) };
-    let doubt = (4.0 / once.max(1.0) + 1.0 / (twice + 1.0)).sqrt();
+    let likely = |ones: f64, twos: f64| {
+        let count = ones * (ones - 1.0) / (2.0 * twos + (ones * once / most.max(1.0)).max(1.0));
+        count.clamp(0.0, most)
+    };
+    let missed = if once == seen && seen >= ALL_DIFFERENT { most } else { likely(once, twice) };
 
+    let at_least = |ones: f64, twos: f64| {
+        let doubt = (4.0 / ones.max(1.0) + 1.0 / (twos + 1.0)).sqrt();
+        likely(ones, twos) * (-DEVIATIONS * doubt).exp()
+    };
+    // Rows that lie together may run on into the next page, which an evenly spread sample seldom
+    // holds. So a group with several rows in one draw is no sure sign of others that were missed.
+    let with_rows = |rows: usize| {
+        all().filter(|group| group.sightings.is_some() && group.rows == rows).count() as f64
+    };
+    let least = at_least(once, twice).min(at_least(with_rows(1), with_rows(2)));
     // How many were really missed varies by chance too, which tells when they are few.
-    let least = likely.clamp(0.0, most) * (-DEVIATIONS * doubt).exp();
     let least = (least - DEVIATIONS * least.sqrt()).max(0.0);
     let unseen = interval::of_spread(most, variance, once as usize, next, risk).high;
     Interval {

@@ -179,6 +179,7 @@ impl Values {
         let group = |entry: &&Entry| SeenGroup {
             meets: Set::EMPTY,
             sightings: Some(entry.places().count()),
+            rows: entry.seen as usize,
             weight: entry.rows / entry.seen as f64,
         };
         let groups: Vec<_> = entries.iter().map(group).collect();
@@ -197,13 +198,25 @@ impl Values {
             RISK,
         );
         let high = values.high.is_finite().then_some(values.high.ceil() as u64);
+        let twice_over = (values.total - entries.len() as f64) * self.share_running_on(&entries);
         Figure::inexact(
-            values.total.round() as u64,
+            (values.total - twice_over).max(values.low).round() as u64,
             values.low as u64,
             high,
             rows.rate_source(),
             Method::Sample,
         )
+    }
+
+    /// Of the values that were seen on one page only, the share that the next page has too. Where
+    /// equal values lie side by side, that is one on each page, if the next has any of these rows.
+    fn share_running_on(&self, entries: &[&Entry]) -> f64 {
+        let Basis::Pages { units, .. } = &self.basis else { return 0.0 };
+        let once = || entries.iter().filter(|entry| entry.places().count() == 1);
+        let filled: HashSet<_> = entries.iter().flat_map(|entry| entry.places()).collect();
+        let with_runs: HashSet<_> =
+            once().filter(|entry| entry.seen > 1).flat_map(|entry| entry.places()).collect();
+        (with_runs.len() * filled.len()) as f64 / (once().count() * units.len()).max(1) as f64
     }
 
     /// The share of the values that were seen in one place only, if any were seen.

@@ -140,5 +140,5 @@ fn seen(rows: &[&Particle]) -> SeenGroup {
         each.filter(|unit| units.insert(*unit)).take(ENOUGH).count()
     });
     let weight = rows.iter().map(|one| one.point.weight).sum::<f64>() / rows.len() as f64;
-    SeenGroup { meets: rows[0].point.meets, sightings: sightings.min(), weight }
+    SeenGroup { meets: rows[0].point.meets, sightings: sightings.min(), rows: rows.len(), weight }
 }

@@ -80,6 +80,31 @@ fn a_sample_gives_an_interval_that_holds() {
 }
 
 #[test]
+fn values_that_run_on_from_page_to_page_are_not_counted_on_each() {
+    for engine in Engine::ALL {
+        let db = large(engine);
+        // Runs of two lengths, and seven that overlap as sessions in a log do.
+        for (of, is_plain) in
+            [("id / 60", true), ("id / 250", true), ("id / 250 * 7 + id % 7", false)]
+        {
+            let (truth, groups) =
+                (truth(&db, "orders", &[], of), format!("(select {of} from orders group by 1) g"));
+            for seed in ["1", "2", "3"] {
+                let flags = ["--max-read", "1MiB", "--seed", seed];
+                let asked = ask(&db, "orders", &[], &[&["--distinct", of], &flags[..]].concat());
+                let values = Figure::of(&asked["distinct"]);
+                let pool = Figure::of(&ask(&db, &groups, &[], &flags)["pool"]);
+                let is_close = !is_plain || values.is_within_a_bit_of(truth);
+                assert!(
+                    values.holds(truth) && pool.holds(truth) && is_close,
+                    "{engine:?} {of}: {values:?} and {pool:?}, not {truth}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn an_audit_reports_what_count_distinct_would() {
     for engine in Engine::ALL {
         let db = small(engine);
