@@ -85,6 +85,8 @@ pub(crate) struct Rules {
     pub(crate) dates: Dates,
     /// The type to which a text of digits is cast.
     pub(crate) number_type: &'static str,
+    /// The types of floats that are shorter than the numbers with which they are compared.
+    pub(crate) short_floats: &'static [&'static str],
     /// A name without brackets may call a function.
     pub(crate) calls_without_brackets: bool,
     /// `TABLE(f())`, and a function that is named with its schema, may reach another system.

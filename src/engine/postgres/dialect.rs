@@ -62,6 +62,7 @@ impl Dialect for PostgresSql {
             null_leads: (false, true),
             dates: Dates::Typed,
             number_type: "numeric",
+            short_floats: &["real", "float4"],
             calls_without_brackets: true,
             has_remote_functions: false,
         }

@@ -43,6 +43,7 @@ impl Dialect for SqliteSql {
             null_leads: (true, false),
             dates: Dates::Text,
             number_type: "numeric",
+            short_floats: &[],
             calls_without_brackets: true,
             has_remote_functions: false,
         }

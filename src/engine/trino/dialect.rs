@@ -47,6 +47,7 @@ impl Dialect for TrinoSql {
             null_leads: (false, false),
             dates: Dates::Typed,
             number_type: "double",
+            short_floats: &["real"],
             calls_without_brackets: false,
             has_remote_functions: true,
         }

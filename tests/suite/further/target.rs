@@ -61,6 +61,17 @@ fn bounds_and_lists_move_either_way_and_their_counts_are_exact() {
 }
 
 #[test]
+fn a_real_on_sqlite_is_no_short_float() {
+    let setup = format!(
+        "create table t (price real); insert into t select n / 10.0 + 0.07 from {}",
+        series(80)
+    );
+    let report = ask(&Db::new(Engine::Sqlite, &setup), "t", &["price <= 1"], &["--target", "100"]);
+    let joint = Figure::of(&report["adjustments"][0]["joint"]);
+    assert!(joint.is_measured() && joint.count == 80, "{report}");
+}
+
+#[test]
 fn short_floats_and_zoned_times_get_no_wrong_exact_count() {
     let setup = format!(
         "create table t as select (n % 50 / 10.0)::real as r,

@@ -48,7 +48,7 @@ impl Bound {
         if matches!(part, Expr::Between { negated: true, .. }) || (is_between && ends.len() < 2) {
             return Vec::new();
         }
-        let is_single = ["real", "float4"].iter().any(|kind| {
+        let is_single = setting.dialect.rules().short_floats.iter().any(|kind| {
             let mut named = setting.columns.iter().filter(|column| subject.mentions(&column.name));
             subject.mentions(kind) || named.any(|column| column.declared_type == *kind)
         });
