@@ -38,6 +38,8 @@ pub(super) struct Indexes {
     paths: Vec<Path>,
     asked: HashSet<Set>,
     counted: HashSet<Set>,
+    /// Those that were taken, or tried in vain.
+    left_behind: Vec<Path>,
 }
 
 impl Indexes {
@@ -87,7 +89,7 @@ impl Indexes {
 
     pub(super) fn learn(&mut self, given: Set, tested: Set, finished: bool) {
         if !self.counted.insert(given) || tested != given || !finished {
-            self.paths.retain(|path| path.given != given);
+            self.left_behind.extend(self.paths.extract_if(.., |path| path.given == given));
         }
     }
 
@@ -101,7 +103,7 @@ impl Indexes {
             let route = Route::new(path, now, price, now.live);
             (path.given, (route.drive_bytes / SURE_SHARE + route.count_bytes) as u64)
         };
-        self.paths.iter().map(budget).collect()
+        self.paths.iter().chain(&self.left_behind).map(budget).collect()
     }
 
     /// The next step on the cheapest path, and what visiting that path's rows would read.

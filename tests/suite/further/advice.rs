@@ -43,14 +43,24 @@ fn the_budget_that_it_names_is_that_of_an_index_where_one_would_serve() {
         let db = large(engine);
         db.execute("create index added on orders (customer); analyze;");
         let predicates = ["customer between 7 and 9", "pad like '%y%'"];
-        let report = ask(&db, "orders", &predicates, &["--max-read", "1MiB"]);
-        let scan = ask(&db, "orders", &predicates[1..], &["--max-read", "1MiB"]);
+        let report = ask(&db, "orders", &predicates, &["--max-read", "512KiB"]);
+        let scan = ask(&db, "orders", &predicates[1..], &["--max-read", "512KiB"]);
         let [by_index, by_scan] =
             [&report, &scan].map(|it| remedy(it)["max_read"].as_u64().unwrap());
         assert!(by_index < by_scan, "{engine:?}: {by_index} against {by_scan}");
         let larger = ask(&db, "orders", &predicates, &["--max-read", &by_index.to_string()]);
         assert!(Figure::of(&larger["joint"]).is_measured(), "{engine:?}: {larger}");
     }
+}
+
+#[test]
+fn an_index_that_was_tried_in_vain_still_sets_the_budget_that_it_names() {
+    let db = large(Engine::Postgres);
+    db.execute("create index added on orders using gist (int4range(id, id + 9)); analyze;");
+    let predicates = ["int4range(id, id + 9) @> 5000"];
+    let report = ask(&db, "orders", &predicates, &["--max-read", "1MiB"]);
+    let budget = remedy(&report)["max_read"].as_i64().unwrap();
+    assert!(budget < db.count("select pg_table_size('orders')") / 2, "{report}");
 }
 
 #[test]
