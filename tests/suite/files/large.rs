@@ -232,8 +232,7 @@ fn a_dry_run_reads_little_of_a_file_that_would_fit() {
     let (outcome, bytes) = metered(&mut db.session(), &args);
     let size = path.metadata().unwrap().len();
     assert!(bytes < size / 8, "it read {bytes} of {size} bytes");
-    let scan = outcome.success().json()["steps"][0]["max_bytes"].as_u64().unwrap();
-    assert!((size - bytes..size).contains(&scan), "the scan reads the rest, not {scan} bytes");
+    assert_eq!(outcome.success().json()["steps"][0]["max_bytes"], size);
 }
 
 #[tokio::test]
