@@ -20,6 +20,7 @@ mod param;
 mod plan;
 mod report;
 mod request;
+pub(crate) mod row_values;
 mod runs;
 mod score;
 pub(crate) mod secrets;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Adjustment, Audited, Cascade, ConstraintType, Correlation, Expectation, Fidelity, Figure,
-    Finding, FindingCode, Judged, MaybeFigure, Outcome, Silenced, Trust, ValueRows,
+    Finding, FindingCode, Judged, MaybeFigure, Outcome, Silenced, Trust, ValueRows, row_values,
 };
 
 /// The counts, the score and the findings of one request.
@@ -111,14 +111,15 @@ impl Report {
         self.adjustments.iter_mut().for_each(|all| all.retain(|one| one.predicate.is_none()));
         for finding in &mut self.findings {
             finding.nearest = None;
-            // The database's own words may quote the value that it failed on.
-            let is_further = self.by.is_some() || self.distinct_of.is_some();
-            if finding.code == super::FindingCode::PredicateFailed
-                && finding.constraints.is_empty()
-                && is_further
-            {
-                finding.message = "The expression in `by` or `distinct` failed on some row.".into();
+            row_values::drop_reason(&mut finding.message);
+            if finding.code == super::FindingCode::MisfitCells {
+                row_values::drop_example(&mut finding.message);
             }
+        }
+        if let Some(trust) = &mut self.trust {
+            let bases = trust.ledger.iter_mut().map(|entry| &mut entry.basis);
+            let reasons = trust.inflation.iter_mut().map(|claim| &mut claim.reason);
+            bases.chain(reasons).for_each(row_values::drop_reason);
         }
         self.branches.iter_mut().for_each(Self::hide_values);
     }

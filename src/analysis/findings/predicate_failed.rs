@@ -1,21 +1,16 @@
 //! `predicate-failed`: a predicate that raised an error on some row.
 
 use super::Case;
-use crate::model::{Finding, FindingCode, Level, words};
-
-/// The database's message may quote a value of any length.
-const REASON_COLUMNS: usize = 200;
+use crate::model::{Finding, FindingCode, Level, row_values};
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let failures = &case.answers.caveats().failures;
     let findings = case.tests().filter_map(|test| {
         let (_, reason) = failures.iter().find(|(position, _)| *position == test.position)?;
-        let reason = words::shorten(&words::plain(reason), REASON_COLUMNS);
-        let name = case.name(test.constraint);
         let finding = Finding::new(
             FindingCode::PredicateFailed,
             Level::Error,
-            format!("{name} failed on some row: {}.", reason.trim_end_matches('.')),
+            row_values::failure(&case.name(test.constraint), reason),
             "Each constraint is tested on every row, whatever the others say. Guard it inside the \
              expression, as in CASE WHEN d <> 0 THEN n / d > 1 END.",
         );

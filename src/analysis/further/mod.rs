@@ -20,14 +20,12 @@ use crate::count::survey::{Answers, Listed, Question, Run};
 use crate::model::set::Set;
 use crate::model::{
     Finding, FindingCode, Level, Method, Options, Plan, PlanStep, Report, Request, Result,
-    Strategy, words,
+    Strategy, row_values,
 };
 use crate::sql::Predicate;
 
 /// The share of its bytes that a survey leaves for what it may not be able to tally itself.
 const RESERVE: f64 = 0.5;
-/// The database's message may quote a value of any length.
-const REASON_COLUMNS: usize = 200;
 
 /// What a request asks beyond its counts.
 pub(crate) struct Further<'a> {
@@ -138,11 +136,10 @@ impl<'a> Further<'a> {
 }
 
 fn failed(key: &str, reason: &str) -> Finding {
-    let reason = words::shorten(&words::plain(reason), REASON_COLUMNS);
     Finding::new(
         FindingCode::PredicateFailed,
         Level::Error,
-        format!("The expression in `{key}` failed on some row: {}.", reason.trim_end_matches('.')),
+        row_values::failure(&format!("The expression in `{key}`"), reason),
         "Guard it inside the expression, as in CASE WHEN d <> 0 THEN n / d END.",
     )
 }

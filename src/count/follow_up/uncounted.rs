@@ -1,6 +1,6 @@
 //! Why a follow-up has no figure.
 
-use crate::model::{Error, ErrorCode, Need, Result};
+use crate::model::{Error, ErrorCode, Need, Result, row_values};
 
 /// Why there is no figure.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,9 +19,7 @@ impl Uncounted {
         match self {
             Self::Unread => "No rows could be read for it.".to_owned(),
             Self::Rejected(error) => error.message.clone(),
-            Self::Raised(message) => {
-                format!("It failed on some row: {}.", message.trim_end_matches('.'))
-            }
+            Self::Raised(message) => row_values::failure("It", message),
         }
     }
 

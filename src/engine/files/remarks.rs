@@ -5,7 +5,7 @@ use super::contents::Contents;
 use super::disk::locked;
 use super::store::Type;
 use super::tables::Tables;
-use crate::model::{Finding, FindingCode, Level, words};
+use crate::model::{Finding, FindingCode, Level, row_values, words};
 
 pub(super) fn of(tables: &Tables) -> Vec<Finding> {
     let opened =
@@ -44,7 +44,7 @@ fn misfits(table: &str, contents: &Contents, found: &Misfits, saw_all: bool) -> 
         format!("{}{}", if saw_all { "" } else { "At least " }, words::plural(found.cells, "cell"));
     let example = match contents.setting.options().hide_values {
         true => String::new(),
-        false => format!(", such as {},", words::quoted(&found.example)),
+        false => row_values::example(&found.example),
     };
     let (is, counts) = if found.cells == 1 { ("is", "counts") } else { ("are", "count") };
     let message = format!(

@@ -93,7 +93,10 @@ impl TableDescription {
             ]);
         }
         page.table(columns);
-        page.text(Tone::Faint, "~ is from the database's statistics. A blank is not among them.");
+        page.text(
+            Tone::Faint,
+            "~ is from statistics or a file's first rows. A blank is not known.",
+        );
 
         let mut indexes =
             Table::new([Column::text("Name"), Column::text("Columns"), Column::label("Kind")]);

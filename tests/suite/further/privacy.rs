@@ -106,12 +106,29 @@ async fn the_library_and_the_command_line_can_hide_them() {
 }
 
 #[test]
-fn the_history_keeps_no_value_that_an_error_quotes() {
+fn the_history_keeps_no_value_that_a_finding_quotes() {
     let db = small(Engine::Postgres);
-    let file = db.folder().join("history").display().to_string();
-    let asked = ["--from", "customers", "--where", "true", "--by", "('<' || tier)::int"];
-    let shown = db.run("measure", &[&asked[..], &["--record", "--history", &file]].concat());
-    assert!(shown.stdout.contains("invalid input syntax"), "{}", shown.stdout);
-    let stored = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
-    assert!(stored.contains("failed on some row") && !stored.contains("invalid input syntax"));
+    let failing = "('<' || tier)::int";
+    let (test, cells) =
+        (format!("{failing} > 0"), "n\n".to_owned() + &"1\n".repeat(99) + "<plus\n");
+    let claim = serde_json::json!({"text": "None", "tag": "fact", "where": test, "count": 0});
+    let request = serde_json::json!({"from": "customers", "constraints": [], "claims": [claim]});
+    let request = db.write("request.json", &request.to_string());
+    let query = format!(
+        "select sum(c.id) from customers c join orders o on o.customer = c.id where {test}"
+    );
+    let (cells, file) = (db.write("t.csv", &cells), db.folder().join("history"));
+    for (command, asked) in [
+        ("measure", &["--from", "customers", "--where", "true", "--by", failing][..]),
+        ("measure", &["--from", "customers", "--where", &test]),
+        ("measure", &[&request, "--ledger"]),
+        ("audit", &["--sql", &query]),
+        ("measure", &["--db", &cells, "--where", "n > 0"]),
+    ] {
+        let flags = ["--json", "--timeout=120s", "--record", "--history", file.to_str().unwrap()];
+        let shown = db.run(command, &[asked, &flags].concat());
+        let stored = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+        let quotes_one = |text: &str| text.contains("<basic") || text.contains("<plus");
+        assert_eq!((quotes_one(&shown.stdout), quotes_one(&stored)), (true, false), "{asked:?}");
+    }
 }
