@@ -80,6 +80,8 @@ pub(crate) struct Rules {
     pub(crate) wide_sums_are_integers: bool,
     /// A subquery that only equalities tie to the outer row is run once, and hashed.
     pub(crate) hashes_subqueries: bool,
+    /// A subquery that is tied to the outer row may have a HAVING.
+    pub(crate) ties_having: bool,
     /// Whether NULL comes first in a rising order and in a falling one, unless ORDER BY says.
     pub(crate) null_leads: (bool, bool),
     pub(crate) dates: Dates,

@@ -59,6 +59,7 @@ impl Dialect for PostgresSql {
             tests_are_integers: false,
             wide_sums_are_integers: false,
             hashes_subqueries: true,
+            ties_having: true,
             null_leads: (false, true),
             dates: Dates::Typed,
             number_type: "numeric",

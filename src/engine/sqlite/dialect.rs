@@ -40,6 +40,7 @@ impl Dialect for SqliteSql {
             tests_are_integers: true,
             wide_sums_are_integers: true,
             hashes_subqueries: false,
+            ties_having: true,
             null_leads: (true, false),
             dates: Dates::Text,
             number_type: "numeric",

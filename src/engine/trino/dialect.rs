@@ -44,6 +44,7 @@ impl Dialect for TrinoSql {
             tests_are_integers: false,
             wide_sums_are_integers: true,
             hashes_subqueries: true,
+            ties_having: false,
             null_leads: (false, false),
             dates: Dates::Typed,
             number_type: "double",

@@ -2,7 +2,7 @@
 
 use super::{series, unheld_schema};
 use crate::audit::{cases_for, judge};
-use crate::support::Cluster;
+use crate::support::{Cluster, items};
 
 /// An audit takes some twenty statements, so of the cases for every engine one in this many is run,
 /// unless `HEADCOUNT_CASE` names some.
@@ -55,4 +55,19 @@ fn faults_are_found_and_correct_queries_draw_no_warning() {
         .collect();
     assert!(cases.len() >= if chosen.is_ok() { 1 } else { 8 });
     judge(&db, &cases);
+}
+
+#[test]
+#[ignore = "needs Trino"]
+fn a_fan_out_is_found_where_no_column_tells_the_rows_apart() {
+    let setup = format!(
+        "create table a as select n % 5 as k, n % 7 as amount from {0};
+         create table b as select n % 3 as k from {0}",
+        series(90)
+    );
+    let (_hold, db) = (Cluster::shared().share(), unheld_schema(&setup));
+    let sql = "select sum(a.amount) from a join b on b.k = a.k";
+    let report = db.run("audit", &["--json", "--sql", sql]).success().json();
+    let found = items(&report["findings"]).iter().find(|one| one["code"] == "fan-out");
+    assert_eq!(found.map(|one| &one["rows"]["count"]), Some(&54.into()), "{}", report["findings"]);
 }

@@ -125,7 +125,9 @@ impl Pool {
         });
         // In a subquery, an aggregate of outer columns alone would belong to the outer query.
         let aggregates = grouped.having.into_iter().flat_map(Aggregate::all_in);
+        let ties_having = self.costs.dialect.rules().ties_having;
         let must_read_once = others.is_empty()
+            || (grouped.having.is_some() && !ties_having)
             || aggregates.into_iter().any(|one| sources_of(&one.call) == only(root));
         let is_plain = grouped.having.is_none() && self.is_plain_lookup(root, others, filters);
         let reads_once = must_read_once || (self.costs.is_small && !is_plain);
@@ -141,8 +143,12 @@ impl Pool {
         let rows = self.block.joined(others, &only(root), &conditions);
         let Some(having) = grouped.having else { return format!("EXISTS (SELECT 1 {rows})") };
         let keys = listed(grouped.keys.iter().filter(|key| !sources_of(*key).is_disjoint(others)));
+        let test = format!("count(*) > 0 AND {}", operand(having));
+        if keys.is_empty() && !ties_having {
+            return format!("(SELECT coalesce({test}, false) {rows})");
+        }
         let keys = if keys.is_empty() { keys } else { format!(" GROUP BY {keys}") };
-        format!("EXISTS (SELECT count(*) {rows}{keys} HAVING count(*) > 0 AND {})", operand(having))
+        format!("EXISTS (SELECT count(*) {rows}{keys} HAVING {test})")
     }
 
     /// Whether the engine can answer a correlated EXISTS without a scan for each row.
