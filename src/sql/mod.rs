@@ -44,8 +44,13 @@ pub(crate) fn quote_name(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-/// A name as a person would write it: in quotes only if its letters call for them.
+/// A name as a person would write it: in quotes only if it must be.
 pub(crate) fn spell_name(name: &str) -> String {
+    use sqlparser::keywords::{ALL_KEYWORDS, ALL_KEYWORDS_INDEX, RESERVED_FOR_COLUMN_ALIAS};
+    let keyword = ALL_KEYWORDS.binary_search(&name.to_ascii_uppercase().as_str());
+    if keyword.is_ok_and(|at| RESERVED_FOR_COLUMN_ALIAS.contains(&ALL_KEYWORDS_INDEX[at])) {
+        return quote_name(name);
+    }
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
     let is_bare = name.chars().all(is_plain) && name.starts_with(|c: char| !c.is_ascii_digit());
     if is_bare { name.to_owned() } else { quote_name(name) }

@@ -142,6 +142,8 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
     if let Some(rows) = touched.or(report.delivered).or(report.joint) {
         let before = if uncounted(report).next().is_some() {
             ", before the filters that were not counted"
+        } else if touched.is_none() && has_finding(report, FindingCode::FanOut) {
+            ", before a join repeats any"
         } else {
             ""
         };
@@ -156,7 +158,10 @@ fn signals(report: &Report, high_stakes: bool) -> Vec<String> {
         } else {
             (words::interval(rows), "a number outside that")
         };
-        let stop = if high_stakes { "Act inside a transaction, and roll back" } else { "Stop" };
+        let stop = match high_stakes {
+            true => "Keep a way back, such as a transaction or a snapshot, and take it",
+            false => "Stop",
+        };
         signals.push(if rows.rate_source() == RateSource::Estimated {
             "The number of rows is a guess: put a LIMIT on the first run.".to_owned()
         } else {

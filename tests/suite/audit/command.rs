@@ -260,6 +260,19 @@ fn a_check_that_the_database_refuses_is_named_as_unchecked() {
 }
 
 #[test]
+fn advice_allows_for_repeated_rows_and_for_a_name_that_is_a_keyword() {
+    let db = Db::new(
+        Engine::Sqlite,
+        r#"create table a (id integer primary key, "order" text); create table b (a_id integer);
+           insert into a values (1, 'x'), (2, null); insert into b values (1), (1), (2)"#,
+    );
+    let sql = r#"select a.id from a join b on b.a_id = a.id where "order" <> 'y'"#;
+    let shown = db.run("audit", &["--brief", "--sql", sql]).success().stdout;
+    assert!(shown.contains("before a join repeats any: 1."), "{shown}");
+    assert!(shown.contains(r#"OR "order" IS NULL"#), "{shown}");
+}
+
+#[test]
 fn a_cte_is_called_by_its_name() {
     let joined = "with baskets as (select customer_id, status from orders group by 1, 2)
                   select sum(c.credit) from customers c join baskets b on b.customer_id = c.id";
