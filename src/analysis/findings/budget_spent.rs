@@ -28,9 +28,13 @@ pub(super) fn find(case: &Case) -> Option<Finding> {
     };
     let help =
         remedy.as_ref().map_or(help, |(name, (_, ways))| format!("To narrow {name}, use {ways}."));
-    let message = if caveats.unsampled && options.strategy != Strategy::Exact {
+    // An engine may look for no units in a table whose count it expects to fit.
+    let is_untried = !is_sampled && matches!(caveats.why_unsampled, Some(Unsampled::NoUnits));
+    let message = if caveats.unsampled && options.strategy != Strategy::Exact && !is_untried {
         let why = caveats.why_unsampled.map(reason).unwrap_or_default();
         format!("This relation can't be sampled{why}, and counting it takes more than the {limit}.")
+    } else if is_sampled && !case.answers.evidence().has_read() {
+        format!("No count or sample fits the {limit}.")
     } else {
         format!("The {limit} ran out while some intervals were still wide.")
     };

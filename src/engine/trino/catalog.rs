@@ -13,7 +13,7 @@ use super::stored::{Snapshot, Stored};
 use super::warehouse::Warehouse;
 use crate::engine::probe::ColumnStatistics;
 use crate::model::{Error, ErrorCode, Result, TableSummary};
-use crate::sql::{TableName, quote_text, spell_name};
+use crate::sql::{TableName, quote_name, quote_text, spell_name};
 
 impl Warehouse {
     /// Those of the connection's schema, or else of its catalog.
@@ -23,7 +23,10 @@ impl Warehouse {
             let help = "End --db with /catalog or /catalog/schema.";
             return Err(Error::new(ErrorCode::BadOption, "The Trino URL names no catalog.", help));
         }
-        let own = address.schema.as_deref().map(quote_text);
+        let (own, shown) = (
+            address.schema.as_deref().map(quote_text),
+            address.schema.as_deref().map(|own| format!("SHOW TABLES FROM {}", quote_name(own))),
+        );
         let test =
             own.as_ref().map_or("<> 'information_schema'".to_owned(), |own| format!("= {own}"));
         let sql = format!(
@@ -37,6 +40,10 @@ impl Warehouse {
             Ok(TableSummary { name: schema + &spell_name(&name), kind, rows: None })
         };
         let rows = self.catalog(&sql).await.map_err(|fault| self.explain(fault))?;
+        // Only this tells a schema that is missing from one that is empty.
+        if let Some(sql) = shown.filter(|_| rows.is_empty()) {
+            self.catalog(&sql).await.map_err(|fault| self.explain(fault))?;
+        }
         rows.into_iter().map(summary).collect()
     }
 

@@ -68,7 +68,8 @@ impl Warehouse {
 
         let table = Table { from, shape, units: None, returned: Vec::new() };
         let own = table.stored().map(|position| &self.stored[position]);
-        let rows = own.map_or(plan.rows, |own| own.rows);
+        let largest = plan.scans.iter().filter_map(|scan| scan.rows).reduce(f64::max);
+        let rows = own.map_or(plan.rows.or(largest), |own| own.rows);
         // Iceberg's totals take in the rows that were deleted.
         let is_kept_up = own.is_some_and(|own| !own.snapshot.is_some_and(|it| it.has_deletes));
         let size = Size {

@@ -26,6 +26,8 @@ fn describe_check_and_mcp() {
     let (db, _hold) = schema(&format!("{}; create view \"a view\" as select n from t", small()));
     let tables = db.run("describe", &["--json"]).success().stdout;
     assert!(tables.contains(r#"\"a view\""#), "{tables}");
+    let misspelt = db.run("describe", &["--db", &format!("{}_x", db.url())]).exits(2);
+    assert!(misspelt.stderr.contains("does not exist"), "{}", misspelt.stderr);
     let table = db.run("describe", &["t", "--json"]).success().json();
     assert_eq!(
         (&table["rows"], &table["columns"][2]["type"]),

@@ -27,8 +27,8 @@ pub(super) fn parse(target: &str) -> Result<Parameters> {
     match target.split_once("://").filter(|(scheme, _)| !scheme.contains('=')) {
         Some((scheme, rest)) if is_postgres(scheme) => parse_url(rest),
         Some(_) => Err(bad_option(
-            "The database URL is neither Postgres's nor SQLite's.",
-            "It must begin with postgres://, postgresql:// or sqlite:.",
+            "The database URL is not one of Postgres's.",
+            "It must begin with postgres:// or postgresql://.",
         )),
         None => parse_pairs(target),
     }
