@@ -113,7 +113,7 @@ fn the_history_keeps_no_value_that_a_finding_quotes() {
         (format!("{failing} > 0"), "n\n".to_owned() + &"1\n".repeat(99) + "<plus\n");
     let claim = serde_json::json!({"text": "None", "tag": "fact", "where": test, "count": 0});
     let request = serde_json::json!({"from": "customers", "constraints": [], "claims": [claim]});
-    let request = db.write("request.json", &request.to_string());
+    let request = db.write("request.json", request.to_string());
     let query = format!(
         "select sum(c.id) from customers c join orders o on o.customer = c.id where {test}"
     );
