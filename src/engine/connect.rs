@@ -17,14 +17,15 @@ pub(crate) async fn connect(target: &str) -> Result<Box<dyn Engine>> {
         Ok(Box::new(trino::Trino::connect(target).await?))
     } else if files::recognizes(target) {
         Ok(Box::new(files::Files::connect(target).await?))
-    } else if has_unknown_scheme(target) {
-        // The target may hold a password, so it is not quoted.
-        Err(Error::new(
-            ErrorCode::BadOption,
-            "The database URL is of no kind that headcount reads.",
-            "It must begin with postgres://, postgresql://, trino://, trinos:// or sqlite:.",
-        ))
     } else if target.is_empty() || !is_file_url(target) && postgres::recognizes(target) {
+        if postgres::has_other_scheme(target) {
+            // The target may hold a password, so it is not quoted.
+            return Err(Error::new(
+                ErrorCode::BadOption,
+                "The database URL is of no kind that headcount reads.",
+                "It must begin with postgres://, postgresql://, trino://, trinos:// or sqlite:.",
+            ));
+        }
         Ok(Box::new(postgres::Postgres::connect(target).await?))
     } else {
         Ok(Box::new(sqlite::Sqlite::connect(target).await?))
@@ -47,12 +48,6 @@ fn or_from_environment(target: &str) -> String {
 fn is_file_url(target: &str) -> bool {
     let scheme = target.trim_start().split_once(':').map(|(scheme, _)| scheme.to_lowercase());
     matches!(scheme.as_deref(), Some("sqlite" | "sqlite3" | "file"))
-}
-
-fn has_unknown_scheme(target: &str) -> bool {
-    let scheme = target.trim().split_once("://").map(|(scheme, _)| scheme.to_lowercase());
-    let is_unknown = |scheme: String| !scheme.contains('=') && !scheme.starts_with("postgres");
-    scheme.is_some_and(is_unknown) && !is_file_url(target) && postgres::recognizes(target)
 }
 
 fn is_postgres_variable(name: &std::ffi::OsStr) -> bool {

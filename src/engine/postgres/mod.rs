@@ -51,6 +51,8 @@ mod vet;
 mod view;
 mod watch;
 
+pub(super) use connect::has_other_scheme;
+
 use async_trait::async_trait;
 
 use self::connect::Address;

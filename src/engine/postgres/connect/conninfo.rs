@@ -22,16 +22,20 @@ pub(super) fn resembles(target: &str) -> bool {
         || mentions_password(&target)
 }
 
+/// Whether `target` is the URL of something else, which [`parse`] must not be given.
+pub(in crate::engine) fn has_other_scheme(target: &str) -> bool {
+    split_scheme(target).is_some_and(|(scheme, _)| !is_postgres(scheme))
+}
+
 pub(super) fn parse(target: &str) -> Result<Parameters> {
-    let target = target.trim();
-    match target.split_once("://").filter(|(scheme, _)| !scheme.contains('=')) {
-        Some((scheme, rest)) if is_postgres(scheme) => parse_url(rest),
-        Some(_) => Err(bad_option(
-            "The database URL is not one of Postgres's.",
-            "It must begin with postgres:// or postgresql://.",
-        )),
-        None => parse_pairs(target),
+    match split_scheme(target) {
+        Some((_, rest)) => parse_url(rest),
+        None => parse_pairs(target.trim()),
     }
+}
+
+fn split_scheme(target: &str) -> Option<(&str, &str)> {
+    target.trim().split_once("://").filter(|(scheme, _)| !scheme.contains('='))
 }
 
 /// `DATABASE_URL` is often shared with SQLAlchemy, which adds its driver: `postgresql+psycopg`.

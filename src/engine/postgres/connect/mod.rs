@@ -19,3 +19,4 @@ mod trust;
 
 pub(super) use address::Address;
 pub(super) use connection::Connection;
+pub(in crate::engine) use conninfo::has_other_scheme;
