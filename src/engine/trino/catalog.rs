@@ -23,12 +23,11 @@ impl Warehouse {
             let help = "End --db with /catalog or /catalog/schema.";
             return Err(Error::new(ErrorCode::BadOption, "The Trino URL names no catalog.", help));
         }
-        let (own, shown) = (
-            address.schema.as_deref().map(quote_text),
-            address.schema.as_deref().map(|own| format!("SHOW TABLES FROM {}", quote_name(own))),
-        );
-        let test =
-            own.as_ref().map_or("<> 'information_schema'".to_owned(), |own| format!("= {own}"));
+        let own = address.schema.clone();
+        let test = match &own {
+            Some(own) => format!("= {}", quote_text(own)),
+            None => "<> 'information_schema'".to_owned(),
+        };
         let sql = format!(
             "SELECT table_schema, table_name, table_type FROM information_schema.tables \
              WHERE table_schema {test} ORDER BY 1, 2"
@@ -41,7 +40,8 @@ impl Warehouse {
         };
         let rows = self.catalog(&sql).await.map_err(|fault| self.explain(fault))?;
         // Only this tells a schema that is missing from one that is empty.
-        if let Some(sql) = shown.filter(|_| rows.is_empty()) {
+        if let Some(own) = own.as_ref().filter(|_| rows.is_empty()) {
+            let sql = format!("SHOW TABLES FROM {}", quote_name(own));
             self.catalog(&sql).await.map_err(|fault| self.explain(fault))?;
         }
         rows.into_iter().map(summary).collect()
