@@ -130,5 +130,6 @@ fn the_history_keeps_no_value_that_a_finding_quotes() {
         let stored = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
         let quotes_one = |text: &str| text.contains("<basic") || text.contains("<plus");
         assert_eq!((quotes_one(&shown.stdout), quotes_one(&stored)), (true, false), "{asked:?}");
+        assert!(stored.contains("failed on some row") && !stored.contains("invalid input syntax"));
     }
 }
